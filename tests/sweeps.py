@@ -5,7 +5,11 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
+from tqdm import tqdm
 
 from snnhw.flows.sweep.store import Result
 
@@ -21,34 +25,67 @@ def wait_until(condition):
 
 
 def is_gone(process):
-    import psutil
-
     try:
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
 
 
+def workers_of(process):
+    """Its living children, without loky's resource trackers."""
+    workers = []
+    for child in process.children():
+        with suppress(psutil.NoSuchProcess):
+            workers += [child] * ("--process-name" in child.cmdline())
+    return workers
+
+
 def figures(done):
     """All that a sweep found, without the paths."""
     return [
-        (it.settings, it.status, it.accuracy, it.area, it.cycles_per_image, it.on_front)
-        for it in done.points
+        (
+            point.settings,
+            point.status,
+            point.accuracy,
+            point.area,
+            point.cycles_per_image,
+            point.on_front,
+        )
+        for point in done.points
     ]
 
 
 def files_in(folder):
-    paths = (it for it in Path(folder).rglob("*") if it.is_file())
-    return {str(it.relative_to(folder)): it.read_bytes() for it in paths if "cache" not in str(it)}
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in paths
+        if "cache" not in str(path)
+    }
 
 
 def introduce(data):
-    print("noise on standard output")
+    print("noise on standard output", flush=True)
     return Result({"pid": os.getpid(), "data": data, "threads": os.environ["OMP_NUM_THREADS"]})
+
+
+def show_a_bar(_):
+    return Result({"sum": sum(tqdm(range(3)))})
 
 
 def die(_):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def give_up(_):
+    print("last words", file=sys.stderr, flush=True)
+    os._exit(3)
+
+
+def wait_for_a_go(_):
+    Path("started").touch()
+    wait_until(Path("go").exists)
+    return Result({"pid": os.getpid()})
 
 
 def divide_by_zero(_):

@@ -11,11 +11,11 @@ from snnhw.data.sources import Data
 from snnhw.flows.estimation import estimate
 from snnhw.flows.inputs import Config, network_and_data
 from snnhw.flows.portrait import Portrait, spread
-from snnhw.flows.precision.answers import Answers
-from snnhw.flows.precision.findings import findings
-from snnhw.flows.precision.gap import Contrast, Scores, contrast, scores
+from snnhw.flows.precision.answers import Answers, Changed
+from snnhw.flows.precision.gap import Contrast, Scores, Width, contrast, scores
 from snnhw.flows.precision.rounding import Constant, quantise, rounded_constants, with_width
 from snnhw.flows.precision.saturation import Saturation, saturation
+from snnhw.flows.precision.tables import gap_table, saturation_table, width_table
 from snnhw.flows.precision.trials import run_trials
 from snnhw.flows.provenance import provenance, training_options
 from snnhw.flows.training import Trained
@@ -36,7 +36,7 @@ USUAL_PLAN, SHORT_PLAN, LONG_WORK = (5, (4, 5, 6, 8, 12)), (3, (4, 6)), 5e11
 
 @dataclass(frozen=True)
 class Pair:
-    """Trained in float and in fixed point, on the same images in the same order."""
+    """A network trained in float and in fixed point, on the same images in the same order."""
 
     floating: Trained
     fixed: Trained
@@ -56,27 +56,8 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Width:
-    """With this many bits in every layer's weights."""
-
-    bits: int
-    weight_bytes: int
-    learned: Contrast
-    quantised: Contrast
-
-
-@dataclass(frozen=True)
-class Changed:
-    """The share of the float model's answers that become another, in the mean over seeds."""
-
-    by_learning: float
-    by_quantising: float
-    by_seed: float | None  # From each seed to the next. None with one seed.
-
-
-@dataclass(frozen=True)
 class Comparison(Pair):
-    """The pair, `answers`, `saturation` and the portraits are those of the first seed."""
+    """The results of `compare`. The models, `answers` and `saturation` are the first seed's."""
 
     seeds: tuple[int, ...]
     in_float: Scores
@@ -86,7 +67,7 @@ class Comparison(Pair):
     changed: Changed
     answers: Answers
     saturation: list[Saturation]  # By layer.
-    headroom_images: int  # That the potentials were measured on.
+    headroom_images: int  # How many images the potentials were measured on.
     constants: list[Constant]
     float_portrait: Portrait
     fixed_portrait: Portrait
@@ -95,12 +76,19 @@ class Comparison(Pair):
 
     @property
     def dataset(self) -> Dataset:
-        """As the network was given it."""
+        """The data, prepared for the network."""
         return self.fixed_portrait.dataset
 
     @property
     def findings(self) -> list[str]:
-        return findings(self)
+        """The lines of the tables that `snnhw compare` prints."""
+        baseline = self.answers.baseline
+        tables = (
+            gap_table(self.in_float, self.quantised, self.learned, self.changed, baseline),
+            width_table(self.widths),
+            saturation_table(self.saturation),
+        )
+        return [line for table in tables if table for line in ("", *table)][1:]
 
 
 def compare(
@@ -116,8 +104,9 @@ def compare(
 ) -> Comparison:
     """Train in float and in fixed point, and explain the gap.
 
-    `seeds` counts up from the description's seed, and `widths` are tried beside its own width.
-    With `out`, a report and the predictions are written there. Its estimates are for `board`.
+    `seeds` is how many seeds to try, counting up from the description's. `widths` are weight
+    widths to try beside its own. If `out` is given, the predictions and a report are written
+    there, with hardware estimates for `board`.
     """
     find_board(board)
     if seeds is not None and not (isinstance(seeds, int) and 1 <= seeds <= MOST_SEEDS):
@@ -134,7 +123,7 @@ def compare(
         return done
 
     options = [*training_options(network, epochs), "--seeds", seeds, "--board", board]
-    options += ["--widths", *(it.bits for it in done.widths)]
+    options += ["--widths", *(width.bits for width in done.widths)]
     report, predictions = files
     page = render(
         "compare.html",
@@ -148,7 +137,7 @@ def compare(
 
 
 def default_plan(network: Network, images: int) -> tuple[int, tuple[int, ...]]:
-    """How many seeds, and which widths. By work and not by time, so that all machines agree."""
+    """The default seed count and widths. They follow the work, so all machines choose alike."""
     synapses = sum(
         layer.synapses * (map_.rows * map_.columns if map_ else 1)
         for layer, map_ in zip(layer_formats(network), map_formats(network), strict=True)
@@ -157,7 +146,7 @@ def default_plan(network: Network, images: int) -> tuple[int, tuple[int, ...]]:
 
 
 def _measure(network: Network, dataset: Dataset, count: int, widths: Iterable[int]) -> Comparison:
-    seeds = tuple((network.training.seed + it) % 2**32 for it in range(count))
+    seeds = tuple((network.training.seed + offset) % 2**32 for offset in range(count))
     others = {bits: with_width(network, bits) for bits in widths}
     if with_width(network, own := network.layers[0].weight_bits) == network:
         others[own] = network
@@ -165,7 +154,7 @@ def _measure(network: Network, dataset: Dataset, count: int, widths: Iterable[in
 
     labels, floats = dataset.test.labels, trials.floating
     learned, quantised = (
-        {variant: contrast(it == labels, floats == labels) for variant, it in way.items()}
+        {variant: contrast(answers == labels, floats == labels) for variant, answers in way.items()}
         for way in (trials.learned, trials.quantised)
     )
     floating, fixed = trials.float_portrait.trained, trials.fixed_portrait.trained
@@ -179,8 +168,8 @@ def _measure(network: Network, dataset: Dataset, count: int, widths: Iterable[in
         learned=learned[network],
         quantised=quantised[network],
         widths=[
-            Width(bits, -(-weights * bits // 8), learned[it], quantised[it])
-            for bits, it in sorted(others.items())
+            Width(bits, -(-weights * bits // 8), learned[variant], quantised[variant])
+            for bits, variant in sorted(others.items())
         ],
         changed=Changed(
             by_learning=float(np.mean(trials.learned[network] != floats)),

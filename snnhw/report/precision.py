@@ -1,4 +1,4 @@
-"""Charts of float against fixed point. Accuracies come as one for each seed."""
+"""Charts of float against fixed point. Each list of accuracies has one for each seed."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def seeds_chart(
     learned: Accuracies,
     gaps: Sequence[tuple[float, float]],
 ) -> str:
-    """`gaps` are the intervals of the quantised and the learned model's distance from float."""
+    """Plot each seed's accuracies. `gaps` are the quantised and learned models' intervals."""
     with chart() as figure:
         axes = figure.subplots()
         columns, styles = np.array([quantised, floating, learned]), (ROUNDED, FLOAT, FIXED)
@@ -59,7 +59,7 @@ def widths_chart(
 
 
 def weights_chart(floating: Integers, fixed: Integers, low: int) -> str:
-    """From how many weights have each integer, counting up from `low`."""
+    """Histograms of the weights, from the count at each integer, starting at `low`."""
     with chart(2.4) as figure:
         axes = figure.subplots()
         edges = np.linspace(0, len(fixed), min(len(fixed), MOST_BINS) + 1).round().astype(int)

@@ -18,7 +18,7 @@ def spreadsheet(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _cell(value: object) -> object:
-    """With an apostrophe before whatever a spreadsheet would run as a formula."""
+    """Put an apostrophe before whatever a spreadsheet would run as a formula."""
     if value is None or isinstance(value, int | float) or NUMBER.fullmatch(str(value)):
         return value
     return FORMULA_START.sub(r"\1'", str(value))

@@ -22,14 +22,18 @@ class Scored(Protocol):
     placed: object
 
 
-def trade(points: Sequence[Scored], quantity: str, title: str) -> str:
-    """Accuracy against another attribute of the points. The front's carry their numbers."""
+def trade_off(points: Sequence[Scored], quantity: str, title: str) -> str:
+    """Plot accuracy against another attribute, and number the points of the front."""
     with chart(3.6) as figure:
         axes = figure.subplots()
         for kind, style in STYLES.items():
-            if chosen := [it for it in points if (it.on_front, bool(it.placed)) == kind]:
-                across = [getattr(it, quantity) for it in chosen]
-                axes.scatter(across, [it.accuracy for it in chosen], s=24, linewidths=0, **style)
+            if chosen := [
+                point for point in points if (point.on_front, bool(point.placed)) == kind
+            ]:
+                across = [getattr(point, quantity) for point in chosen]
+                axes.scatter(
+                    across, [point.accuracy for point in chosen], s=24, linewidths=0, **style
+                )
         axes.margins(0.07)
         axes.set_xlabel(title)
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -38,15 +42,17 @@ def trade(points: Sequence[Scored], quantity: str, title: str) -> str:
         axes.set(ylabel="Validation accuracy", ylim=(max(low, -0.005), min(high, 1.005)))
         axes.yaxis.set_major_formatter(percent)
         figure.legend(loc="outside upper center", ncols=3, handletextpad=0, columnspacing=1)
-        front = sorted((it for it in points if it.on_front), key=lambda it: -it.accuracy)
-        _number(axes, [(getattr(it, quantity), it.accuracy, it.number) for it in front])
+        front = sorted(
+            (point for point in points if point.on_front), key=lambda point: -point.accuracy
+        )
+        _number(axes, [(getattr(point, quantity), point.accuracy, point.number) for point in front])
         return svg(figure)
 
 
 def _number(axes: Any, places: list[tuple[float, float, int]]) -> None:
-    """Each number goes to the first side of its point where it covers no other, if there is one."""
+    """Put each point's number on the first side of it that is free, or leave it out."""
     axes.figure.draw_without_rendering()
-    dots = axes.transData.transform([it[:2] for it in places])
+    dots = axes.transData.transform([place[:2] for place in places])
     taken = []
     for *place, number in places[:NUMBERED_POINTS]:
         for offset in ((0, 8), (10, 0), (-10, 0), (0, -9)):

@@ -45,8 +45,3 @@ def sampling_noise(accuracy: float, images: int) -> str:
     """Half of the 95% interval. Agresti and Coull's two more hits and misses keep it above zero."""
     share = (accuracy * images + 2) / (images + 4)
     return f"about {196 * math.sqrt(share * (1 - share) / (images + 4)):.1f} points"
-
-
-def points(share: float) -> str:
-    """The size of a difference of two shares, in percentage points."""
-    return f"{100 * share:.2f} points" if share >= 0.0001 else "less than 0.01 points"

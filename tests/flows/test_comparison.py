@@ -55,7 +55,11 @@ def done(data):
 
 def test_each_figure_is_that_of_a_training_on_its_own(done, data):
     assert done.seeds == (7, 8, 9)
-    assert [(it.bits, it.weight_bytes) for it in done.widths] == [(4, 105), (8, 210), (12, 315)]
+    assert [(width.bits, width.weight_bytes) for width in done.widths] == [
+        (4, 105),
+        (8, 210),
+        (12, 315),
+    ]
     for number, seed in enumerate(done.seeds):
         floating = snnhw.train(NETWORK, data, backend="float", seed=seed)
         assert done.in_float.accuracies[number] == floating.accuracy
@@ -65,7 +69,7 @@ def test_each_figure_is_that_of_a_training_on_its_own(done, data):
             rounded = snnhw.evaluate(snnhw.Model(network, floating.model.state), data)
             assert width.learned.accuracies[number] == learned.accuracy
             assert width.quantised.accuracies[number] == rounded.accuracy
-    assert len({it.learned.accuracies for it in done.widths}) == 3
+    assert len({width.learned.accuracies for width in done.widths}) == 3
     assert (done.learned, done.quantised) == (done.widths[1].learned, done.widths[1].quantised)
     assert done.float_accuracy == done.in_float.accuracies[0]
     assert done.fixed_accuracy == done.learned.accuracies[0]
@@ -104,7 +108,7 @@ def test_quantising_rounds_to_the_nearest_step_and_stays_within_the_registers(bi
 
     rounded = quantise(model, with_width(HOMEOSTATIC, bits))
     state = snnhw.load_model(rounded.save("model.npz")).state  # Which checks every bound.
-    steps = [[round(Fraction(it) * top / 2) for it in row] for row in weights.tolist()]
+    steps = [[round(Fraction(weight) * top / 2) for weight in row] for row in weights.tolist()]
     assert state["layer0.weights"].tolist() == steps
     assert np.max(steps) == top
     assert state["layer0.gain"].item() == round(0.15 * top / 2 * 2 ** (16 - bits))
@@ -124,8 +128,8 @@ def test_the_interval_over_seeds_is_the_paired_t_tests():
 def test_the_interval_over_images_holds_the_true_gap(images):
     """Only float is right for 6% of all images, and only fixed point for 2%."""
     draws = np.random.RandomState(images).rand(500, 1, images)
-    found = [contrast(it > 0.06, it < 0.98).over_images for it in draws]
-    held = np.mean([it.low <= -0.04 <= it.high for it in found])
+    found = [contrast(draw > 0.06, draw < 0.98).over_images for draw in draws]
+    held = np.mean([interval.low <= -0.04 <= interval.high for interval in found])
     assert 0.93 < held <= (0.98 if images == 1000 else 1)
 
 
@@ -140,17 +144,25 @@ def test_a_gap_must_stand_out_from_both_noises():
     assert not contrast(few_bad_images[:2], right[:2]).over_seeds.excludes_zero
 
 
-def test_findings_follow_the_numbers(done):
+def test_the_tables_follow_the_numbers(done):
+    def row(title, comparison):
+        (line,) = (line for line in comparison.findings if line.startswith(title))
+        return line.removeprefix(title).split()
+
     right = np.ones((3, 200), bool)
     worse = np.arange(200) >= [[19], [20], [21]]
-    texts = [
-        replace(done, learned=contrast(*pair)).findings[0]
+    loss, gain, same = (
+        replace(done, learned=contrast(*pair))
         for pair in ((worse, right), (right, worse), (right, right))
-    ]
-    assert "loses 10.00 points" in texts[0]
-    assert "gains 10.00 points" in texts[1]
-    assert ["is beyond" in it for it in texts] == [True, True, False]
-    assert "snnhw sweep" in done.findings[-1]
+    )
+    gaps = [row("gap, in points", comparison)[-1] for comparison in (loss, gain, same)]
+    assert gaps == ["-10.00*", "+10.00*", "+0.00"]
+    # The seeds' gaps are half a point apart, and t is 4.303 for two degrees of freedom.
+    assert row("95% over seeds", loss)[-3:] == ["-11.24", "to", "-8.76"]
+    assert row("accuracy", loss)[::2] == [f"{done.in_float.mean:.2%}", "90.00%"]
+    narrow = done.widths[0]
+    assert row("4 ", done)[::2] == [f"{narrow.quantised.mean:.2%}", f"{narrow.learned.mean:.2%}"]
+    assert any("snnhw sweep" in line for line in done.findings)
 
 
 def test_saturation_is_found_where_it_was_put():
@@ -185,18 +197,19 @@ def test_what_rounding_does_to_constants_and_tables():
     for table, epoch in zip(rounded_tables(network, 0), (1, 40), strict=True):
         steps = [7 * 0.2 * 0.94 ** (epoch - 1) * math.exp(-age / 0.4) for age in range(5)]
         assert (table.epoch, table.entries) == (epoch, 5)
-        assert table.below_one_step == sum(it < 1 for it in steps)
-        assert table.lost == sum(it < 2**-13 for it in steps) > 0
-    assert [it.epoch for it in rounded_tables(STAGED, 0)] == [1]
+        assert table.below_one_step == sum(step < 1 for step in steps)
+        assert table.lost == sum(step < 2**-13 for step in steps) > 0
+    assert [table.epoch for table in rounded_tables(STAGED, 0)] == [1]
 
 
 def test_answers_by_image_and_as_text_in_a_spreadsheet():
     answers = Answers(*np.array([[0, 1, 2, 3, 4], [0, 1, 0, 0, 4], [0, 0, 2, 1, 0], [0] * 5]))
     assert answers.counts == {"both": 1, "only_float": 2, "only_fixed": 1, "neither": 1}
+    assert replace(answers, labels=np.array([2, 0, 2, 1, 2])).baseline == 3 / 5
     assert answers.examples("only_float", 9) == [1, 4]
     file = answers.as_csv(("=1+1", "-1", " @猫", 'a,"b"', "x;+A1")).decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(file)))
-    assert [it["label"] for it in rows] == ["'=1+1", "-1", "' @猫", 'a,"b"', "x;'+A1"]
+    assert [row["label"] for row in rows] == ["'=1+1", "-1", "' @猫", 'a,"b"', "x;'+A1"]
     assert list(rows[1].values()) == ["1", "-1", "-1", "'=1+1", "'=1+1", "only_float"]
 
 
@@ -229,6 +242,6 @@ def test_a_learning_curve_counts_repeats():
 
 
 def test_long_trainings_are_repeated_less():
-    edge, conv = (snnhw.load_network(it).for_data(Shape(28, 28, 10)) for it in ("edge", "conv"))
+    edge, conv = (snnhw.load_network(name).for_data(Shape(28, 28, 10)) for name in ("edge", "conv"))
     assert default_plan(edge, 60_000) == default_plan(conv, 4000) == (5, (4, 5, 6, 8, 12))
     assert default_plan(conv, 60_000) == (3, (4, 6))

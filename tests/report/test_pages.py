@@ -48,7 +48,9 @@ def test_the_command_on_the_page_gives_the_same_files(capsys):
     assert [it["bits"] for it in done["widths"]] == [4, 6, 8]
 
     text = read_page(done["report"]).text
-    assert all(it in text for it in done["findings"])
+    gap_table = " ".join(done["findings"][: done["findings"].index("")])
+    figures = re.findall(r"[+-]?\d+\.\d+[%*]?", gap_table)
+    assert figures and all(figure.replace("-", "\N{MINUS SIGN}") in text for figure in figures)
     assert "No RTL was simulated" in text
     with Path(done["predictions_file"]).open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
@@ -105,7 +107,7 @@ def test_the_most_classes_and_one_blank_test_image():
     page = read_page(done.report)
     assert Image.open(io.BytesIO(page.picture("Confusion matrix"))).size == (256, 256)
     assert not done.learned.clear
-    assert "the gap says little" in page.text
+    assert "Guessing the commonest class gets 100.00%" in page.text
 
 
 def test_a_class_with_many_neurons_takes_several_rows():

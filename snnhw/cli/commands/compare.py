@@ -1,6 +1,5 @@
 """Train in float and in fixed point, and explain the gap."""
 
-import textwrap
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -12,10 +11,8 @@ from snnhw.report.wording import counted
 
 if TYPE_CHECKING:
     from snnhw.flows.comparison import Comparison
-    from snnhw.flows.precision.gap import Contrast, Scores
+    from snnhw.flows.precision.gap import Contrast
     from snnhw.flows.precision.saturation import Clamped
-
-TEXT_WIDTH = 84
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,34 +50,27 @@ def run(args: Namespace) -> Outcome:
 
 def _numbers(word: str) -> list[int]:
     try:
-        return [int(it) for it in word.replace(",", " ").split()]
+        return [int(number) for number in word.replace(",", " ").split()]
     except ValueError:
         raise ArgumentTypeError(f"takes whole numbers, such as 4,6,8, not {word}") from None
 
 
 def _lines(done: "Comparison") -> Lines:
-    def spread(it: "Scores") -> str:
-        return f"{it.mean:.2%} ({min(it.accuracies):.2%} to {max(it.accuracies):.2%})"
-
     counts = "{both:,} both right, {only_float:,} only float, {only_fixed:,} only fixed point, "
-    lines: Lines = [("By image", (counts + "{neither:,} neither").format(**done.answers.counts))]
-    if len(done.seeds) > 1:
-        means = f"{spread(done.in_float)} in float, {spread(done.learned)} in fixed point"
-        lines.append((counted(len(done.seeds), "seed"), means))
-    for it in done.widths:
-        ways = f"{it.learned.mean:.2%} learned in fixed point, {it.quantised.mean:.2%} quantised"
-        lines.append((f"{it.bits} bits", ways))
-    text = [line for it in done.findings for line in textwrap.wrap(it, TEXT_WIDTH)]
-    return lines + [("" if number else "Findings", line) for number, line in enumerate(text)]
+    return [
+        ("By image", (counts + "{neither:,} neither").format(**done.answers.counts)),
+        ("Findings", f"over {counted(len(done.seeds), 'seed')}"),
+        *(("", line) for line in done.findings),
+    ]
 
 
 def _values(done: "Comparison") -> dict[str, Any]:
-    def contrast(it: "Contrast") -> dict[str, Any]:
-        return asdict(it) | {"mean": it.mean, "clear": it.clear}
+    def contrast(scores: "Contrast") -> dict[str, Any]:
+        return asdict(scores) | {"mean": scores.mean, "clear": scores.clear}
 
-    def clamped(it: "Clamped") -> dict[str, Any]:
+    def clamped(layer: "Clamped") -> dict[str, Any]:
         names = "at_lower", "at_upper", "offsets_at_limit", "highest_offset"
-        return {name: getattr(it, name) for name in names}
+        return {name: getattr(layer, name) for name in names}
 
     return {
         "seeds": done.seeds,
@@ -88,16 +78,17 @@ def _values(done: "Comparison") -> dict[str, Any]:
         "learned": contrast(done.learned),
         "quantised": contrast(done.quantised),
         "widths": [
-            vars(it) | {"learned": contrast(it.learned), "quantised": contrast(it.quantised)}
-            for it in done.widths
+            vars(width)
+            | {"learned": contrast(width.learned), "quantised": contrast(width.quantised)}
+            for width in done.widths
         ],
         "answers": done.answers.counts,
         "changed": asdict(done.changed),
         "saturation": [
-            asdict(it) | {"floating": clamped(it.floating), "fixed": clamped(it.fixed)}
-            for it in done.saturation
+            asdict(layer) | {"floating": clamped(layer.floating), "fixed": clamped(layer.fixed)}
+            for layer in done.saturation
         ],
-        "constants": [asdict(it) for it in done.constants],
+        "constants": [asdict(constant) for constant in done.constants],
         "findings": done.findings,
         "report": done.report,
         "predictions_file": done.predictions_file,

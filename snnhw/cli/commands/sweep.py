@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import snnhw
 from snnhw.cli import options
 from snnhw.cli.outcome import Lines, Outcome
+from snnhw.report.columns import aligned
 from snnhw.report.wording import counted, sampling_noise
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from snnhw.flows.sweep.point import Point
 
 SHOWN_POINTS = 20
+SHOWN_REASONS = 3  # For each status.
 EPILOG = """\
 Points are scored on validation images, held out of the training split.
 `snnhw init` writes out all the keys. A key's end is enough if it is unique.
@@ -93,38 +95,56 @@ def run(args: Namespace) -> Outcome:
         (f"Build point {done.best.number}", done.best.command),
         ("Table", done.table),
         ("Report", done.report),
-        *(("Set aside", f"{it}, a file of yours that was in the way") for it in done.set_aside),
+        *(("Set aside", f"{path}, a file of yours that was in the way") for path in done.set_aside),
     ]
     return Outcome(values, lines)
 
 
 def _points(done: "Sweep") -> Lines:
-    counts = Counter(it.status for it in done.points)
+    counts = Counter[str](point.status for point in done.points)
     said = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     lines: Lines = [("Points", f"{said}; {counted(done.trained, 'network')} trained in this run")]
-    if failed := next((it for it in done.points if it.status == "failed"), None):
-        lines.append(("Failed", f"point {failed.number}: {failed.reason}. A new run tries again."))
+    for status in sorted(counts, key=lambda status: status == "failed"):
+        points = [point for point in done.points if point.status == status and point.reason]
+        lines += _reasons(status.capitalize(), points)
+    if counts["failed"]:
+        lines.append(("", "The same command tries the failed points again."))
     return lines
+
+
+def _reasons(title: str, points: list["Point"]) -> Lines:
+    """Why these points were not scored, with each reason given once."""
+    by_reason: dict[str | None, list[int]] = {}
+    for point in points:
+        by_reason.setdefault(point.reason, []).append(point.number)
+    lines = [
+        f"point {first}{f' and {len(others):,} more' if others else ''}: {reason}"
+        for reason, (first, *others) in by_reason.items()
+    ]
+    if len(lines) > SHOWN_REASONS:
+        lines[SHOWN_REASONS:] = ["the table has the other reasons"]
+    return [("" if number else title, line) for number, line in enumerate(lines)]
 
 
 def _front(front: list["Point"]) -> Lines:
     from snnhw.flows.sweep.keys import short_names
     from snnhw.flows.sweep.values import spell_value
 
-    names = short_names(list(dict.fromkeys(name for it in front for name in it.settings)))
+    names = short_names(list(dict.fromkeys(name for point in front for name in point.settings)))
     rows = [["point", "accuracy", "area", "images/s", "of chip's logic", *names.values()]]
-    for it in front[:SHOWN_POINTS]:
-        figures = f"{it.accuracy:.2%}", f"{it.area:,}", f"{it.images_per_second:,.0f}"
-        figures += (f"{it.logic_share:.0%}",)
-        settings = (spell_value(it.settings[key]) if key in it.settings else "" for key in names)
-        rows.append([str(it.number), *figures, *settings])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    for point in front[:SHOWN_POINTS]:
+        figures = f"{point.accuracy:.2%}", f"{point.area:,}", f"{point.images_per_second:,.0f}"
+        figures += (f"{point.logic_share:.0%}",)
+        settings = (
+            spell_value(point.settings[key]) if key in point.settings else "" for key in names
+        )
+        rows.append([str(point.number), *figures, *settings])
+    table = aligned(rows)
     if more := front[SHOWN_POINTS:]:
         table.append(f"and {len(more):,} less accurate")
     source = "after place and route" if front[0].placed else "estimated"
     legend = f"area in logic cells with memory, {source}; images/s estimated, while classifying"
-    lines: Lines = [("Pareto front", legend), *(("", it) for it in table)]
-    if tight := ", ".join(str(it.number) for it in front if it.is_tight):
+    lines: Lines = [("Pareto front", legend), *(("", line) for line in table)]
+    if tight := ", ".join(str(point.number) for point in front if point.is_tight):
         lines.append(("Tight", f"{tight}: near the limit of the chip's logic; --synth tells"))
     return lines

@@ -11,6 +11,15 @@ OUTCOMES = ("both", "only_float", "only_fixed", "neither")
 
 
 @dataclass(frozen=True)
+class Changed:
+    """The shares of the float model's answers that change, as means over the seeds."""
+
+    by_learning: float
+    by_quantising: float
+    by_seed: float | None  # From each seed to the next. None with one seed.
+
+
+@dataclass(frozen=True)
 class Answers:
     """Class numbers, in the order of the test split."""
 
@@ -28,15 +37,22 @@ class Answers:
     @property
     def counts(self) -> dict[str, int]:
         outcomes = self.outcomes
-        return {it: int((outcomes == it).sum()) for it in OUTCOMES}
+        return {outcome: int((outcomes == outcome).sum()) for outcome in OUTCOMES}
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always answering the commonest class."""
+        return float(np.bincount(self.labels).max() / len(self.labels))
 
     def examples(self, outcome: str, count: int) -> list[int]:
-        """At most this many images with the outcome, from all over the split."""
+        """The indices of up to `count` images with this outcome, spread over the split."""
         found = np.flatnonzero(self.outcomes == outcome)
         return found[np.linspace(0, len(found) - 1, min(count, len(found)), dtype=int)].tolist()
 
     def as_csv(self, classes: tuple[str, ...]) -> bytes:
         names = np.array(classes, object)
-        columns = (names[it] for it in (self.labels, self.floating, self.fixed, self.quantised))
+        columns = (
+            names[column] for column in (self.labels, self.floating, self.fixed, self.quantised)
+        )
         rows = zip(range(len(self.labels)), *columns, self.outcomes, strict=True)
         return spreadsheet([("image", "label", "float", "fixed", "quantised", "right"), *rows])

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
 
-Rights = NDArray[np.bool_]  # (seeds, test images): which answers were right.
+Correct = NDArray[np.bool_]  # (seeds, test images): which answers were right.
 
 
 class Interval(NamedTuple):
@@ -33,27 +33,39 @@ class Scores:
 
 @dataclass(frozen=True)
 class Contrast(Scores):
-    """Scores beside the float model's of the same seeds."""
+    """A model's scores, compared with the float model's for the same seeds."""
 
     gap: float  # The mean accuracy less float's, so a loss is negative.
-    over_seeds: Interval | None  # Of the gap, had the seeds been others. None with one seed.
-    over_images: Interval  # Of the gap, had the test images been others.
+    over_seeds: Interval | None  # How the gap may vary with other seeds. None with one seed.
+    over_images: Interval  # How the gap may vary with other test images.
 
     @property
     def clear(self) -> bool:
-        """The gap stands out from every noise that was measured."""
-        return all(it.excludes_zero for it in (self.over_seeds, self.over_images) if it)
+        """Whether the gap stands out from every noise that was measured."""
+        return all(
+            interval.excludes_zero for interval in (self.over_seeds, self.over_images) if interval
+        )
 
 
-def scores(rights: Rights) -> Scores:
-    return Scores(tuple(rights.mean(axis=1).tolist()))
+@dataclass(frozen=True)
+class Width:
+    """The results with this many bits in every layer's weights."""
+
+    bits: int
+    weight_bytes: int
+    learned: Contrast
+    quantised: Contrast
 
 
-def contrast(rights: Rights, float_rights: Rights) -> Contrast:
-    gains = rights.astype(np.int8) - float_rights
+def scores(correct: Correct) -> Scores:
+    return Scores(tuple(correct.mean(axis=1).tolist()))
+
+
+def contrast(correct: Correct, float_correct: Correct) -> Contrast:
+    gains = correct.astype(np.int8) - float_correct
     seeds, images = gains.shape
     return Contrast(
-        scores(rights).accuracies,
+        scores(correct).accuracies,
         gap=float(gains.mean()),
         # Seeds that agree to the image do so by chance, so they count as one image apart.
         over_seeds=_interval(gains.mean(axis=1), 1 / images) if seeds > 1 else None,
@@ -63,7 +75,7 @@ def contrast(rights: Rights, float_rights: Rights) -> Contrast:
 
 
 def _interval(values: np.ndarray, least_deviation: float = 0) -> Interval:
-    """Student's, for the mean of a difference of two shares."""
+    """Student's t interval for the mean of the values, which are differences of two shares."""
     error = max(values.std(ddof=1), least_deviation) / np.sqrt(len(values))
     margin = stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * error
     return Interval(*np.clip([values.mean() - margin, values.mean() + margin], -1, 1).tolist())

@@ -1,4 +1,4 @@
-"""What a sweep varies: checked before any work, or chosen around the description."""
+"""The keys that a sweep varies and their values, as the user gives them or by default."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ Vary = Mapping[str, Any] | Sequence[str] | str
 LANES, BOARD = ("lanes",), ("board",)
 TARGET_KEYS = {
     "lanes": Key(LANES, int, whole(1, MAX_LANES), optional=True),
-    "board": Key(BOARD, str, Allowed("a board's name", lambda it: isinstance(it, str))),
+    "board": Key(BOARD, str, Allowed("a board's name", lambda name: isinstance(name, str))),
 }
 USUAL_SIXTHS = (1, 2, 3, 4, 6, 8)  # Of the description's neurons.
 USUAL_BITS = (4, 5, 6, 8)
@@ -34,10 +34,10 @@ class Axis:
 
     @property
     def paths(self) -> set[KeyPath]:
-        return {it.path for it in self.keys}
+        return {key.path for key in self.keys}
 
     def __str__(self) -> str:
-        """As `--vary` takes it."""
+        """The axis in the form that `--vary` takes."""
         values = self.values
         said = values if isinstance(values, Span) else ",".join(map(spell_value, values))
         return f"{self.name}={said}"
@@ -47,10 +47,10 @@ def read_axes(network: Network, vary: Vary) -> list[Axis]:
     if isinstance(vary, Mapping):
         pairs = list(vary.items())
     else:
-        pairs = [it.partition("=")[::2] for it in ([vary] if isinstance(vary, str) else vary)]
+        pairs = [text.partition("=")[::2] for text in ([vary] if isinstance(vary, str) else vary)]
     axes = [_read_axis(network, name.strip(), values) for name, values in pairs]
     for axis in axes:
-        others = {path for it in axes if it is not axis for path in it.paths}
+        others = {path for other in axes if other is not axis for path in other.paths}
         if twice := axis.paths & others:
             raise InputError(f"{spell_path(min(twice))} is varied twice; list its values once")
         _check_rule(axis, others)
@@ -58,14 +58,14 @@ def read_axes(network: Network, vary: Vary) -> list[Axis]:
 
 
 def usual_axes(network: Network, ranges: bool) -> list[Axis]:
-    """The size and the width of the layer with the most weights. With `ranges`, its threshold."""
+    """Vary the largest layer's neurons and weight width, and with `ranges` its gain too."""
     number = largest_layer(network)
     layer, path = network.layers[number], f"layers[{number}]"
     # The last layer gives each class the same number of neurons.
     unit = network.shape.classes if number == len(network.layers) - 1 else 1
     fewest, most = -(-layer.winners // unit), MAX_NEURONS // unit
-    sizes = (round(layer.neurons * it / 6 / unit) for it in USUAL_SIXTHS)
-    neurons = sorted({layer.neurons, *(unit * min(max(it, fewest), most) for it in sizes)})
+    sizes = (round(layer.neurons * sixths / 6 / unit) for sixths in USUAL_SIXTHS)
+    neurons = sorted({layer.neurons, *(unit * min(max(size, fewest), most) for size in sizes)})
     bits = sorted({layer.weight_bits, *USUAL_BITS})
     vary: dict[str, Any] = {"neurons": neurons, "weight_bits": bits}
     if ranges:
@@ -75,7 +75,7 @@ def usual_axes(network: Network, ranges: bool) -> list[Axis]:
             "weight_bits": f"{bits[0]}..{bits[-1]}",
             "threshold.gain": f"{gain / 2}..{min(gain * 2, limit)}",
         }
-    return read_axes(network, {f"{path}.{name}": it for name, it in vary.items()})
+    return read_axes(network, {f"{path}.{name}": values for name, values in vary.items()})
 
 
 def _read_axis(network: Network, name: str, given: Any) -> Axis:
@@ -94,15 +94,15 @@ def _read_axis(network: Network, name: str, given: Any) -> Axis:
     for value in (values.low, values.high) if isinstance(values, Span) else values:
         _check_value(keys, value)
     if isinstance(values, list):
-        values = [find_board(it).name for it in values] if name == "board" else values
-        values = list({spell(it): it for it in values}.values())
+        values = [find_board(board).name for board in values] if name == "board" else values
+        values = list({spell(value): value for value in values}.values())
     return Axis(name, keys, values)
 
 
 def _check_value(keys: list[Key], value: Any) -> None:
-    """Where rules share a key, one of them must take the value."""
+    """Refuse a value unless one of the rules that share this key accepts it."""
     errors = []
-    for key in sorted(keys, key=lambda it: not it.in_use):
+    for key in sorted(keys, key=lambda key: not key.in_use):
         try:
             return key.check(value)
         except DescriptionError as error:

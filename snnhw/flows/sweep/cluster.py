@@ -1,7 +1,7 @@
-"""Taking steps on a Dask cluster.
+"""Running the steps of a sweep on a Dask cluster.
 
-Dask's workers hand them on to a `Crew` of their own. So a crash costs one step, as it does locally,
-and a worker's threads are as good as processes.
+Each Dask worker passes its tasks to a `Pool` of its own. So a crash costs one step, as it does
+locally, and each of the worker's threads gets a whole process.
 """
 
 import copy
@@ -12,14 +12,14 @@ import warnings
 from concurrent.futures import CancelledError
 from typing import Any
 
-from snnhw.flows.sweep.crew import Crew, Holdout, Order, StepFailed
+from snnhw.flows.sweep.pool import Holdout, Pool, StepFailed, Task
 from snnhw.flows.sweep.store import Result, code_version
 from snnhw.spec.errors import InputError, ToolError
 
 ADDRESS = re.compile(r"((tcp|tls|wss?)://)?[^\s/]+:\d{1,5}")
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
-FEWEST_OFFERED = 32  # Steps on offer at once, so that workers which join later find some.
+MIN_QUEUED = 32  # Tasks submitted at once, so that workers which join later find some.
 
 
 class Cluster:
@@ -45,13 +45,13 @@ class Cluster:
         except BaseException:
             self.close()
             raise
-        self.crew = self.client.submit(Crew, pure=False)
-        self.jobs = max(2 * sum(self.client.nthreads().values()), FEWEST_OFFERED)
+        self.pool = self.client.submit(Pool, pure=False)
+        self.jobs = max(2 * sum(self.client.nthreads().values()), MIN_QUEUED)
 
-    def run(self, order: Order, data: Holdout) -> Result:
+    def run(self, task: Task, data: Holdout) -> Result:
         try:
             sent = self._send(data)
-            return self.client.submit(Crew.run, self.crew, order, sent, pure=False).result()
+            return self.client.submit(Pool.run, self.pool, task, sent, pure=False).result()
         except StepFailed:
             raise
         except (Exception, CancelledError) as error:
@@ -70,7 +70,7 @@ class Cluster:
             log.disabled = was_off
 
     def _send(self, data: Holdout) -> Any:
-        """Once. The scheduler keeps a task, and scattered data would be lost with its workers."""
+        """Send the data once, as a task, because scattered data is lost with its workers."""
         with self.lock, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             if data.digest not in self.sent:

@@ -1,4 +1,4 @@
-"""A sweep's folder, in which its files replace those of the last sweep and never a user's."""
+"""Writing a sweep's folder: its files replace the last sweep's, and never a user's."""
 
 import hashlib
 import itertools
@@ -18,7 +18,8 @@ LEDGER = "written.jsonl"  # The name and the hash of each file that a sweep has 
 
 
 @contextmanager
-def claimed(out: Path) -> Iterator[None]:
+def locked(out: Path) -> Iterator[None]:
+    """Keep other sweeps out of the folder."""
     (out / CACHE).mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(out / CACHE / "lock").acquire(blocking=False)
@@ -31,9 +32,9 @@ def claimed(out: Path) -> Iterator[None]:
 
 
 def publish(out: Path, files: Iterable[tuple[Path, str | bytes]], keep: str | None) -> list[Path]:
-    """Gives the new names of users' files that were in the way.
+    """Write the files, delete the last sweep's, and return the new names of any set aside.
 
-    The description to `keep` is the one that this sweep began from: it may be an earlier point's.
+    `keep` is the description that this sweep began from. It stays even if the last sweep wrote it.
     """
     ledger = out / CACHE / LEDGER
     ours, written, moved = _read(ledger), {}, []
@@ -49,12 +50,12 @@ def publish(out: Path, files: Iterable[tuple[Path, str | bytes]], keep: str | No
             if found and (name, found) not in ours:
                 moved.append(path.rename(_free_name(path)))
             write_atomically(path, content)
-    for name, its_hash in ours:
+    for name, old_hash in ours:
         path = out / name
         is_stale = name not in written and not (keep and path.resolve() == Path(keep).resolve())
-        if is_stale and path.resolve().is_relative_to(out.resolve()) and _hash(path) == its_hash:
+        if is_stale and path.resolve().is_relative_to(out.resolve()) and _hash(path) == old_hash:
             path.unlink()
-            with suppress(OSError):  # It holds more.
+            with suppress(OSError):  # The folder is not empty.
                 path.parent.rmdir()
     write_atomically(ledger, "\n".join(map(json.dumps, written.items())))
     return moved
@@ -64,8 +65,8 @@ def _read(ledger: Path) -> set[tuple[str, str]]:
     entries = set()
     for line in ledger.read_bytes().splitlines() if ledger.is_file() else []:
         with suppress(ValueError, TypeError):  # A line that a kill cut short.
-            name, its_hash = json.loads(line)
-            entries.add((str(name), str(its_hash)))
+            name, old_hash = json.loads(line)
+            entries.add((str(name), str(old_hash)))
     return entries
 
 
@@ -78,4 +79,4 @@ def _hash(path: Path) -> str | None:
 
 def _free_name(path: Path) -> Path:
     names = (path.with_name(f"yours-{number}-{path.name}") for number in itertools.count(1))
-    return next(it for it in names if not os.path.lexists(it))
+    return next(name for name in names if not os.path.lexists(name))

@@ -1,4 +1,4 @@
-"""`sweep`: from what to vary to the front, the table and the report."""
+"""`sweep`: score variants of a description, and write their Pareto front and a report."""
 
 from collections import Counter
 from contextlib import closing
@@ -13,10 +13,10 @@ from snnhw.flows.provenance import provenance, training_options
 from snnhw.flows.sweep import steps
 from snnhw.flows.sweep.axes import Axis, Vary, read_axes, usual_axes
 from snnhw.flows.sweep.cluster import Cluster
-from snnhw.flows.sweep.crew import Crew
-from snnhw.flows.sweep.folder import CACHE, claimed, publish
+from snnhw.flows.sweep.folder import CACHE, locked, publish
 from snnhw.flows.sweep.outputs import POINTS, REPORT, TABLE, Outputs
 from snnhw.flows.sweep.point import Point
+from snnhw.flows.sweep.pool import Pool
 from snnhw.flows.sweep.scoring import Scorer, points_bar
 from snnhw.flows.sweep.search import choose_search
 from snnhw.flows.sweep.space import Space
@@ -45,7 +45,7 @@ class Sweep:
 
     @property
     def best(self) -> Point:
-        """The most accurate."""
+        """The most accurate point."""
         return self.front[0]
 
 
@@ -80,7 +80,7 @@ def sweep(
     network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
     axes = read_axes(network, vary) if vary else usual_axes(network, method.takes_ranges)
-    if epochs is not None and any(it.name == "training.epochs" for it in axes):
+    if epochs is not None and any(axis.name == "training.epochs" for axis in axes):
         raise InputError("training.epochs is varied, so leave out --epochs")
     count = method.count(axes)
 
@@ -88,12 +88,12 @@ def sweep(
     options += training_options(network, epochs)
     options += ["--synth-all" if synth_all else "--synth"] * synth
     origin = provenance("sweep", config, data, network, dataset, *options)
-    space = Space(_start(config, network, axes), dataset, data, target, axes)
+    space = Space(_base_network(config, network, axes), dataset, data, target, axes)
     held = space.holdout.dataset
-    del dataset  # The space has a copy.
+    del dataset  # Frees memory: the space has its own copy.
 
-    workers = Crew() if scheduler is None else Cluster(scheduler)
-    with closing(workers), claimed(out):
+    workers = Pool() if scheduler is None else Cluster(scheduler)
+    with closing(workers), locked(out):
         if jobs is None and isinstance(workers, Cluster):
             jobs = workers.jobs
         scorer = Scorer(space, Store(out / CACHE), workers, jobs or usual_jobs(held, synth))
@@ -113,7 +113,7 @@ def sweep(
         varied=list(map(str, axes)),
         training_images=len(held.train),
         validation_images=len(held.test),
-        trained=scorer.taken[steps.learn],
+        trained=scorer.steps_run[steps.learn],
         report=out / REPORT,
         table=out / TABLE,
         set_aside=set_aside,
@@ -127,11 +127,11 @@ def _check_out(out: Path) -> None:
         check_folder(out / name)
 
 
-def _start(config: Config, fitted: Network, axes: list[Axis]) -> Network:
-    """What the points are variants of. Whatever they must fit anew to the data is open again."""
-    paths = {path for it in axes for path in it.paths}
+def _base_network(config: Config, fitted: Network, axes: list[Axis]) -> Network:
+    """The description that points are variants of. Keys that each must refit are unset again."""
+    paths = {path for axis in axes for path in axis.paths}
     described = config if isinstance(config, Network) else load_network(config)
-    if any(it[0] == "adapt" for it in paths):
+    if any(path[0] == "adapt" for path in paths):
         chosen = {"seed": fitted.training.seed, "epochs": fitted.training.epochs}
         return replace(described, training=replace(described.training, **chosen))
     if paths & {("input", "height"), ("input", "width")}:  # The other side follows the images.
@@ -145,8 +145,8 @@ def _vary_options(axes: list[Axis]) -> list[object]:
 
 
 def _why_none(points: list[Point]) -> str:
-    counts = Counter(it.status for it in points)
-    examples = {it.status: it for it in reversed(points)}
+    counts = Counter(point.status for point in points)
+    examples = {point.status: point for point in reversed(points)}
     causes = (
         f"{count} {status} (point {examples[status].number}: {examples[status].reason})"
         for status, count in counts.most_common()

@@ -27,13 +27,13 @@ EVERY = "*"  # In place of a layer's number.
 
 @dataclass(frozen=True)
 class Key:
-    """Rules may share a path, and then each has its own `Key` there."""
+    """A key of the description. Rules that share a path each have their own `Key`."""
 
     path: KeyPath
     annotation: Any
     allowed: Allowed | None  # A table has none.
     optional: bool = False
-    in_use: bool = True  # The description has its table, with its rule.
+    in_use: bool = True  # Whether the description has the key's table and rule.
     rule: str | None = None
 
     def takes(self, kind: type) -> bool:
@@ -57,44 +57,44 @@ class Key:
 
 
 def spell_path(path: KeyPath) -> str:
-    parts = (f"[{it}]" if isinstance(it, int) or it == EVERY else f".{it}" for it in path)
+    parts = (f"[{part}]" if isinstance(part, int) or part == EVERY else f".{part}" for part in path)
     return "".join(parts).lstrip(".")
 
 
 def short_names(names: list[str]) -> dict[str, str]:
-    """For the heads of columns: each full name's end, if no other ends the same."""
-    ends = [".".join(it.split(".")[-2 if it.endswith(".rule") else -1 :]) for it in names]
-    clear = {it for it in ends if ends.count(it) == 1}
+    """Column headings: the last part of each name, unless another name ends the same."""
+    ends = [".".join(name.split(".")[-2 if name.endswith(".rule") else -1 :]) for name in names]
+    clear = {end for end in ends if ends.count(end) == 1}
     return {name: end if end in clear else name for name, end in zip(names, ends, strict=True)}
 
 
 def find_keys(network: Network, name: str) -> tuple[str, list[Key]]:
-    """The full name of a key, from that or from its end, and what stands there."""
+    """Look up a key by its full name or by its end. Return the full name and the matches."""
     words = re.findall(r"[^.\[\]\s]+", name.lower().replace("-", "_"))
-    wanted = tuple(int(it) if it.isdecimal() else it for it in words)
+    wanted = tuple(int(word) if word.isdecimal() else word for word in words)
     known = list(_keys([Network], network, ()))
-    found = [it for it in known if it.path == wanted]
-    found = found or [it for it in known if wanted and _ends_with(it.path, wanted)]
+    found = [key for key in known if key.path == wanted]
+    found = found or [key for key in known if wanted and _ends_with(key.path, wanted)]
     if not found:
         raise InputError(f"the description has no key {name}{_guess(wanted, known, network)}")
 
     def full_name(key: Key) -> str:
-        every = [EVERY if isinstance(it, int) and EVERY in wanted else it for it in key.path]
+        every = [EVERY if isinstance(part, int) and EVERY in wanted else part for part in key.path]
         return spell_path(tuple(every))
 
-    names = list(dict.fromkeys(map(full_name, [it for it in found if it.in_use] or found)))
+    names = list(dict.fromkeys(map(full_name, [key for key in found if key.in_use] or found)))
     if len(names) > 1:
-        every = {re.sub(r"\d+", EVERY, it) for it in names}
+        every = {re.sub(r"\d+", EVERY, name) for name in names}
         together = f", or {every.pop()} for all at once" if len(every) == 1 else ""
         raise InputError(f"{name} could be several keys: say {' or '.join(names)}{together}")
-    return names[0], [it for it in found if full_name(it) == names[0]]
+    return names[0], [key for key in found if full_name(key) == names[0]]
 
 
 def with_values(network: Network, values: Mapping[KeyPath, Any]) -> tuple[Network, set[KeyPath]]:
-    """The changed description, and the paths that the other changes have left no place for."""
+    """Return the changed description, and the paths left out because it has no such key."""
     table, left_out = to_table(network), set()
     # A table comes before its keys, and a rule before the keys that it brings.
-    for path in sorted(values, key=lambda it: (len(it), it[-1] != "rule")):
+    for path in sorted(values, key=lambda path: (len(path), path[-1] != "rule")):
         in_unset = any(values.get(path[:end], ...) is None for end in range(len(path)))
         if in_unset or not _set(table, [Network], path, copy.deepcopy(values[path])):
             left_out.add(path)
@@ -118,17 +118,19 @@ def _keys(kinds: list[type[Section]], section: Section | None, path: KeyPath) ->
 
 
 def _ends_with(path: KeyPath, end: KeyPath) -> bool:
-    unnumbered = tuple(it for it in path if isinstance(it, str))
-    starred = tuple(EVERY if isinstance(it, int) else it for it in path)
+    unnumbered = tuple(part for part in path if isinstance(part, str))
+    starred = tuple(EVERY if isinstance(part, int) else part for part in path)
     return any(form[-len(end) :] == end for form in (path, unnumbered, starred))
 
 
 def _guess(wanted: KeyPath, known: list[Key], network: Network) -> str:
     count = len(network.layers)
-    if wanted[:1] == ("layers",) and any(isinstance(it, int) and it >= count for it in wanted):
+    if wanted[:1] == ("layers",) and any(
+        isinstance(part, int) and part >= count for part in wanted
+    ):
         return f": its last layer is layers[{count - 1}]"
     endings = {"lanes": "lanes", "board": "board"}
-    endings |= {str(it.path[-1]): spell_path(it.path) for it in reversed(known)}
+    endings |= {str(key.path[-1]): spell_path(key.path) for key in reversed(known)}
     if wanted and (close := difflib.get_close_matches(str(wanted[-1]), endings, 1)):
         return f" (did you mean {endings[close[0]]}?)"
     return "; `snnhw init` writes out all the keys"
@@ -136,13 +138,13 @@ def _guess(wanted: KeyPath, known: list[Key], network: Network) -> str:
 
 def _set(table: dict[str, Any], kinds: list[type[Section]], path: KeyPath, value: Any) -> bool:
     name, rest = str(path[0]), path[1:]
-    kind = next((it for it in kinds if it.rule == table.get("rule")), kinds[0])
+    kind = next((kind for kind in kinds if kind.rule == table.get("rule")), kinds[0])
     if name == "rule":
         if value != kind.rule:  # A key of the same name has another scale under another rule.
             table.clear()
             table[name] = value
         return True
-    field = next((it for it in dataclasses.fields(kind) if it.name == name), None)
+    field = next((field for field in dataclasses.fields(kind) if field.name == name), None)
     if field is None:
         return False
     if not rest:

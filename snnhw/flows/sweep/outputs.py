@@ -27,20 +27,22 @@ RUN = "run"  # In a point's folder, for what its command builds.
 class Outputs:
     def __init__(self, scorer: Scorer, origin: Provenance, out: Path) -> None:
         self.scorer, self.origin, self.out = scorer, origin, out
-        points = [it for _, it in sorted(scorer.points.items())]
-        front = {it.number for it in pareto_front(points)}
-        self.points = [self._located(replace(it, on_front=it.number in front)) for it in points]
+        points = [point for _, point in sorted(scorer.points.items())]
+        front = {point.number for point in pareto_front(points)}
+        self.points = [
+            self._with_paths(replace(point, on_front=point.number in front)) for point in points
+        ]
         self.front = pareto_front(self.points)
 
     def files(self) -> Iterator[tuple[Path, str | bytes]]:
-        """One after the other, so that the models of a large sweep are never all in memory."""
+        """Yield the files one by one, so that a large sweep's models are never all in memory."""
         report = self._report()
         for point in self.points:
             yield from self._point_files(point)
-        yield self.out / TABLE, as_csv(self.points, [it.name for it in self.scorer.space.axes])
+        yield self.out / TABLE, as_csv(self.points, [axis.name for axis in self.scorer.space.axes])
         yield self.out / REPORT, report
 
-    def _located(self, point: Point) -> Point:
+    def _with_paths(self, point: Point) -> Point:
         if not point.network:
             return point
         # With the hash, what a user adds to the folder never ends up beside another design.
@@ -53,11 +55,11 @@ class Outputs:
             description=folder / "network.toml",
             model=None if point.accuracy is None else folder / steps.MODEL,
             bitstream=folder / bitstream if point.placed else None,
-            command=self._command(point, folder / "network.toml") if point.merits else None,
+            command=self._command(point, folder / "network.toml") if point.objectives else None,
         )
 
     def _command(self, point: Point, description: Path) -> str:
-        """It writes into the point's own folder, and so over no other run."""
+        """The command that builds a point. It writes into the point's own folder."""
         words = ["snnhw", "run", argument(str(description)), "--data", self.origin.data or "DATA"]
         words += hardware_options(point.board.name, point.asked_lanes)
         return shlex.join(map(str, [*words, "--out", argument(str(description.with_name(RUN)))]))
@@ -69,10 +71,12 @@ class Outputs:
         was_built = point.placed or point.status == Status.NOT_BUILT
         for step, taken in ((steps.learn, point.model), (steps.build, was_built)):
             if taken and (result := self.scorer.stored(step, point)):
-                yield from ((point.description.with_name(n), it) for n, it in result.files.items())
+                yield from (
+                    (point.description.with_name(n), content) for n, content in result.files.items()
+                )
 
     def _portrait(self, step: Step) -> Portrait | None:
-        """Of the most accurate point."""
+        """What this training step recorded for the most accurate point."""
         if self.front and (learned := self.scorer.stored(step, self.front[0])):
             return steps.recall(self.scorer.space.data(self.front[0]).dataset, learned)
         return None
@@ -85,7 +89,7 @@ class Outputs:
             points=self.points,
             front=self.front,
             axes=space.axes,
-            columns=short_names([it.name for it in space.axes]),
+            columns=short_names([axis.name for axis in space.axes]),
             data=space.holdout.dataset,
             portrait=fixed,
             floating=floating,

@@ -23,12 +23,12 @@ class Status(StrEnum):
     TOO_LARGE = "too large"  # By the estimate, and so it was not trained.
     DOUBTFUL = "doubtful"  # It has figures, but more logic than the chip, by the estimate.
     NOT_BUILT = "not built"  # In place and route it missed timing or found no room.
-    FAILED = "failed"  # By an accident. The next run tries it again.
+    FAILED = "failed"  # Its process crashed or was killed. The next run tries it again.
 
 
 @dataclass(frozen=True)
 class Placed:
-    """After place and route."""
+    """The timing and size of a design after place and route."""
 
     fmax_mhz: float
     resources: dict[str, dict[str, int]]  # For each kind of cell, `used` and `available`.
@@ -36,7 +36,7 @@ class Placed:
 
 @dataclass(frozen=True)
 class Point:
-    """What it didn't get far enough to have is None."""
+    """One design. A figure is None if the point didn't get far enough to have it."""
 
     number: int
     settings: dict[str, Any]  # Without keys that its rules don't have.
@@ -53,7 +53,7 @@ class Point:
     description: Path | None = None
     model: Path | None = None
     bitstream: Path | None = None
-    command: str | None = None  # That trains it on all the training images, and builds it.
+    command: str | None = None  # Trains it on all the training images, and builds it.
 
     @property
     def lanes(self) -> int | None:
@@ -67,17 +67,17 @@ class Point:
 
     @property
     def logic_share(self) -> float:
-        """Of the chip's logic cells."""
+        """The share of the chip's logic cells that it uses."""
         return (self.used("logic_cells") or 0) / self.board.chip.logic_cells
 
     @property
     def is_tight(self) -> bool:
-        """It is not placed, and its logic is so near the chip's limit that it may not build."""
+        """Whether it is unplaced, and so near the chip's limit of logic that it may not build."""
         return not self.placed and self.logic_share > COMFORTABLE_SHARE
 
     @property
     def memory_bits(self) -> int | None:
-        """Block RAMs count whole. SPRAMs by the weights in them: most layouts take all four."""
+        """Whole block RAMs, and of the SPRAMs only the weights: most designs take all four."""
         if (blocks := self.used("block_rams")) is None or not self.network:
             return None
         largest = max(it.memory_bits for it in layer_formats(self.network))
@@ -95,8 +95,8 @@ class Point:
         return self.board.clock_mhz * 1e6 / self.cycles_per_image if self.cycles_per_image else None
 
     @property
-    def merits(self) -> tuple[float, ...] | None:
-        """More of each is better."""
+    def objectives(self) -> tuple[float, ...] | None:
+        """Accuracy, negated area and speed, so that more of each is better. None if unscored."""
         if self.status != Status.SCORED:
             return None
         assert self.accuracy is not None and self.area and self.images_per_second
@@ -104,12 +104,12 @@ class Point:
 
 
 def pareto_front(points: Sequence[Point]) -> list[Point]:
-    """Those that no other equals in all merits and beats in one, the most accurate first."""
-    merited = [(merits, it) for it in points if (merits := it.merits)]
+    """The points that no other point dominates, the most accurate first."""
+    scored = [(objectives, point) for point in points if (objectives := point.objectives)]
     front: list[tuple[tuple[float, ...], Point]] = []
     # In this order, only an earlier point can beat a later one.
-    for own, point in sorted(merited, key=lambda it: it[0], reverse=True):
-        rivals = (other for other, _ in front if other != own)
-        if not any(all(a >= b for a, b in zip(it, own, strict=True)) for it in rivals):
+    for own, point in sorted(scored, key=lambda pair: pair[0], reverse=True):
+        others = (other for other, _ in front if other != own)
+        if not any(all(a >= b for a, b in zip(other, own, strict=True)) for other in others):
             front.append((own, point))
     return [point for _, point in front]

@@ -20,7 +20,7 @@ WORST = (0, -1e9, 0)
 
 
 class Grid:
-    """Every combination."""
+    """Tries every combination of the values."""
 
     takes_ranges = False
     options = ()
@@ -34,19 +34,27 @@ class Grid:
         return count
 
     def run(self, axes: list[Axis], score: Score, seed: int) -> None:
-        names = [it.name for it in axes]
-        score([dict(zip(names, it, strict=True)) for it in itertools.product(*self._values(axes))])
+        names = [axis.name for axis in axes]
+        score(
+            [
+                dict(zip(names, values, strict=True))
+                for values in itertools.product(*self._values(axes))
+            ]
+        )
 
     def _values(self, axes: list[Axis]) -> list[list[Any]]:
-        return [it.values.for_grid() if isinstance(it.values, Span) else it.values for it in axes]
+        return [
+            axis.values.for_grid() if isinstance(axis.values, Span) else axis.values
+            for axis in axes
+        ]
 
 
 @dataclass(frozen=True)
 class Optuna:
-    """It hears of a whole generation at once, in the order in which it proposed it.
+    """Lets Optuna's TPE sampler propose the points, one generation at a time.
 
-    So what it proposes depends neither on the number of workers nor on which finishes first,
-    and a sweep that starts again walks the same way through its stored results.
+    It is told a generation's results together, in the order in which it proposed them. So its
+    proposals don't depend on the workers, and a resumed sweep asks for the same points again.
     """
 
     trials: int = 32
@@ -71,16 +79,18 @@ class Optuna:
             study = optuna.create_study(directions=directions, sampler=sampler)
             for first in range(0, self.trials, self.generation):
                 asked = [study.ask() for _ in range(min(self.generation, self.trials - first))]
-                points = score([{it.name: _propose(trial, it) for it in axes} for trial in asked])
+                points = score(
+                    [{axis.name: _propose(trial, axis) for axis in axes} for trial in asked]
+                )
                 for trial, point in zip(asked, points, strict=True):
-                    study.tell(trial, point.merits or WORST)
+                    study.tell(trial, point.objectives or WORST)
         finally:
             optuna.logging.set_verbosity(verbosity)
 
 
 def choose_search(name: str, trials: int | None, generation: int | None) -> Grid | Optuna:
     counts = {"trials": trials, "generation": generation}
-    given = {option: it for option, it in counts.items() if it is not None}
+    given = {option: count for option, count in counts.items() if count is not None}
     if name.lower() not in ("grid", "optuna"):
         raise InputError(f"there is no search {name}; there are grid and optuna")
     for option, count in given.items():
@@ -98,6 +108,6 @@ def _propose(trial: Any, axis: Axis) -> Any:
             return values.stepped(trial.suggest_int(name, 0, values.steps))
         suggest = trial.suggest_int if values.whole else trial.suggest_float
         return values.rounded(suggest(name, values.low, values.high, log=values.log))
-    if all(isinstance(it, int | float) for it in values):  # Neighbours tell of each other.
+    if all(isinstance(value, int | float) for value in values):  # Near numbers score alike.
         return sorted(values)[trial.suggest_int(name, 0, len(values) - 1)]
     return values[trial.suggest_categorical(name, range(len(values)))]

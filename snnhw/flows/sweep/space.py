@@ -1,4 +1,4 @@
-"""From settings to points: each with its description, fitted to the data that will score it."""
+"""Turning settings into points, each with a description fitted to the data."""
 
 import hashlib
 from dataclasses import replace
@@ -11,9 +11,9 @@ from snnhw.data.sources import Data, load_data
 from snnhw.data.splitting import held_places
 from snnhw.flows.inputs import network_and_data
 from snnhw.flows.sweep.axes import Axis
-from snnhw.flows.sweep.crew import Holdout
 from snnhw.flows.sweep.keys import with_values
 from snnhw.flows.sweep.point import Point, Status
+from snnhw.flows.sweep.pool import Holdout
 from snnhw.flows.sweep.search import Settings
 from snnhw.flows.sweep.store import digest
 from snnhw.fpga.boards import Board, find_board
@@ -36,22 +36,24 @@ class Space:
         self.holdout = self._held_out(dataset)
         # Pictures are prepared anew for each input.
         self.holdouts = {network.input: self.holdout} if network.has_shape else {}
-        self.inputs = {it: it for it in self.holdouts}  # As given, and as fitted.
+        self.inputs = {
+            given: given for given in self.holdouts
+        }  # From each given input to the fitted one.
         self.known: dict[object, Point] = {}
 
     def point(self, settings: Settings) -> Point:
         """Settings that come to the same design give the same point."""
         board = find_board(settings["board"]) if "board" in settings else self.board
         point = Point(len(self.known) + 1, settings, None, board, settings.get("lanes"))
-        described = (it for it in self.axes if it.name not in ("board", "lanes"))
-        values = {path: settings[it.name] for it in described for path in it.paths}
+        described = (axis for axis in self.axes if axis.name not in ("board", "lanes"))
+        values = {path: settings[axis.name] for axis in described for path in axis.paths}
         try:
             network, left_out = with_values(self.network, values)
             network = self._fitted(network)
         except InputError as error:
             point = replace(point, status=Status.INVALID, reason=str(error))
             return self.known.setdefault(digest(settings), point)
-        kept = {it.name: settings[it.name] for it in self.axes if not it.paths <= left_out}
+        kept = {axis.name: settings[axis.name] for axis in self.axes if not axis.paths <= left_out}
         point = replace(point, settings=kept, network=network)
         return self.known.setdefault((network, board, point.asked_lanes), point)
 
@@ -74,10 +76,10 @@ class Space:
         return _checked(replace(network, input=self.inputs[network.input]))
 
     def _held_out(self, dataset: Dataset) -> Holdout:
-        """The test split ends here."""
-        rest, held = (dataset.train[it] for it in self.places)
+        """Split the training images for training and validation, and drop the test split."""
+        rest, held = (dataset.train[places] for places in self.places)
         arrays = map(np.ascontiguousarray, (rest.images, rest.labels, held.images, held.labels))
-        contents = [(it.shape, hashlib.sha256(it.data).hexdigest()) for it in arrays]
+        contents = [(array.shape, hashlib.sha256(array.data).hexdigest()) for array in arrays]
         mark = digest(contents, dataset.classes, dataset.preparation)
         return Holdout(mark, replace(dataset, train=rest, test=held))
 

@@ -1,4 +1,4 @@
-"""The work that workers do. Each step takes the data first, and leaves no file behind."""
+"""The steps that workers run. Each takes the data first, and leaves no file behind."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -31,7 +31,7 @@ MODEL = "model.npz"
 
 
 def attempt(step: Callable[..., Result], arguments: tuple[Any, ...], data: Dataset) -> Result:
-    """A refusal would come again, so it is a result, and is stored as one."""
+    """Run a step. Bad input would be refused again, so the refusal is stored as its result."""
     try:
         return step(data, *arguments)
     except InputError as error:
@@ -43,11 +43,11 @@ def size(_: Dataset, network: Network, board: Board, lanes: int | None) -> Resul
 
 
 def learn(data: Dataset, network: Network, backend: str = "golden") -> Result:
-    with _alone("numba"):  # Or each worker would compile the same functions into the same files.
+    with _machine_lock("numba"):  # So that only one worker compiles the kernels.
         SOFTWARE[backend](network).learn(data.train.images[:2], data.train.labels[:2])
     portrait = portray(network, data, backend)
     parts = {"test": portrait.trained.test, "history": portrait.history}
-    values = {name: _listed(asdict(it)) for name, it in parts.items()}
+    values = {name: _to_lists(asdict(part)) for name, part in parts.items()}
     with tempfile.TemporaryDirectory() as folder:
         model = portrait.trained.model.save(Path(folder, MODEL)).read_bytes()
     return Result(values | {"accuracy": portrait.trained.accuracy}, {MODEL: model})
@@ -58,14 +58,16 @@ def learn_in_float(data: Dataset, network: Network) -> Result:
 
 
 def recall(data: Dataset, learned: Result) -> Portrait:
-    """What `learn` saw."""
-    test, history = (_arrayed(learned.values[it]) for it in ("test", "history"))
-    trained = Trained(_open(learned.files[MODEL]), Evaluation(**test), images_per_second=np.nan)
+    """Rebuild the record of a training from the stored result of `learn`."""
+    test, history = (_to_arrays(learned.values[name]) for name in ("test", "history"))
+    trained = Trained(
+        _model_from(learned.files[MODEL]), Evaluation(**test), images_per_second=np.nan
+    )
     return Portrait(trained, data, History(**history), "validation")
 
 
 def speed(data: Dataset, _: Network, board: Board, lanes: int | None, model: bytes) -> Result:
-    cycles = estimate_cycles(_open(model), board, data.test.images[:IMAGES], lanes=lanes)
+    cycles = estimate_cycles(_model_from(model), board, data.test.images[:IMAGES], lanes=lanes)
     # A fraction of a cycle is noise, and should put no point on the front.
     return Result({"cycles_per_image": round(cycles)})
 
@@ -74,46 +76,51 @@ def build(_: Dataset, __: Network, board: Board, lanes: int | None, model: bytes
     _compile_tools(board.chip.family)
     with tempfile.TemporaryDirectory() as folder:
         try:
-            built = synth(_open(model), folder, board=board.name, lanes=lanes)
+            built = synth(_model_from(model), folder, board=board.name, lanes=lanes)
             values = {"fmax_mhz": built.fmax_mhz, "resources": built.resources}
         except CheckError as error:
             values = {"refusal": Status.NOT_BUILT, "reason": _without_log(error)}
         except ToolError as error:
             raise ToolError(_without_log(error)) from None
-        return Result(values, {it.name: it.read_bytes() for it in sorted(Path(folder).iterdir())})
+        return Result(
+            values, {file.name: file.read_bytes() for file in sorted(Path(folder).iterdir())}
+        )
 
 
 @cache
 def _compile_tools(family: str) -> None:
-    """YoWASP writes its cache in place, which would crash another worker that runs from it."""
-    with _alone("yowasp"), tempfile.TemporaryDirectory() as folder:
+    """Fill YoWASP's cache under a lock: writing it would crash a worker that runs from it."""
+    with _machine_lock("yowasp"), tempfile.TemporaryDirectory() as folder:
         for tool in FAMILIES[family].tools:
             with suppress(ToolError):  # Not all of them know the option.
                 run_tool(tool, ["--version"], Path(folder))
 
 
 @contextmanager
-def _alone(name: str) -> Iterator[None]:
+def _machine_lock(name: str) -> Iterator[None]:
     with ExitStack() as stack:
         with suppress(OSError):  # A cluster's node may have no home to write to.
             stack.enter_context(FileLock(cache_folder() / f"{name}.lock"))
         yield
 
 
-def _open(model: bytes) -> Model:
+def _model_from(model: bytes) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, MODEL)).write_bytes(model)
         return load_model(path)
 
 
 def _without_log(error: Exception) -> str:
-    """The message names it in a folder that is about to go."""
+    """The error's message without the log's path, which is in a temporary folder."""
     return str(error).partition(" (the tools' log is")[0]
 
 
-def _listed(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: np.asarray(it).tolist() for name, it in values.items()}
+def _to_lists(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: np.asarray(value).tolist() for name, value in values.items()}
 
 
-def _arrayed(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: np.array(it) if isinstance(it, list) else it for name, it in values.items()}
+def _to_arrays(values: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: np.array(value) if isinstance(value, list) else value
+        for name, value in values.items()
+    }

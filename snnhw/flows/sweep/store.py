@@ -25,10 +25,10 @@ class Result:
 
 @cache
 def code_version() -> str:
-    """With a hash of the source, because a checkout changes and keeps its number."""
+    """The version and a hash of the source, since a checkout changes under one version."""
     package = Path(snnhw.__file__).parent
-    names = sorted(it.relative_to(package).as_posix() for it in package.rglob("[!.]*.py"))
-    source = "".join((package / it).read_text(encoding="utf-8") for it in names)
+    names = sorted(file.relative_to(package).as_posix() for file in package.rglob("[!.]*.py"))
+    source = "".join((package / name).read_text(encoding="utf-8") for name in names)
     return f"{metadata.version('snnhw')}+{hashlib.sha256(source.encode()).hexdigest()[:12]}"
 
 
@@ -48,7 +48,7 @@ class Store:
         write_atomically(self.folder / f"{key}.zip", packed.getvalue())
 
     def load(self, key: str) -> Result | None:
-        """None if it is missing or damaged: either way the step is done again."""
+        """The stored result, or None if it is missing or damaged and must be computed again."""
         try:
             with zipfile.ZipFile(self.folder / f"{key}.zip") as archive:
                 files = {name: archive.read(name) for name in archive.namelist()}

@@ -21,7 +21,7 @@ def record(point: Point) -> dict[str, Any]:
         "lanes": point.lanes,
         "placed": bool(placed),
         "tight": point.is_tight,
-        **{it: point.used(it) for it in ("logic_cells", "block_rams", "sprams")},
+        **{name: point.used(name) for name in ("logic_cells", "block_rams", "sprams")},
         "memory_bits": point.memory_bits,
         "estimated_logic_cells": estimate.logic_cells if estimate else None,
         "cycles_per_image": point.cycles_per_image,
@@ -36,13 +36,13 @@ def record(point: Point) -> dict[str, Any]:
 
 
 def as_csv(points: list[Point], varied: list[str]) -> bytes:
-    """With a column for each varied key."""
+    """A row for each point, with a column for each varied key."""
     rows = []
     for values in map(record, points):
         settings = values.pop("settings")
-        chosen = {it: _setting(settings[it]) if it in settings else None for it in varied}
+        chosen = {name: _setting(settings[name]) if name in settings else None for name in varied}
         rows.append({"point": None} | chosen | values)
-    return spreadsheet([rows[0].keys(), *(it.values() for it in rows)])
+    return spreadsheet([rows[0].keys(), *(row.values() for row in rows)])
 
 
 def _setting(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The values of one key, as `--vary` and Python give them, and as text again."""
+"""Reading the values of one key from `--vary` or from Python, and writing them as text."""
 
 import itertools
 import math
@@ -45,11 +45,11 @@ class Span:
 
     @property
     def steps(self) -> int:
-        low, high, step = (Decimal(str(it)) for it in (self.low, self.high, self.step or 1))
+        low, high, step = (Decimal(str(number)) for number in (self.low, self.high, self.step or 1))
         return int((high - low) / step)
 
     def stepped(self, count: int) -> float:
-        """In decimal, so that three steps of 0.1 make 0.3."""
+        """The value after `count` steps, in decimal so that three steps of 0.1 make 0.3."""
         return self.rounded(float(Decimal(str(self.low)) + count * Decimal(str(self.step or 1))))
 
     def for_grid(self) -> list[float]:
@@ -66,7 +66,7 @@ class Span:
 
 
 def read_values(given: Any, whole: bool) -> Span | list[Any]:
-    """From text or from Python's values. A range holds `whole` numbers or real ones."""
+    """Read text or Python values. With `whole`, a range holds only whole numbers."""
     if isinstance(given, str):
         return _read_text(given.strip().lower(), whole)
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
@@ -74,11 +74,11 @@ def read_values(given: Any, whole: bool) -> Span | list[Any]:
     values = list(itertools.islice(given, MAX_POINTS + 1))
     if len(values) > MAX_POINTS:
         raise InputError(f"there are more values than a sweep's {MAX_POINTS:,} points")
-    return [_plain(it) for it in values]
+    return [_plain(value) for value in values]
 
 
 def spell_value(value: Any) -> str:
-    """As `read_values` takes it."""
+    """A value as the text that `read_values` takes."""
     if value is None:
         return UNSET[0]
     return value if isinstance(value, str) else _as_toml(value)
@@ -86,7 +86,7 @@ def spell_value(value: Any) -> str:
 
 def _as_toml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ",".join(f"{name}={_as_toml(it)}" for name, it in value.items()) + "}"
+        return "{" + ",".join(f"{name}={_as_toml(item)}" for name, item in value.items()) + "}"
     return f"[{','.join(map(_as_toml, value))}]" if isinstance(value, list) else spell(value)
 
 
@@ -94,12 +94,12 @@ def _read_text(text: str, whole: bool) -> Span | list[Any]:
     if len(text) > MAX_TEXT:
         raise InputError(f"the values are longer than {MAX_TEXT:,} characters")
     if ".." not in text:
-        return [_read_word(it) for it in map(str.strip, _split(text)) if it]
+        return [_read_word(word) for word in map(str.strip, _split(text)) if word]
     if not (match := _RANGE.fullmatch("".join(text.split()))):
         raise InputError(f"a range is LOW..HIGH, LOW..HIGH:STEP or LOW..HIGH:log, not {text}")
-    numbers = [_read_word(it) for it in match.groups()[:3] if it]
+    numbers = [_read_word(word) for word in match.groups()[:3] if word]
     low, high, step = (*numbers, None)[:3]
-    if whole and not all(isinstance(it, int) for it in numbers):
+    if whole and not all(isinstance(number, int) for number in numbers):
         raise InputError(f"the range {text} must be of whole numbers")
     if low is None or high is None or low > high:
         raise InputError(f"the range {text} must go from low to high")
@@ -111,7 +111,7 @@ def _read_text(text: str, whole: bool) -> Span | list[Any]:
 
 
 def _split(text: str) -> Iterator[str]:
-    """At the commas outside all brackets."""
+    """Split at the commas that are outside all brackets."""
     depth = start = 0
     for place, letter in enumerate(text):
         depth += (letter in "[{") - (letter in "]}")
@@ -139,12 +139,12 @@ def _read_word(word: str) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """As TOML would have given it."""
+    """Convert a Python value to the plain types that TOML would give."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Section | Mapping):
         table = to_table(value) if isinstance(value, Section) else value
-        return {str(name).lower(): _plain(it) for name, it in table.items()}
+        return {str(name).lower(): _plain(item) for name, item in table.items()}
     if isinstance(value, list | tuple):
-        return [_plain(it) for it in value]
+        return [_plain(item) for item in value]
     return value.lower() if isinstance(value, str) else value

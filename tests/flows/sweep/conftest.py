@@ -1,28 +1,32 @@
 import threading
+from functools import cache
 
 import pytest
 
 import snnhw
-from snnhw.flows.sweep import job
-from snnhw.flows.sweep.crew import StepFailed
+from snnhw.flows.sweep import job, steps
 from snnhw.flows.sweep.outputs import Outputs
+from snnhw.flows.sweep.pool import StepFailed
 from snnhw.flows.sweep.scoring import Scorer
+
+# It elaborates the gateware, and many tests ask about the same few designs.
+estimate_size_once = cache(steps.estimate_size)
 
 
 class Inline:
-    """A crew without processes, which notes each step and lets a test fail some."""
+    """A pool without processes, which notes each step and lets a test fail some."""
 
     def __init__(self):
         self.taken, self.lock = [], threading.Lock()
         self.fails = lambda step, network: False
 
-    def run(self, order, data):
-        step, (network, *_) = order.work.args
+    def run(self, task, data):
+        step, (network, *_) = task.work.args
         with self.lock:
             if self.fails(step.__name__, network):
                 raise StepFailed("the power went")
             self.taken.append((step.__name__, network))
-            return order.work(data.dataset)
+            return task.work(data.dataset)
 
     def close(self):
         pass
@@ -35,16 +39,19 @@ class Inline:
 
 @pytest.fixture
 def inline(monkeypatch):
-    crew = Inline()
-    monkeypatch.setattr(job, "Crew", lambda: crew)
-    return crew
+    pool = Inline()
+    monkeypatch.setattr(job, "Pool", lambda: pool)
+    monkeypatch.setattr(steps, "estimate_size", estimate_size_once)
+    return pool
 
 
 @pytest.fixture(scope="session")
 def digits(sample):
-    """Few and small."""
+    """A few digits, shrunk to 13 by 13 pixels."""
     splits = (sample.train[:500], sample.test[:100])
-    return snnhw.Dataset(*(snnhw.Split(it.images[:, 2::2, 2::2], it.labels) for it in splits))
+    return snnhw.Dataset(
+        *(snnhw.Split(split.images[:, 2::2, 2::2], split.labels) for split in splits)
+    )
 
 
 @pytest.fixture

@@ -25,18 +25,20 @@ def tried(*vary, preset="edge"):
 
 def changed(*vary, preset="edge"):
     axes = read_axes(fitted(preset), vary)
-    return with_values(fitted(preset), {path: it.values[0] for it in axes for path in it.paths})
+    return with_values(
+        fitted(preset), {path: axis.values[0] for axis in axes for path in axis.paths}
+    )
 
 
 def leaves(value, path=()):
     if isinstance(value, dict | list):
-        for name, it in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(it, (*path, name))
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, name))
     else:
         yield path, value
 
 
-CLASSIFIERS = [it for it in PRESETS if snnhw.load_network(it).layers]
+CLASSIFIERS = [name for name in PRESETS if snnhw.load_network(name).layers]
 
 
 @pytest.mark.parametrize("preset", CLASSIFIERS)
@@ -84,12 +86,12 @@ def test_spellings_of_a_key(spelling, name):
     ],
 )
 def test_values(text, values):
-    assert [value for it in tried(text) for value in it.values()] == values
+    assert [value for settings in tried(text) for value in settings.values()] == values
 
 
 def test_values_from_python():
     vary = {"neurons": np.arange(10, 30, 10), "steps": 4, "threshold": [FixedThreshold(gain=2)]}
-    values = [it.values for it in read_axes(fitted("edge"), vary)]
+    values = [axis.values for axis in read_axes(fitted("edge"), vary)]
     assert values == [[10, 20], [4], [{"rule": "fixed", "gain": 2}]]
 
 
@@ -125,7 +127,7 @@ def test_values_from_python():
         ("neurons=40 layers[0].neurons=80", "varied twice"),
         ("neurons=10..1000:1 steps=1..200:1 window=1..200:1 plasticity.rule=stdp", "39,640,000"),
     ],
-    ids=lambda it: it[:30],
+    ids=lambda text: text[:30],
 )
 def test_refusals_name_the_cause(vary, cause):
     with pytest.raises(snnhw.InputError) as refusal:
@@ -137,7 +139,7 @@ def test_a_key_of_several_layers_needs_a_number_or_a_star():
     with pytest.raises(snnhw.InputError, match=r"or layers\[\*\]\.weight_bits for all"):
         tried("weight_bits=5", preset="paper")
     network, _ = changed("layers[*].weight_bits=5", "layers[1].neurons=30", preset="paper")
-    assert [(it.weight_bits, it.neurons) for it in network.layers] == [(5, 100), (5, 30)]
+    assert [(layer.weight_bits, layer.neurons) for layer in network.layers] == [(5, 100), (5, 30)]
 
 
 def test_another_rule_starts_from_its_defaults_and_takes_its_own_keys():

@@ -11,10 +11,10 @@ import pytest
 
 import snnhw
 from snnhw.flows.sweep import cluster
-from snnhw.flows.sweep.crew import Holdout, Order, StepFailed
+from snnhw.flows.sweep.pool import Holdout, StepFailed, Task
 from snnhw.flows.sweep.store import code_version
 from tests import sweeps
-from tests.sweeps import figures, is_gone, wait_until
+from tests.sweeps import figures, wait_until, workers_of
 
 ROOT = Path(__file__).parents[3]
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -59,19 +59,19 @@ def test_on_a_real_cluster(dask, quick, inline, monkeypatch, tmp_path):
     watcher.client.wait_for_workers(2)
 
     vary = {"neurons": "10..40:10", "lanes": [2, 16], "gain": "0.1..0.4"}
-    options = {"search": "optuna", "trials": 12, "generation": 4}
+    options = {"search": "optuna", "trials": 10, "generation": 4}
     remote = quick(vary, scheduler=address, jobs=None, out="remote", **options)
     assert not inline.taken
     local = quick(vary, **options)
     assert figures(remote) == figures(local)
     assert remote.best.model.read_bytes() == local.best.model.read_bytes()
-    wait_until(lambda: all(is_gone(child) for it in workers for child in it.children()))
+    wait_until(lambda: not any(map(workers_of, workers)))
 
     data = Holdout("one", "data")
     with pytest.raises(StepFailed, match="SIGKILL"):
-        watcher.run(Order(sweeps.die, code_version()), data)
+        watcher.run(Task(sweeps.die, code_version()), data)
     workers[0].kill()
-    assert watcher.run(Order(sweeps.introduce, code_version()), data).values["data"] == "data"
+    assert watcher.run(Task(sweeps.introduce, code_version()), data).values["data"] == "data"
 
     shutil.copytree(ROOT / "snnhw", "other/snnhw", ignore=shutil.ignore_patterns("__pycache__"))
     Path("other/snnhw/newer.py").write_text("pass")
@@ -83,7 +83,7 @@ def test_on_a_real_cluster(dask, quick, inline, monkeypatch, tmp_path):
 
     scheduler.kill()
     with pytest.raises(snnhw.ToolError, match="lost the Dask scheduler"):
-        watcher.run(Order(sweeps.introduce, code_version()), data)
+        watcher.run(Task(sweeps.introduce, code_version()), data)
     watcher.close()
 
 

@@ -15,14 +15,18 @@ EDGE = load_network("edge").for_data(Shape(28, 28, 10))
 
 
 @given(st.lists(st.none() | st.tuples(*[st.integers(0, 3)] * 3), max_size=12))
-def test_the_front_is_what_nothing_beats(merits):
-    points = [SimpleNamespace(number=n, merits=it) for n, it in enumerate(merits)]
+def test_the_front_is_what_nothing_beats(objectives):
+    points = [SimpleNamespace(number=n, objectives=own) for n, own in enumerate(objectives)]
 
     def beats(one, other):
         return one and one != other and min(a - b for a, b in zip(one, other, strict=True)) >= 0
 
-    unbeaten = [p for p in points if p.merits and not any(beats(it, p.merits) for it in merits)]
-    assert sorted(pareto_front(points), key=lambda it: it.number) == unbeaten
+    unbeaten = [
+        p
+        for p in points
+        if p.objectives and not any(beats(other, p.objectives) for other in objectives)
+    ]
+    assert sorted(pareto_front(points), key=lambda point: point.number) == unbeaten
 
 
 def test_area_counts_logic_and_memory_and_prefers_placed_figures():
@@ -40,13 +44,13 @@ def test_optuna_keeps_to_the_values_and_learns_to_avoid_what_is_too_large():
     asked = []
 
     def score(generation):
-        asked.extend(list(it.values()) for it in generation)
-        sizes = (it["layers[0].neurons"] for it in generation)
-        return [SimpleNamespace(merits=(n, -n, 1) if n <= 250 else None) for n in sizes]
+        asked.extend(list(settings.values()) for settings in generation)
+        sizes = (settings["layers[0].neurons"] for settings in generation)
+        return [SimpleNamespace(objectives=(n, -n, 1) if n <= 250 else None) for n in sizes]
 
     Optuna(trials=60).run(read_axes(EDGE, vary), score, seed=1)
     neurons, leaks, bits, codings = zip(*asked, strict=True)
     assert len(neurons) == 60 and set(neurons) <= set(range(10, 1001, 10))
     assert min(leaks) >= 0.001 and max(leaks) <= 0.1
     assert (set(bits), set(codings)) == ({4, 8}, {"single"})
-    assert sum(it <= 250 for it in neurons[28:]) > 16  # Blind, it would be 8.
+    assert sum(count <= 250 for count in neurons[28:]) > 16  # Blind, count would be 8.

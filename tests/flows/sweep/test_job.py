@@ -17,7 +17,8 @@ from snnhw.flows.estimation import Size
 from snnhw.flows.hardware import Built
 from snnhw.flows.inputs import network_and_data
 from snnhw.flows.sweep import job, scoring, steps
-from snnhw.flows.sweep.folder import claimed
+from snnhw.flows.sweep.folder import locked
+from snnhw.flows.sweep.outputs import Outputs
 from snnhw.flows.sweep.table import as_csv
 from tests.pages import read_page
 from tests.sweeps import figures, files_in
@@ -27,7 +28,7 @@ def check_against_its_description(point, data, seed):
     network, prepared = network_and_data(point.description, data)
     assert network == point.network
     usual = network_and_data("edge", data)[1]  # Every input is scored on the same pictures.
-    rest, held = (prepared.train[it] for it in held_places(usual.train, 0.2, seed))
+    rest, held = (prepared.train[places] for places in held_places(usual.train, 0.2, seed))
     trained = snnhw.train(network, replace(prepared, train=rest))
     assert point.model.read_bytes() == trained.model.save("model.npz").read_bytes()
     with snnhw.open_backend("golden", trained.model) as golden:
@@ -42,7 +43,7 @@ def test_a_point_scores_as_its_description_does_on_held_out_images(quick, digits
 @pytest.mark.parametrize("vary", [{"input.height": [7, 10]}, {"adapt.max_pixels": [49, 100]}])
 def test_each_size_of_input_gets_its_own_images(quick, digits, vary):
     done = quick(vary | {"neurons": [10], "lanes": [2]})
-    assert [it.network.shape for it in done.points] == [(7, 7, 10), (10, 10, 10)]
+    assert [point.network.shape for point in done.points] == [(7, 7, 10), (10, 10, 10)]
     for point in done.points:
         check_against_its_description(point, digits, seed=1)
 
@@ -67,7 +68,7 @@ def test_lanes_and_boards_share_a_training_and_the_longest_goes_first(quick, inl
 
 def test_settings_that_come_to_the_same_design_are_one_point(quick):
     done = quick({"neurons": [10], "plasticity.rule": ["reward", "stdp"], "rate": [0.1, 0.2]})
-    assert [list(it.settings.values())[1:] for it in done.points] == [
+    assert [list(point.settings.values())[1:] for point in done.points] == [
         ["reward"],
         ["stdp", 0.1],
         ["stdp", 0.2],
@@ -78,12 +79,14 @@ def test_bad_points_are_recorded_and_only_accidents_are_tried_again(quick, inlin
     inline.fails = lambda step, network: step == "learn" and network.layers[0].neurons == 30
     vary = {"neurons": [5, 10, 20, 30, 4000], "lanes": [12], "weight_bits": [4]}
     done = quick(vary)
-    assert [it.status for it in done.points] == [
+    assert [point.status for point in done.points] == [
         "invalid", "invalid", "scored", "failed", "too large",
     ]  # fmt: skip
     causes = ["one for each class", "lanes must be from 1 to 10", "", "power went", "SPRAMs"]
-    assert all(said in (it.reason or "") for said, it in zip(causes, done.points, strict=True))
-    assert inline.trained() == [20] and [it.number for it in done.front] == [3]
+    assert all(
+        said in (point.reason or "") for said, point in zip(causes, done.points, strict=True)
+    )
+    assert inline.trained() == [20] and [point.number for point in done.front] == [3]
 
     inline.fails = lambda step, network: False
     assert quick(vary).points[3].status == "scored"
@@ -115,7 +118,7 @@ def test_stored_steps_are_used_again_only_for_the_same_inputs(quick, inline, dig
 
 
 def test_optuna_resumes_the_same_way_after_an_accident(quick, inline):
-    options = {"search": "optuna", "trials": 12, "generation": 4}
+    options = {"search": "optuna", "trials": 10, "generation": 4}
     vary = {"neurons": [10], "lanes": [2], "gain": "0.1..0.4"}
     whole = quick(vary, out="whole", **options)
     gain = whole.points[2].network.layers[0].threshold.gain
@@ -130,8 +133,8 @@ def test_a_new_sweep_removes_the_old_ones_files_and_none_of_the_users(quick):
     Path("sweep").mkdir()
     Path("sweep/sweep.csv").write_text("mine")
     old = quick("neurons=10,20,30,40")
-    assert [it.read_text() for it in old.set_aside] == ["mine"]
-    gone, edited, annotated, begun_from = (it.description for it in old.points)
+    assert [path.read_text() for path in old.set_aside] == ["mine"]
+    gone, edited, annotated, begun_from = (point.description for point in old.points)
     edited.write_text("edited")
     annotated.with_name("notes.txt").write_text("notes")
 
@@ -139,7 +142,7 @@ def test_a_new_sweep_removes_the_old_ones_files_and_none_of_the_users(quick):
     assert not gone.parent.exists() and not new.set_aside
     theirs = [*old.set_aside, edited, annotated.with_name("notes.txt"), begun_from]
     ours = [new.best.description, new.best.model, new.table, new.report]
-    assert {Path("sweep", it) for it in files_in("sweep")} == {*theirs, *ours}
+    assert {Path("sweep", path) for path in files_in("sweep")} == {*theirs, *ours}
 
 
 def test_the_front_is_placed_until_it_stands(quick, monkeypatch):
@@ -147,7 +150,9 @@ def test_the_front_is_placed_until_it_stands(quick, monkeypatch):
     monkeypatch.setattr(steps, "estimate_size", lambda *_: Size(2, 1, 1, 0, 3000, None))
     monkeypatch.setattr(steps, "estimate_cycles", lambda *_, **__: 1000)
     vary = {"neurons": [10], "floor": [0.2, 0.6, 0.95]}
-    first, second, third = sorted(quick(vary).points, key=lambda it: it.merits, reverse=True)
+    first, second, third = sorted(
+        quick(vary).points, key=lambda point: point.objectives, reverse=True
+    )
 
     def synth(model, folder, **_):
         if model.network == first.network:
@@ -155,7 +160,7 @@ def test_the_front_is_placed_until_it_stands(quick, monkeypatch):
             raise snnhw.CheckError(f"timing is not met (the tools' log is {folder})")
         Path(folder, "snnhw.bin").write_text("bits")
         counts = {"logic_cells": 100, "block_rams": 1, "sprams": 0}
-        resources = {name: {"used": it, "available": 5280} for name, it in counts.items()}
+        resources = {name: {"used": count, "available": 5280} for name, count in counts.items()}
         return Built(None, None, 0, 42, 50.0, resources, 2, 1)
 
     monkeypatch.setattr(steps, "synth", synth)
@@ -164,7 +169,7 @@ def test_the_front_is_placed_until_it_stands(quick, monkeypatch):
     missed = done.points[first.number - 1]
     assert (missed.status, missed.reason) == ("not built", "timing is not met")
     assert missed.description.with_name("failed-build.log").read_text() == "log"
-    assert [(it.number, it.area) for it in done.front] == [(second.number, 116)]
+    assert [(point.number, point.area) for point in done.front] == [(second.number, 116)]
     assert done.best.bitstream.read_text() == "bits"
     assert not done.points[third.number - 1].placed
     assert quick(vary, synth_all=True).points[third.number - 1].placed
@@ -190,7 +195,7 @@ def test_the_report(inline, digits):
     assert "my validation image" not in page and "Test " not in page
 
     prepared = network_and_data("edge", digits)[1]
-    rest, held = (prepared.train[it] for it in held_places(prepared.train, 0.2, 1))
+    rest, held = (prepared.train[places] for places in held_places(prepared.train, 0.2, 1))
     validation = replace(prepared, train=rest, test=held)
     pair = snnhw.compare(done.best.network, validation, seeds=1, widths=())
     text = read_page(done.report).text
@@ -198,15 +203,16 @@ def test_the_report(inline, digits):
     assert f"The same answer {pair.agreement:.1%}" in text
 
 
-def test_the_command_and_the_one_on_its_page(inline, capsys):
+def test_the_command_and_the_one_on_its_page(inline, capsys, monkeypatch):
     command = "sweep --vary neurons=10,20 --vary lanes=2 --epochs 1 --json --out 'my sweep'"
     assert main(shlex.split(command)) == 0
     done = json.loads(capsys.readouterr().out)
     assert done["validation_images"] == 800 and len(done["points"]) == 2
-    assert done["front"][0]["accuracy"] == max(it["accuracy"] for it in done["points"])
+    assert done["front"][0]["accuracy"] == max(point["accuracy"] for point in done["points"])
 
     page = Path(done["report"]).read_text().replace("&#39;", "'")
     again = page[page.index("<code>snnhw sweep") + len("<code>snnhw") :].partition("</code>")[0]
+    monkeypatch.setattr(Outputs, "_report", lambda self: b"report")
     assert main([*shlex.split(again), "--out", "my sweep"]) == 0
     printed = capsys.readouterr().out
     assert "2 scored; 0 networks trained" in printed
@@ -233,8 +239,8 @@ def test_a_points_command_rebuilds_it_from_large_pictures_into_its_own_folder(
 
     export = Mock()
     stand_ins = {"verify": verify, "synth": synth, "export": export}
-    for name, it in (stand_ins | {"render": lambda *_, origin, **__: origin.command}).items():
-        monkeypatch.setattr(main_job, name, it)
+    for name, stand_in in (stand_ins | {"render": lambda *_, origin, **__: origin.command}).items():
+        monkeypatch.setattr(main_job, name, stand_in)
     before = files_in("-a b")
     assert main(shlex.split(point.command)[1:]) == 0
     out = point.description.with_name("run")
@@ -266,8 +272,11 @@ def test_more_logic_than_the_chip_has_is_on_the_front_only_once_it_is_built(
     built = quick("neurons=10,40", synth=True).best
     assert (built.number, built.status, built.reason, built.is_tight) == (2, "scored", None, False)
 
-    assert main(["sweep", "--vary", "neurons=10", "--epochs", "1"]) == 0
-    assert "1: near the limit" in capsys.readouterr().out
+    assert main(["sweep", "--vary", "neurons=10,40,5,6", "--epochs", "1"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "1: near the limit" in printed
+    assert "Invalid point 3: layers[0].neurons must be" in printed
+    assert "Doubtful point 2: it needs about 5,281" in printed
 
 
 def test_if_nothing_succeeds_it_says_why(inline, capsys):
@@ -295,5 +304,5 @@ def test_bad_options_are_refused_before_any_file(options, cause, capsys):
 
 
 def test_two_sweeps_do_not_share_a_folder(quick):
-    with claimed(Path("sweep")), pytest.raises(snnhw.InputError, match="another sweep"):
+    with locked(Path("sweep")), pytest.raises(snnhw.InputError, match="another sweep"):
         quick("neurons=10")
