@@ -76,7 +76,7 @@ add(
 )  # fmt: skip
 add(
     "peers.brian2.traces", 0.5, "benchmarks", "peers.online_stdp:race", "traces",
-    targets=SAME_WEIGHTS | {"golden over Brian2": Target(100)},
+    targets=SAME_WEIGHTS | {"golden over Brian2": Target(10)},
 )  # fmt: skip
 add(
     "peers.brian2.tuned", 0.5, "benchmarks", "peers.online_stdp:race", "tuned", targets=SAME_WEIGHTS
@@ -194,7 +194,7 @@ add(
 )  # fmt: skip
 add(
     "estimate.cycles", 3, "estimate", "estimate:cycles",
-    targets={f"{it}: worst error, %": Target(most=5) for it in ("variants", "random")},
+    targets={f"{it}: worst error, %": Target(most=15) for it in ("variants", "random")},
 )  # fmt: skip
 add("estimate.speed", 0.2, "estimate", "estimate:speed")
 

@@ -16,7 +16,8 @@ import psutil
 import snnhw
 from benchmarks.part import BenchmarkError, Figures
 from benchmarks.subject import Subject
-from snnhw.spec.schedule import images_shown
+from snnhw.ir.graph import lower
+from snnhw.ir.schedule import images_shown
 
 SNNHW = (sys.executable, "-m", "snnhw")
 POLL_SECONDS = 0.05
@@ -74,9 +75,10 @@ def training(subject: Subject, preset: str) -> Figures:
     compile_kernels(preset)
     ran = run_snnhw("train", preset, *subject.options)
     network = snnhw.load_network(preset).with_training(epochs=subject.epochs)
+    network = network.for_data(subject.data.shape)
     rate = ran.answer["images_per_second"]
     yield "images/s", rate
-    yield "in all, s", images_shown(network, len(subject.data.train)) / rate
+    yield "in all, s", images_shown(lower(network), len(subject.data.train)) / rate
     yield "peak memory, MiB", ran.mebibytes
 
 

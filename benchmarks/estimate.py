@@ -25,10 +25,12 @@ from snnhw.flows.estimation import IMAGES, estimate_cycles, estimate_size
 from snnhw.flows.hardware import board_design
 from snnhw.flows.inputs import untrained
 from snnhw.flows.lockstep import Lockstep
+from snnhw.flows.retina_lockstep import RetinaLockstep
 from snnhw.fpga import synthesis
 from snnhw.fpga.boards import BOARDS, Board
-from snnhw.fpga.fit import choose_layout
+from snnhw.fpga.fit import choose_mapping
 from snnhw.fpga.tools import cache_folder, run_tool
+from snnhw.ir.graph import lower
 from snnhw.sim.simulators import SIMULATORS
 from snnhw.spec.files import write_atomically
 from snnhw.spec.layer import Layer
@@ -126,11 +128,15 @@ def cycles(subject: Subject) -> Figures:
     errors = {"variants": [], "random": []}
     runs = [(it, "variants", run) for it in variants(HELD_OUT, 9) for run in _digit_runs(it)]
     runs += [(it, "random", run) for it in oddities(HELD_OUT, 12) for run in _noise_runs(it)]
-    for number, (design, kind, (model, images, labels)) in enumerate(runs):
-        layout, simulator = choose_layout(*design[1:]), SIMULATORS["cxxrtl"]
-        simulated = Lockstep(model, layout, simulator, images, labels).run().cycles_per_image
+    for number, (design, family, (model, images, labels)) in enumerate(runs):
+        mapping, simulator = (
+            choose_mapping(lower(design.network), design.board, design.lanes),
+            SIMULATORS["cxxrtl"],
+        )
+        kind = Lockstep if design.network.layers else RetinaLockstep
+        simulated = kind(model, mapping, simulator, images, labels).run().cycles_per_image
         estimate = estimate_cycles(model, design.board, images, labels, design.lanes)
-        errors[kind].append(error := round(100 * (estimate / simulated - 1), 2))
+        errors[family].append(error := round(100 * (estimate / simulated - 1), 2))
         doing = "classifying" if labels is None else "learning"
         yield f"{number}: {design}, {doing}: {simulated:,.0f}, off by %", error
     for kind, its_errors in errors.items():
@@ -162,8 +168,8 @@ def _summary(title: str, errors: list[float]) -> Figures:
 
 def _packed(design: Design) -> dict[str, int]:
     """What `synth` would report. Packing settles that, so placement is left out."""
-    layout = choose_layout(*design[1:])
-    top, _ = board_design(untrained(design.network), design.board, layout)
+    mapping = choose_mapping(lower(design.network), design.board, design.lanes)
+    top, _ = board_design(untrained(design.network), design.board, mapping)
     with tempfile.TemporaryDirectory() as name:
         build = synthesis.Build(top, folder := Path(name))
         tools = [metadata.version(f"yowasp-{it}") for it in ("yosys", build.nextpnr[0])]

@@ -11,15 +11,16 @@ from benchmarks.part import Figures
 from benchmarks.subject import Subject
 from snnhw.flows.hardware import board_design
 from snnhw.fpga.boards import find_board
-from snnhw.fpga.fit import fitting_layout
+from snnhw.fpga.fit import fitting_mapping
 from snnhw.host.backend import BoardBackend
 from snnhw.host.connection import Connection
+from snnhw.ir.framing import BITS_PER_BYTE
+from snnhw.ir.graph import lower
+from snnhw.ir.numbers import WORD_BITS
+from snnhw.ir.retina_window import retina_window
 from snnhw.sim.board import SimulatedBoard
 from snnhw.sim.bridge import SimulatedBridge
 from snnhw.sim.noise import Noise
-from snnhw.spec.formats import WORD_BITS, retina_format
-from snnhw.spec.framing import BITS_PER_BYTE
-from snnhw.spec.retina_window import retina_window
 
 NOISE = 1 / 5000
 STREAM_IMAGES, CORE_IMAGES, EXACT_IMAGES = 200, 1000, 2000
@@ -31,7 +32,7 @@ def rate(subject: Subject) -> Figures:
     """The real driver and the real baud rate, timed in the board's simulated cycles."""
     data = snnhw.load_data("sample")
     board, model = find_board("icebreaker"), snnhw.train("edge", data, epochs=1).model
-    top, flash = board_design(model, board, fitting_layout(model.network, board))
+    top, flash = board_design(model, board, fitting_mapping(model.network, board))
     split = data.train[: subject.images(STREAM_IMAGES, len(data.train))]
     with SimulatedBoard(top.serial, flash) as simulated:
         milliseconds = 0
@@ -41,7 +42,7 @@ def rate(subject: Subject) -> Figures:
         for name, (latency, noise) in STREAMS.items():
             line = SimulatedBridge(simulated, latency, Noise(noise, 1), Noise(noise, 2))
             connection = Connection(line, timeout=10)
-            backend = BoardBackend(connection, connection.greet(), model.network)
+            backend = BoardBackend(connection, connection.greet(), model.graph)
             started = line.now()
             backend.learn(split.images, split.labels)
             seconds = line.now() - started
@@ -81,6 +82,6 @@ def limits(_: Subject) -> Figures:
     fast, slow = (find_board(it).baud / BITS_PER_BYTE for it in ("icebreaker", "icesugar"))
     yield "digits on the iCESugar, images/s", slow / 28**2
     for preset in ("retina-64", "retina-256"):
-        retina = retina_format(snnhw.load_network(preset))
+        retina = lower(snnhw.load_network(preset)).lone_retina
         words = retina.height * retina.width + retina.spikes * retina_window(retina).words_per_spike
         yield f"{preset} at 3 Mbaud, frames/s", fast / (words * WORD_BITS / 8)

@@ -11,13 +11,9 @@ from benchmarks.part import Figures
 from benchmarks.subject import Subject
 from benchmarks.variants import varied
 from snnhw.fpga.boards import find_board
-from snnhw.fpga.fit import fitting_layout
+from snnhw.fpga.fit import fitting_mapping
 from snnhw.model.golden.backend import GoldenBackend
-from snnhw.model.labelling import NO_LABEL
-from snnhw.model.patches import cut_patches, pool_spikes
-from snnhw.model.record import new_record
 from snnhw.spec.errors import CheckError
-from snnhw.spec.formats import COUNT
 
 
 def accuracies(subject: Subject, network: str | snnhw.Network, seeds: int, backend: str) -> Figures:
@@ -60,7 +56,7 @@ def cycles(
     inference = snnhw.verify(model, data, board=board, images=classified)
     yield "lockstep, s", time.perf_counter() - started
     yield "mismatches", learning.mismatches + inference.mismatches
-    yield "lanes", fitting_layout(model.network, chip).lanes
+    yield "lanes", fitting_mapping(model.network, chip).lanes
     for mode, run in {"learning": learning, "inference": inference}.items():
         yield f"{mode}, images in lockstep", run.images
         yield f"{mode}, cycles/image", run.cycles_per_image
@@ -86,25 +82,22 @@ def fit(subject: Subject, preset: str, board: str, counts: tuple[int, ...]) -> F
     network = snnhw.load_network(preset).for_data(subject.data.shape)
     for neurons in counts:
         try:
-            layout = fitting_layout(
+            mapping = fitting_mapping(
                 varied(network, {"layers.0.neurons": neurons}), find_board(board)
             )
         except CheckError:
-            layout = None
-        yield f"{neurons} neurons fit, 1 or 0", layout is not None
+            mapping = None
+        yield f"{neurons} neurons fit, 1 or 0", mapping is not None
 
 
 def pooled_spikes(subject: Subject, preset: str) -> Figures:
     """What a trained convolution passes on to the next layer."""
     model, images = subject.trained(preset).model, subject.data.test.images[:200]
-    golden = GoldenBackend(model.network)
+    golden = GoldenBackend(model.graph)
     golden.load(model.state)
-    patches, origins = cut_patches(golden.maps[0], golden.encode(images))
-    layer, record = golden.layers[0], new_record(golden.layers[0], len(origins), golden.dtype)
-    golden.run_layer(0, patches, np.full(len(origins), NO_LABEL, np.int32), record)
-    pooled = pool_spikes(golden.maps[0], layer.neurons, record.spikes, origins, len(images))
-    yield "inputs of the next layer", golden.layers[1].inputs
-    yield "of which fire", pooled.measure(COUNT).mean()
+    pooled = golden.run(images, None).layers[1].inputs
+    yield "inputs of the next layer", model.graph.layers[1].inputs
+    yield "of which fire", pooled.counts().mean()
 
 
 def ablation(subject: Subject) -> Figures:

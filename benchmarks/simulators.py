@@ -8,9 +8,10 @@ from benchmarks.subject import Subject
 from benchmarks.variants import varied
 from snnhw.flows.inputs import untrained
 from snnhw.fpga.boards import find_board
-from snnhw.fpga.fit import choose_layout
+from snnhw.fpga.fit import choose_mapping
 from snnhw.fpga.netlist import Wired
 from snnhw.hdl.core import Core
+from snnhw.ir.graph import lower
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.simulators import find_simulator
 
@@ -19,7 +20,7 @@ def speed(subject: Subject, name: str, neurons: int, images: int) -> Figures:
     data = snnhw.load_data("sample")
     network = varied(snnhw.load_network("edge"), {"layers.0.neurons": neurons}).for_data(data.shape)
     split = data.train[: subject.images(images, len(data.train))]
-    core = Core(network, choose_layout(network, find_board("icebreaker")))
+    core = Core(lower(network), choose_mapping(lower(network), find_board("icebreaker")))
     yield "neurons", neurons
 
     started = time.perf_counter()

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from snnhw.flows.estimation import estimate
     from snnhw.flows.flashing import flash
     from snnhw.flows.hardware import export, export_board, synth
-    from snnhw.flows.main_job import run
     from snnhw.flows.prediction import predict, prepare_images
     from snnhw.flows.retina import compare_pictures, decode_spikes, retina
+    from snnhw.flows.run import run
     from snnhw.flows.sweep.job import sweep
     from snnhw.flows.training import evaluate, train
     from snnhw.flows.verification import verify
@@ -91,7 +91,7 @@ _HOMES = {
     "flows.estimation": ("estimate",),
     "flows.flashing": ("flash",),
     "flows.hardware": ("export", "export_board", "synth"),
-    "flows.main_job": ("run",),
+    "flows.run": ("run",),
     "flows.prediction": ("predict", "prepare_images"),
     "flows.retina": ("compare_pictures", "decode_spikes", "retina"),
     "flows.sweep.job": ("sweep",),

@@ -7,12 +7,13 @@ import numpy as np
 
 import snnhw
 from snnhw.flows.hardware import board_design, configured_board
-from snnhw.fpga.fit import choose_layout
+from snnhw.fpga.fit import choose_mapping
 from snnhw.host.backend import BoardBackend
 from snnhw.host.connection import Connection
+from snnhw.ir.framing import FrameReader, frame
+from snnhw.ir.graph import lower
+from snnhw.ir.protocol import IDENTITY, Command
 from snnhw.sim.board import SimulatedBoard
-from snnhw.spec.framing import FrameReader, frame
-from snnhw.spec.protocol import IDENTITY, Command
 from tests.support import fresh_model, noisy_images, small_network
 
 NETWORK = small_network()
@@ -28,7 +29,7 @@ def taught(network, seed=0):
 @cache
 def _icebreaker():
     model, board = taught(NETWORK), configured_board("icebreaker", baud=10_500_000)
-    top, boot_image = board_design(model, board, choose_layout(NETWORK, board))
+    top, boot_image = board_design(model, board, choose_mapping(lower(NETWORK), board))
     return SimulatedBoard(top.serial), boot_image
 
 
@@ -42,7 +43,7 @@ def icebreaker(change_flash=bytes):
 
 def backend_on(line, network=NETWORK, timeout=10):
     connection = Connection(line, timeout)
-    return BoardBackend(connection, connection.greet(), network)
+    return BoardBackend(connection, connection.greet(), lower(network))
 
 
 def replies_to(board, octets):

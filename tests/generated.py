@@ -10,9 +10,10 @@ from snnhw.flows.inputs import model_for_hardware
 from snnhw.fpga import synthesis
 from snnhw.fpga.boards import BOARDS
 from snnhw.fpga.datasheet import table
-from snnhw.fpga.fit import fitting_layout
+from snnhw.fpga.fit import fitting_mapping
 from snnhw.fpga.top import Top
 from snnhw.hdl.core import Core
+from snnhw.ir.graph import lower
 from snnhw.spec.description import PRESETS
 from snnhw.spec.network import Network
 from snnhw.spec.schema import choices, spell
@@ -31,7 +32,7 @@ def exported_presets():
 def pin_constraints():
     network = model_for_hardware("edge", "sample").network
     for board in BOARDS.values():
-        plan = synthesis.prepare(Top(Core(network, fitting_layout(network, board)), board))
+        plan = synthesis.prepare(Top(Core(lower(network), fitting_mapping(network, board)), board))
         name = synthesis.FAMILIES[board.chip.family].constraints
         text = re.sub(r"Amaranth \S+\.", "Amaranth.", plan.files[name])
         yield ROOT / "boards" / board.name / name, text.rstrip() + "\n"

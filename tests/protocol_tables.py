@@ -1,7 +1,7 @@
 """The tables at the end of docs/link.md."""
 
 from snnhw.fpga.datasheet import table
-from snnhw.spec.protocol import FORMS, REFUSALS
+from snnhw.ir.protocol import ERRORS, FORMS
 from tests.support import ROOT
 
 MARKER = "<!-- `make generate` writes the rest from snnhw/spec/protocol.py. -->\n"
@@ -19,10 +19,10 @@ def protocol_reference():
         )
         for command, form in FORMS.items()
     ]
-    refusals = [(f"0x{it:02x}", it.name, doc) for it, doc in REFUSALS.items()]
+    refusals = [(f"0x{it:02x}", it.name, doc) for it, doc in ERRORS.items()]
     tables = [
         table(("Code", "Command", "Request's body", "Reply's body", "Meaning"), commands),
-        table(("Code", "Refusal", "Cause"), refusals),
+        table(("Code", "ErrorCode", "Cause"), refusals),
     ]
     yield path, path.read_text().partition(MARKER)[0] + "\n".join([MARKER, "\n\n".join(tables), ""])
 

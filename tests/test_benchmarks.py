@@ -20,6 +20,7 @@ from benchmarks.part import BenchmarkError, Part, Target
 from benchmarks.peers import brian2_networks
 from benchmarks.peers.timing import run_layer
 from benchmarks.subject import Subject
+from snnhw.ir.graph import lower
 from snnhw.model.floating.backend import FloatBackend
 from tests.support import ROOT
 
@@ -114,11 +115,11 @@ def test_memory_is_summed_over_all_processes():
 def test_brian2_learns_what_the_float_model_learns(setup, sample, monkeypatch):
     monkeypatch.setitem(brian2.prefs, "codegen.target", "numpy")
     network = variants.varied(brian2_networks.SETUPS[setup].network(), {"layers.0.neurons": 10})
-    model = FloatBackend(network.for_data(sample.shape))
-    images = sample.train.images[: min(60, 1600 // model.encoder.steps)]
+    model = FloatBackend(lower(network.for_data(sample.shape)))
+    images = sample.train.images[: min(60, 1600 // network.encoder.steps)]
     spikes, before = model.encode(images), model.read_state()["layer0.weights"]
     theirs = brian2_networks.weights_of(brian2_networks.simulate(setup, model, spikes))
     record = run_layer(model, spikes, np.zeros(len(images), np.uint8))
-    assert len(set(record.verdicts[:, 1])) > 1  # Winners fire in several steps.
+    assert len(set(record.spikes.rows()[:, 1])) > 1  # Winners fire in several steps.
     assert abs(theirs - before).mean() > 0.05
     np.testing.assert_allclose(theirs, model.read_state()["layer0.weights"], atol=1e-9)

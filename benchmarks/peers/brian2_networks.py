@@ -10,9 +10,8 @@ import numpy as np
 
 import snnhw
 from snnhw.model.floating.backend import FloatBackend
-from snnhw.model.floating.parameters import parameters
 from snnhw.model.spikes import SpikeTrains
-from snnhw.spec.rules import Winners
+from snnhw.spec.neurons import Winners
 
 DT = b2.ms
 
@@ -133,36 +132,34 @@ SETUPS = {
 
 
 def constants(model: FloatBackend, spikes: SpikeTrains) -> dict[str, object]:
-    layer, steps = model.network.layers[0], model.encoder.steps
-    rule = layer.plasticity
-    offsets = {} if layer.homeostasis else {"rise": 0, "fall": 0}
-    return (
-        parameters(layer, model.layers[0])._asdict()
-        | offsets
-        | {
-            "steps": steps,
-            "tick": DT,
-            "thresholds": b2.TimedArray(model.thresholds(0, spikes), steps * DT),
-            "a_plus": rule.rate * rule.a_plus,
-            "a_minus": rule.rate * rule.a_minus,
-            "tau_plus": rule.tau_plus,
-            "tau_minus": rule.tau_minus,
-            "a_silent": rule.silent,
-        }
-    )
+    layer, rule = model.graph.layers[0], model.graph.layers[0].rule.keys
+    neuron, measures = model.arithmetic(layer), spikes.measure(layer.neurons.threshold.measure)
+    return neuron._asdict() | {
+        "retention": 1 - neuron.leak,
+        "w_min": layer.weights.low.exact,
+        "w_max": layer.weights.high.exact,
+        "steps": layer.steps,
+        "tick": DT,
+        "thresholds": b2.TimedArray(model.thresholds(layer, measures), layer.steps * DT),
+        "a_plus": rule.rate * rule.a_plus,
+        "a_minus": rule.rate * rule.a_minus,
+        "tau_plus": rule.tau_plus,
+        "tau_minus": rule.tau_minus,
+        "a_silent": rule.silent,
+    }
 
 
 def simulate(setup: str, model: FloatBackend, spikes: SpikeTrains) -> b2.Synapses:
     """One `run` for all the images, with no monitor, and no pause between them."""
     weights, (image, step, source) = model.read_state()["layer0.weights"], spikes.rows().T
-    steps, b2.defaultclock.dt = model.encoder.steps, DT
+    steps, b2.defaultclock.dt = model.graph.layers[0].steps, DT
     times = (image * steps + step) * DT
     pixels = b2.SpikeGeneratorGroup(weights.shape[1], source, times, when="start")
     judge = b2.NeuronGroup(1, "winner : integer\nlead : 1")
     judge.run_regularly("winner = -1\nlead = 0", dt=steps * DT, when="before_start")
     neurons = b2.NeuronGroup(
         len(weights),
-        NEURON + (LEAKY if model.layers[0].leak else "v : 1"),
+        NEURON + (LEAKY if model.graph.layers[0].neurons.leak else "v : 1"),
         method="euler",
         threshold="winner < 0 and v - theta > threshold",
         reset="spike_step = t_in_timesteps",

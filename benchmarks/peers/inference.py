@@ -18,9 +18,9 @@ from torch.utils.mkldnn import to_mkldnn
 from benchmarks.part import Figures
 from benchmarks.peers.timing import best_rate, best_rates, run_layer, timed
 from benchmarks.subject import Subject
+from snnhw.ir.arrays import Integers
 from snnhw.model.golden.backend import GoldenBackend
 from snnhw.model.spikes import SpikeTrains
-from snnhw.spec.backend import Integers
 
 IMAGES = 10_000
 BATCHES = (100, 500, 2000, 10_000)
@@ -130,10 +130,11 @@ def beyond_rounding(
 def race(subject: Subject) -> Figures:
     model = subject.trained("edge").model
     images = subject.data.test.images[: subject.images(IMAGES, len(subject.data.test))]
-    golden, layer = GoldenBackend(model.network), model.network.layers[0]
+    golden, layer = GoldenBackend(model.graph), model.network.layers[0]
     golden.load(model.state)
     spikes, weights = golden.encode(images), model.state["layer0.weights"]
-    thresholds, verdicts = golden.thresholds(0, spikes), run_layer(golden, spikes).verdicts
+    _, (run,), decisions = golden.run(images, None)
+    thresholds, verdicts = run.thresholds, np.column_stack([decisions.neuron, decisions.step])
     dense, limits = as_tensor(spikes, weights.shape[1]), torch.tensor(thresholds).float()
     torch.set_num_threads(1)
     potentials = stepped(layer.leak)(dense @ torch.tensor(weights).float().T).numpy()

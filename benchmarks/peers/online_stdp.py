@@ -12,6 +12,7 @@ from benchmarks.part import Figures
 from benchmarks.peers.brian2_networks import SETUPS, simulate, weights_of
 from benchmarks.peers.timing import best_rates, run_layer, timed
 from benchmarks.subject import Subject
+from snnhw.ir.graph import lower
 from snnhw.model.floating.backend import FloatBackend
 from snnhw.model.golden.backend import GoldenBackend
 
@@ -38,7 +39,7 @@ def race(subject: Subject, setup: str) -> Figures:
     network, train = SETUPS[setup].network().for_data(subject.data.shape), subject.data.train
     images = train.images[: subject.images(SETUPS[setup].images, len(train))]
     labels = np.zeros(len(images), np.uint8)  # They only say that an image is to be learned.
-    floating, golden = FloatBackend(network), GoldenBackend(network)
+    floating, golden = FloatBackend(lower(network)), GoldenBackend(lower(network))
     spikes, start = golden.encode(images), floating.read_state()
 
     def from_scratch(work: Callable[[], object]) -> float:

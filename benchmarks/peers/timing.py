@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from snnhw.model.labelling import NO_LABEL
-from snnhw.model.record import Record, new_record
+from snnhw.ir.arrays import Labels
+from snnhw.model.plasticity import NO_LABEL
+from snnhw.model.record import Record
 from snnhw.model.software import SoftwareBackend
 from snnhw.model.spikes import SpikeTrains
-from snnhw.spec.backend import Labels
 
 ROUNDS = 5
 
@@ -41,6 +41,4 @@ def run_layer(model: SoftwareBackend, spikes: SpikeTrains, labels: Labels | None
     """The first layer alone. It learns if there are labels."""
     images = len(spikes.starts)
     shown = np.full(images, NO_LABEL, np.int32) if labels is None else labels.astype(np.int32)
-    record = new_record(model.layers[0], images, model.dtype)
-    model.run_layer(0, spikes, shown, record)
-    return record
+    return model.run_layer(model.graph.layers[0], spikes, shown).record

@@ -11,6 +11,11 @@ from snnhw.spec.files import check_writable
 
 CONFIG = f"a preset ({', '.join(PRESETS)}) or a TOML description"
 
+
+def lanes(text: str) -> int | tuple[int, ...]:
+    return tuple(map(int, text.split(","))) if "," in text else int(text)
+
+
 SHARED: dict[str, dict[str, Any]] = {
     "config": {"metavar": "CONFIG", "help": CONFIG},
     "model": {"metavar": "MODEL", "help": "a file that train wrote"},
@@ -40,9 +45,10 @@ SHARED: dict[str, dict[str, Any]] = {
     "--epochs": {"type": int, "metavar": "N", "help": "instead of the description's epochs"},
     "--images": {"type": int, "metavar": "N", "help": "only the first N images"},
     "--lanes": {
-        "type": int,
-        "metavar": "N",
-        "help": "neurons, or a lone retina's pixels, per cycle; by default the fastest that fits",
+        "type": lanes,
+        "metavar": "N[,N...]",
+        "help": "neurons per cycle in the first layer or in each, or a lone retina's pixels per "
+        "cycle; by default the fastest that fits",
     },
     "--json": {"action": "store_true", "help": "print one JSON object and nothing else"},
 }

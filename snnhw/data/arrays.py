@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from snnhw.data.pictures import each, flatten
-from snnhw.spec.backend import Images
+from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
 
 CHANNELS = (1, 3, 4)

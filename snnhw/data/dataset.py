@@ -10,7 +10,7 @@ from snnhw.data.arrays import grey_bytes, shaped_images, shaped_labels
 from snnhw.data.limits import check_amount, check_classes
 from snnhw.data.pictures import all_resized, working_size
 from snnhw.data.strata import choose_held, image_keys
-from snnhw.spec.backend import Images, Labels
+from snnhw.ir.arrays import Images, Labels
 from snnhw.spec.classes import WHOLE_NUMBER, class_name, find_class, listed, natural_order
 from snnhw.spec.errors import InputError
 from snnhw.spec.network import Shape

@@ -17,7 +17,7 @@ from snnhw.data.pictures import (
     framed,
 )
 from snnhw.data.strata import image_keys
-from snnhw.spec.backend import Images
+from snnhw.ir.arrays import Images
 from snnhw.spec.preparation import Kind
 
 JUDGED = 1000  # This many training images decide the kind of all.

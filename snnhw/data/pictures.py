@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from snnhw.spec.backend import Images
+from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
 from snnhw.spec.network import MAX_SIDE
 from snnhw.spec.preparation import Size

@@ -7,7 +7,7 @@ import numpy as np
 from snnhw.data.dataset import Dataset, Split
 from snnhw.data.drawings import Paper, centred, choose_kind, on_black
 from snnhw.data.pictures import Grey, Picture, all_resized, as_drawing, each, resized
-from snnhw.spec.backend import Images
+from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
 from snnhw.spec.preparation import Kind, Preparation, Size
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 from snnhw.data.folders import is_picture, visible
 from snnhw.data.pictures import Grey, read_grey
 from snnhw.data.sources import SAMPLE, Data, load_data
-from snnhw.spec.backend import Images
+from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
 
 PHOTOGRAPH = SAMPLE / "astronaut.png"

@@ -1,4 +1,4 @@
-"""Holding images out of training, for validation."""
+"""ModelSource images out of training, for validation."""
 
 import numpy as np
 

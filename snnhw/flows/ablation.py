@@ -12,6 +12,7 @@ from snnhw.flows import progress
 from snnhw.flows.comparison import Pair
 from snnhw.flows.inputs import Config, network_and_data
 from snnhw.flows.training import train
+from snnhw.ir.graph import lower
 from snnhw.model.floating.backend import FloatBackend
 from snnhw.report import signals
 from snnhw.report.weights import weight_maps
@@ -21,7 +22,8 @@ from snnhw.spec.errors import InputError
 from snnhw.spec.files import check_folder, write_all
 from snnhw.spec.layer import Layer
 from snnhw.spec.network import Network
-from snnhw.spec.rules import FixedThreshold, Stdp
+from snnhw.spec.neurons import FixedThreshold
+from snnhw.spec.plasticity import Stdp
 
 NAMES = {
     "fixed": "fixed threshold",
@@ -158,9 +160,9 @@ def _best_fixed_thresholds(network: Network, dataset: Dataset) -> Network:
 
 
 def _spikes_per_step(network: Network, dataset: Dataset) -> dict[int | str, float]:
-    model, split = FloatBackend(network), dataset.test[:COUNTED_IMAGES]
+    model, split = FloatBackend(lower(network)), dataset.test[:COUNTED_IMAGES]
     batches = np.array_split(split.images, -(-len(split) // 100))
-    counts = np.concatenate([np.diff(model.encode(it).starts).mean(axis=1) for it in batches])
+    counts = np.concatenate([model.encode(batch).per_step().mean(axis=1) for batch in batches])
     names = own_labels(dataset.classes)
     return {
         names[int(it)]: float(counts[split.labels == it].mean()) for it in np.unique(split.labels)

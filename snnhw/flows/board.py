@@ -13,11 +13,12 @@ from snnhw.fpga.top import USUAL_BAUDS
 from snnhw.host.backend import BoardBackend, check_match
 from snnhw.host.connection import Connection, Identity
 from snnhw.host.line import Port, SerialLine, known_ports
+from snnhw.ir.arrays import Images, Labels, State
+from snnhw.ir.backend import Decisions
+from snnhw.ir.boot import model_stamp
+from snnhw.ir.state import initial_state
 from snnhw.model.file import Model
-from snnhw.spec.backend import Decisions, Images, Labels
-from snnhw.spec.boot import model_stamp
 from snnhw.spec.errors import CheckError, InputError
-from snnhw.spec.state import State, initial_state
 
 PortLike = Port | str | Path | None
 IMAGES_BETWEEN_COPIES = 20_000  # For `edge`, a minute of learning, and a copy takes a second.
@@ -66,12 +67,12 @@ def connect(port: Port) -> Iterator[tuple[Connection, Identity]]:
 @contextmanager
 def open_board(port: Port, model: Model, load: bool) -> Iterator[BoardBackend]:
     """A board that was built for the model. Without `load`, it keeps what it holds."""
-    network = model.network
+    graph = model.graph
     with connect(port) as (connection, identity):
-        backend = (CopiedBackend if port.rescue else BoardBackend)(connection, identity, network)
+        backend = (CopiedBackend if port.rescue else BoardBackend)(connection, identity, graph)
         if load:
             with progress.status("loading the model"):
-                backend.load(initial_state(network) | model.state)
+                backend.load(initial_state(graph) | model.state)
         try:
             yield backend
         except CheckError as error:
@@ -89,8 +90,8 @@ def board_info(port: PortLike, net: Net | None = None, *, data: Data = "sample")
         baud = connection.line.baud
     if model is None:
         return BoardInfo(identity, baud, None)
-    check_match(identity, model.network, port.name)
-    return BoardInfo(identity, baud, identity.stamp == model_stamp(model.network, model.state))
+    check_match(identity, model.graph, port.name)
+    return BoardInfo(identity, baud, identity.stamp == model_stamp(model.graph, model.state))
 
 
 def read_board(port: PortLike, net: Net, *, data: Data = "sample") -> Model:

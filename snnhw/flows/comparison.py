@@ -10,7 +10,6 @@ from snnhw.data.dataset import Dataset
 from snnhw.data.sources import Data
 from snnhw.flows.estimation import estimate
 from snnhw.flows.inputs import Config, network_and_data
-from snnhw.flows.portrait import Portrait, spread
 from snnhw.flows.precision.answers import Answers, Changed
 from snnhw.flows.precision.gap import Contrast, Scores, Width, contrast, scores
 from snnhw.flows.precision.rounding import Constant, quantise, rounded_constants, with_width
@@ -19,13 +18,14 @@ from snnhw.flows.precision.tables import gap_table, saturation_table, width_tabl
 from snnhw.flows.precision.trials import run_trials
 from snnhw.flows.provenance import provenance, training_options
 from snnhw.flows.training import Trained
+from snnhw.flows.training_record import TrainingRecord, spread
 from snnhw.fpga.boards import find_board
+from snnhw.ir.graph import lower
+from snnhw.ir.schedule import images_shown
 from snnhw.report.page import render
 from snnhw.spec.errors import InputError
 from snnhw.spec.files import check_writable, write_all
-from snnhw.spec.formats import layer_formats, map_formats
 from snnhw.spec.network import Network
-from snnhw.spec.schedule import images_shown
 
 REPORT, PREDICTIONS = "compare.html", "predictions.csv"
 MOST_SEEDS = 100
@@ -69,15 +69,15 @@ class Comparison(Pair):
     saturation: list[Saturation]  # By layer.
     headroom_images: int  # How many images the potentials were measured on.
     constants: list[Constant]
-    float_portrait: Portrait
-    fixed_portrait: Portrait
+    float_record: TrainingRecord
+    fixed_record: TrainingRecord
     report: Path | None = None
     predictions_file: Path | None = None
 
     @property
     def dataset(self) -> Dataset:
         """The data, prepared for the network."""
-        return self.fixed_portrait.dataset
+        return self.fixed_record.dataset
 
     @property
     def findings(self) -> list[str]:
@@ -138,11 +138,9 @@ def compare(
 
 def default_plan(network: Network, images: int) -> tuple[int, tuple[int, ...]]:
     """The default seed count and widths. They follow the work, so all machines choose alike."""
-    synapses = sum(
-        layer.synapses * (map_.rows * map_.columns if map_ else 1)
-        for layer, map_ in zip(layer_formats(network), map_formats(network), strict=True)
-    )
-    return SHORT_PLAN if synapses * images_shown(network, images) > LONG_WORK else USUAL_PLAN
+    graph = lower(network)
+    synapses = sum(layer.synapses * layer.positions for layer in graph.layers)
+    return SHORT_PLAN if synapses * images_shown(graph, images) > LONG_WORK else USUAL_PLAN
 
 
 def _measure(network: Network, dataset: Dataset, count: int, widths: Iterable[int]) -> Comparison:
@@ -157,8 +155,8 @@ def _measure(network: Network, dataset: Dataset, count: int, widths: Iterable[in
         {variant: contrast(answers == labels, floats == labels) for variant, answers in way.items()}
         for way in (trials.learned, trials.quantised)
     )
-    floating, fixed = trials.float_portrait.trained, trials.fixed_portrait.trained
-    weights = sum(it.synapses for it in layer_formats(network))
+    floating, fixed = trials.float_record.trained, trials.fixed_record.trained
+    weights = sum(layer.synapses for layer in lower(network).layers)
     traced = spread(dataset.test, HEADROOM_IMAGES).images
     return Comparison(
         floating=floating,
@@ -180,6 +178,6 @@ def _measure(network: Network, dataset: Dataset, count: int, widths: Iterable[in
         saturation=saturation(quantise(floating.model, network), fixed.model, traced),
         headroom_images=len(traced),
         constants=rounded_constants(network),
-        float_portrait=trials.float_portrait,
-        fixed_portrait=trials.fixed_portrait,
+        float_record=trials.float_record,
+        fixed_record=trials.fixed_record,
     )

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snnhw.spec.backend import DECISION_FIELDS, Integers
-from snnhw.spec.trace import LayerTrace, Trace
+from snnhw.ir.arrays import Integers
+from snnhw.ir.backend import DECISION_FIELDS
+from snnhw.ir.trace import LayerTrace, Trace
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import numpy as np
 from snnhw.data.pictures import Grey, read_grey
 from snnhw.data.scenes import cropped
 from snnhw.flows import progress
-from snnhw.flows.backends import SOFTWARE, check_backend, open_backend
+from snnhw.flows.backends import SOFTWARE, check_backend, open_retina
 from snnhw.flows.board import PortLike, board_info
-from snnhw.flows.inputs import Net, open_net, untrained
+from snnhw.flows.inputs import Net, open_net
+from snnhw.ir.graph import lower
 from snnhw.model.file import Model
 from snnhw.model.recovery.code import RankCode, encode_image
 from snnhw.spec.errors import InputError
-from snnhw.spec.formats import lone_retina
 from snnhw.spec.network import Input, Network
 from snnhw.spec.retina import MAX_PICTURE_SQUARE, MAX_RETINA_SIDE, Retina
 
@@ -54,19 +54,19 @@ class Eye:
         scales, fixed = self.retina.scales, self.backend == "golden"
         if self.backend in SOFTWARE:
             codes = (
-                encode_image(it, scales=scales, fixed=fixed, corrected=self.corrected)
-                for it in images
+                encode_image(image, scales=scales, fixed=fixed, corrected=self.corrected)
+                for image in images
             )
-            return [it.first(self.retina.spikes) for it in codes]
+            return [code.first(self.retina.spikes) for code in codes]
 
         by_size: dict[tuple[int, int], list[int]] = defaultdict(list)
         for number, image in enumerate(images):
             by_size[image.shape].append(number)
         found = {}
         for (height, width), numbers in by_size.items():
-            model = untrained(self.network or _retina_for(height, width))
-            with open_backend(self.backend, model, self.port) as chip, progress.status("encode"):
-                ranked = chip.rank(np.stack([images[it] for it in numbers]))
+            graph = lower(self.network or _retina_for(height, width))
+            with open_retina(self.backend, graph, self.port) as chip, progress.status("encode"):
+                ranked = chip.rank(np.stack([images[number] for number in numbers]))
             for number, cells in zip(numbers, ranked, strict=True):
                 found[number] = RankCode(height, width, scales, cells)
         return [found[number] for number in range(len(images))]
@@ -80,7 +80,10 @@ def choose_eye(backend: str, port: PortLike, net: Net | None, corrected: bool) -
     if net is not None:
         opened = open_net(net)
         network = opened.network if isinstance(opened, Model) else opened
-        lone_retina(network)
+        if network.layers:
+            raise InputError(
+                "only a retina without layers, such as retina-64, gives out its spikes"
+            )
         return replace(eye, network=network)
     if eye.backend == "board":
         built = board_info(port).identity

@@ -1,28 +1,28 @@
 """`estimate`: a design's size and speed, with no synthesis and no simulation of the gateware."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
 from snnhw.data.scenes import load_scenes
 from snnhw.data.sources import Data
+from snnhw.flows.fitting import fit
 from snnhw.flows.inputs import Net, first_images, net_and_data, open_net, untrained
-from snnhw.flows.teaching import teach
-from snnhw.flows.tracing import batch_size, batches, stage_shares
-from snnhw.fpga import fit
+from snnhw.flows.tracing import stage_shares
 from snnhw.fpga.boards import Board, find_board
-from snnhw.fpga.cycles.core import Batch, count_batch, result_cycles
+from snnhw.fpga.fit import COMFORTABLE_SHARE, advice, choose_mapping, shortage, weight_shortage
 from snnhw.fpga.resources import needs, weight_needs
+from snnhw.hdl.core import Core
+from snnhw.hdl.retina.core import RetinaCore
+from snnhw.ir.arrays import Images, Labels, Samples
+from snnhw.ir.graph import lower
+from snnhw.ir.mapping import Lanes, Mapping
+from snnhw.ir.schedule import shuffles
 from snnhw.model.file import Model
 from snnhw.model.golden.backend import GoldenBackend
-from snnhw.spec.backend import Images, Labels
+from snnhw.model.golden.encoders import golden_retina
 from snnhw.spec.errors import InputError
-from snnhw.spec.formats import layer_formats
-from snnhw.spec.layout import Layout
 from snnhw.spec.network import Network
-from snnhw.spec.schedule import shuffles
 
 IMAGES, SCENES = 300, 2  # From each split, and for a retina without layers.
 
@@ -63,44 +63,54 @@ class Estimate:
     @property
     def is_tight(self) -> bool:
         """The logic is so near the chip's limit that only `synth` can tell."""
-        return (self.size.logic_cells or 0) > fit.COMFORTABLE_SHARE * self.board.chip.logic_cells
+        return (self.size.logic_cells or 0) > COMFORTABLE_SHARE * self.board.chip.logic_cells
 
 
-def estimate_size(network: Network, board: Board, lanes: int | None = None) -> Size:
+def estimate_size(network: Network, board: Board, lanes: Lanes | None = None) -> Size:
     """What `synth` would report. It needs the network's shape, and no data or training."""
-    layout, chip = fit.choose_layout(network, board, lanes), board.chip
-    bits = sum(it.memory_bits for it in layer_formats(network))
-    if shortage := fit.weight_shortage(network, layout, chip):
-        block_rams, sprams = weight_needs(network, layout, chip)
-        return Size(layout.lanes, bits, block_rams, sprams, None, shortage)
-    block_rams, sprams, cells = needs(network, layout, chip)
-    return Size(layout.lanes, bits, block_rams, sprams, cells, fit.shortage(network, layout, chip))
+    graph, chip = lower(network), board.chip
+    mapping = choose_mapping(graph, board, lanes)
+    bits = sum(layer.memory_bits for layer in graph.layers)
+    if problem := weight_shortage(graph, mapping, chip):
+        return Size(mapping.lanes, bits, *weight_needs(graph, mapping, chip), None, problem)
+    return Size(mapping.lanes, bits, *needs(graph, mapping, chip), shortage(graph, mapping, chip))
 
 
 def estimate_cycles(
     model: Model,
     board: Board,
-    images: Images,
+    images: Samples,
     labels: Labels | None = None,
-    lanes: int | None = None,
+    lanes: Lanes | None = None,
 ) -> float:
-    """What `verify` would report as cycles per image. With `labels`, the model learns."""
-    return cycles_in_layout(model, fit.choose_layout(model.network, board, lanes), images, labels)
+    """About what `verify` would report as cycles per image. With `labels`, the model learns."""
+    return mapped_cycles(model, choose_mapping(model.graph, board, lanes), images, labels)
 
 
-def cycles_in_layout(
-    model: Model, layout: Layout, images: Images, labels: Labels | None, batch: int | None = None
-) -> float:
-    """As in lockstep: stages share the images, and time runs from result to result in a batch."""
-    model.network.check_images(images, labels)
+def mapped_cycles(model: Model, mapping: Mapping, images: Samples, labels: Labels | None) -> float:
+    """The golden model counts the activity, and the core's blocks say what that costs."""
+    graph = model.graph
+    graph.check_samples(images, labels)
     if not len(images):
         raise InputError("there are no images to estimate the cycles from")
-    results = list(result_cycles(model.network, layout, _batches(model, images, labels, batch)))
-    return fmean(np.concatenate([np.diff(it) for it in results]).tolist() or results[-1])
+    if not graph.layers:
+        spikes = [len(cells) for cells in golden_retina(graph.lone_retina).rank(images)]
+        return RetinaCore(graph, mapping).cycles(np.array(spikes))
+    core, golden, total = Core(graph, mapping), GoldenBackend(graph), 0.0
+    golden.load(model.state)
+    for registers, share in stage_shares(graph, len(images), labels is not None):
+        golden.load(registers)
+        workloads = golden.workloads(images[share], None if labels is None else labels[share])
+        total += sum(core.cycles(workload).sum() for workload in workloads)
+    return float(total / len(images))
 
 
 def estimate(
-    net: Net = "edge", data: Data = "sample", *, board: str = "icebreaker", lanes: int | None = None
+    net: Net = "edge",
+    data: Data = "sample",
+    *,
+    board: str = "icebreaker",
+    lanes: Lanes | None = None,
 ) -> Estimate:
     """Size, and speed on the first images of each split, which are those that `verify` takes.
 
@@ -111,7 +121,7 @@ def estimate(
     network, dataset = net_and_data(opened, data) if network.layers else (network, None)
     size = estimate_size(network, target, lanes)
     if not size.fits:
-        return Estimate(target, size, advice=fit.advice(network, target, lanes))
+        return Estimate(target, size, advice=advice(network, target, lanes))
 
     def speed(model: Model, images: Images, labels: Labels | None = None) -> Speed:
         cycles = estimate_cycles(model, target, images, labels, lanes)
@@ -122,24 +132,12 @@ def estimate(
         scenes = load_scenes(data, network.shape.height, network.shape.width, None, SCENES)
         return Estimate(target, size, classifying=speed(model, scenes))
     learning = None
-    if any(layer.learns for layer in network.layers):
-        first = dataset.train[next(shuffles(network, len(dataset.train)))[:IMAGES]]
+    if model.graph.learns:
+        first = dataset.train[next(shuffles(model.graph, len(dataset.train)))[:IMAGES]]
         learning = speed(model, first.images, first.labels)
     if model is not opened:
-        golden = GoldenBackend(network)
-        teach(golden, network, dataset.train, "train golden")
+        golden = GoldenBackend(model.graph)
+        fit(golden, model.graph, dataset.train, "train golden")
         model = Model(network, golden.read_state())
     first = first_images(dataset.test, min(IMAGES, len(dataset.test)))
     return Estimate(target, size, learning, speed(model, first.images))
-
-
-def _batches(
-    model: Model, images: Images, labels: Labels | None, size: int | None
-) -> Iterator[Batch]:
-    network, golden = model.network, GoldenBackend(model.network)
-    golden.load(model.state)
-    for registers, share in stage_shares(network, len(images), labels is not None):
-        golden.load(registers)
-        for part in batches(share, size or batch_size(golden)):
-            shown = None if labels is None else labels[part]
-            yield count_batch(network, golden.state, golden.trace(images[part], shown), shown)

@@ -9,7 +9,7 @@ from snnhw.flows import progress
 from snnhw.flows.hardware import BOOT_IMAGE, MANIFEST
 from snnhw.fpga.boards import Board, find_board
 from snnhw.fpga.synthesis import FAMILIES
-from snnhw.spec.boot import BOOT_ADDRESS
+from snnhw.ir.boot import BOOT_ADDRESS
 from snnhw.spec.errors import InputError, ToolError
 
 TIMEOUT_SECONDS = 600

@@ -12,18 +12,18 @@ from snnhw.flows.inputs import Net, model_for_hardware
 from snnhw.fpga import synthesis
 from snnhw.fpga.boards import Board, find_board
 from snnhw.fpga.datasheet import datasheet, weights_hex
-from snnhw.fpga.fit import choose_layout, fitting_layout
+from snnhw.fpga.fit import choose_mapping, fitting_mapping
 from snnhw.fpga.netlist import TOP, Wired, check_module_name, to_verilog
 from snnhw.fpga.top import Top
-from snnhw.hdl.core import Core
+from snnhw.hdl.build import build_core
+from snnhw.ir.boot import boot_image, model_stamp
+from snnhw.ir.mapping import Lanes, Mapping
+from snnhw.ir.state import as_fixed
 from snnhw.model.file import Model
-from snnhw.spec.boot import boot_image, model_stamp
 from snnhw.spec.description import describe
 from snnhw.spec.errors import CheckError, InputError, ToolError
 from snnhw.spec.files import check_folder, write_all, write_atomically
-from snnhw.spec.layout import Layout
 from snnhw.spec.network import Network
-from snnhw.spec.state import as_fixed
 
 BOOT_IMAGE, DESCRIPTION = "boot.bin", "network.toml"
 MANIFEST = "build.json"  # Tells `board flash` what a folder holds.
@@ -64,7 +64,7 @@ def export(
     *,
     data: Data = "sample",
     board: str = "icebreaker",
-    lanes: int | None = None,
+    lanes: Lanes | None = None,
     name: str = TOP,
 ) -> Exported:
     """Write the core as the Verilog module `name`, with its weights, registers and description."""
@@ -72,8 +72,8 @@ def export(
     check_folder(out := Path(out))
     model = model_for_hardware(net, data)
     check_description_kept(net, model.network, out)
-    state = as_fixed(model.network, model.state)
-    core = Core(model.network, choose_layout(model.network, find_board(board), lanes), state)
+    state = as_fixed(model.graph, model.state)
+    core = build_core(model.graph, choose_mapping(model.graph, find_board(board), lanes), state)
     with progress.status("export"):
         design = Wired(core)
         verilog = to_verilog(design.rtlil(name))
@@ -81,7 +81,7 @@ def export(
     sheet = datasheet(core, design.ports, state, model.classes, model.preparation)
     files = {
         out / f"{name}.v": banner + verilog,
-        out / "weights.hex": weights_hex(core, state),
+        out / "weights.hex": weights_hex(model.graph, state),
         out / "registers.md": f"# {name}\n\n{sheet}",
         out / DESCRIPTION: describe(model.network),
     }
@@ -106,11 +106,11 @@ def configured_board(name: str, clock_mhz: float | None = None, baud: int | None
     return replace(find_board(name), **{key: it for key, it in changes.items() if it is not None})
 
 
-def board_design(model: Model, board: Board, layout: Layout) -> tuple[Top, bytes]:
+def board_design(model: Model, board: Board, mapping: Mapping) -> tuple[Top, bytes]:
     """A top level that starts with this model, and the boot image that it needs, if any."""
-    network, state = model.network, model.state
-    top = Top(Core(network, layout, state), board, model_stamp(network, state))
-    return top, boot_image(network, state) if top.serial.boots else b""
+    graph, state = model.graph, model.state
+    top = Top(build_core(graph, mapping, state), board, model_stamp(graph, state))
+    return top, boot_image(graph, state) if top.serial.boots else b""
 
 
 def export_board(
@@ -119,14 +119,14 @@ def export_board(
     *,
     data: Data = "sample",
     board: str = "icebreaker",
-    lanes: int | None = None,
+    lanes: Lanes | None = None,
     clock_mhz: float | None = None,
     baud: int | None = None,
 ) -> ExportedBoard:
     """Write the top level that `synth` would build as Verilog, for other tools and benches."""
     check_folder(out := Path(out))
     target, model = configured_board(board, clock_mhz, baud), model_for_hardware(net, data)
-    top, flash = board_design(model, target, fitting_layout(model.network, target, lanes))
+    top, flash = board_design(model, target, fitting_mapping(model.network, target, lanes))
     constraints = synthesis.FAMILIES[target.chip.family].constraints
     with progress.status("export"):
         plan = synthesis.prepare(top).files
@@ -142,7 +142,7 @@ def synth(
     *,
     data: Data = "sample",
     board: str = "icebreaker",
-    lanes: int | None = None,
+    lanes: Lanes | None = None,
     clock_mhz: float | None = None,
     baud: int | None = None,
     seed: int | None = None,
@@ -151,8 +151,8 @@ def synth(
     check_folder(out := Path(out))
     target = configured_board(board, clock_mhz, baud)
     model = model_for_hardware(net, data)
-    layout = fitting_layout(model.network, target, lanes)
-    top, flash = board_design(model, target, layout)
+    mapping = fitting_mapping(model.network, target, lanes)
+    top, flash = board_design(model, target, mapping)
     family = synthesis.FAMILIES[target.chip.family]
 
     with tempfile.TemporaryDirectory() as name, progress.status(target.name) as announce:
@@ -180,6 +180,6 @@ def synth(
         clock_mhz=target.clock_mhz,
         fmax_mhz=placed.fmax_mhz,
         resources=placed.resources,
-        lanes=layout.lanes,
+        lanes=mapping.lanes,
         seed=placed.seed,
     )

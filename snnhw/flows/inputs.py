@@ -10,15 +10,16 @@ from snnhw.data.matching import data_like, renumbered
 from snnhw.data.preparing import prepare_dataset
 from snnhw.data.sources import Data, load_data
 from snnhw.flows import progress
+from snnhw.ir.adaptation import adapted
+from snnhw.ir.graph import lower
+from snnhw.ir.state import initial_state
 from snnhw.model.archive import is_archive
 from snnhw.model.file import Model, load_model
-from snnhw.spec.adaptation import adapted
 from snnhw.spec.classes import numbered
 from snnhw.spec.description import PRESETS, load_network
 from snnhw.spec.errors import InputError
 from snnhw.spec.network import Network
 from snnhw.spec.preparation import Kind, Preparation
-from snnhw.spec.state import initial_state
 
 Config = str | Path | Network  # A preset's name, a TOML file, or a description.
 Net = Config | Model  # Or a model, or its file.
@@ -65,7 +66,7 @@ def net_and_data(net: Net, data: Data) -> tuple[Network, Dataset]:
 def untrained(network: Network, dataset: Dataset | None = None) -> Model:
     """With the `dataset` that it was fitted to, it knows the names and the preparation."""
     known = (dataset.classes, dataset.preparation) if dataset else ((), None)
-    return Model(network, initial_state(network), *known)
+    return Model(network, initial_state(lower(network)), *known)
 
 
 def model_for_hardware(net: Net, data: Data) -> Model:

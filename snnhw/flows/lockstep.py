@@ -14,19 +14,20 @@ from snnhw.flows import progress
 from snnhw.flows.differences import Mismatch, first_mismatch
 from snnhw.flows.tracing import batch_size, batches, stage_shares
 from snnhw.fpga.netlist import Wired
+from snnhw.hdl.build import AnyCore
 from snnhw.hdl.core import Core
-from snnhw.hdl.tasks import IMAGES_IN_FLIGHT
+from snnhw.hdl.tasks import SAMPLES_IN_FLIGHT
+from snnhw.ir.arrays import Images, Integers, Labels, State
+from snnhw.ir.mapping import Mapping
+from snnhw.ir.schedule import labelling
+from snnhw.ir.trace import Trace
 from snnhw.model.file import Model
 from snnhw.model.golden.backend import GoldenBackend
-from snnhw.sim.backend import RtlBackend, TimedTrace
-from snnhw.sim.bench import Waveform
+from snnhw.sim.backend import RtlBackend
+from snnhw.sim.bench import Bench, Waveform
+from snnhw.sim.runner import TimedTrace
 from snnhw.sim.simulators import Simulator
-from snnhw.spec.backend import Images, Integers, Labels
 from snnhw.spec.files import write_atomically
-from snnhw.spec.layout import Layout
-from snnhw.spec.schedule import labelling
-from snnhw.spec.state import State
-from snnhw.spec.trace import Trace
 
 FEWEST_LABELLING_IMAGES = 12
 LABELLING = -1
@@ -55,7 +56,7 @@ class Verification:
 @dataclass(frozen=True)
 class Lockstep:
     model: Model
-    layout: Layout
+    mapping: Mapping
     simulator: Simulator
     images: Images
     labels: Labels | None = None  # With labels, the network learns.
@@ -63,23 +64,30 @@ class Lockstep:
 
     def run(self, waveform: Path | None = None) -> Verification:
         """Compare. After a mismatch, run again to record the cycles around it in `waveform`."""
-        result, window = self._compare(None)
+        result, window = self.compare(None)
         if result.mismatch is None or waveform is None:
             return result
         with tempfile.TemporaryDirectory() as folder:
             recording = Waveform(Path(folder) / "waveform.vcd", *window)
-            self._compare(recording)
+            self.compare(recording)
             return replace(result, waveform=write_atomically(waveform, recording.path.read_bytes()))
 
-    def _compare(self, recording: Waveform | None) -> tuple[Verification, Window]:
-        golden = GoldenBackend(self.model.network)
-        golden.load(self.model.state)
-        before = golden.read_state()
-        core = Core(self.model.network, self.layout)
+    @property
+    def batch_size(self) -> int:
+        return batch_size(self.model.graph) if self.simulator.fast else 8
+
+    def simulate(self, core: AnyCore, recording: Waveform | None) -> Bench:
         with progress.status("verify") as announce:
             announce("building the simulation")
-            bench = self.simulator.open(Wired(core), recording)
-        with bench:
+            return self.simulator.open(Wired(core), recording)
+
+    def compare(self, recording: Waveform | None) -> tuple[Verification, Window]:
+        """The result, and the cycles around the last sample that was compared."""
+        golden = GoldenBackend(self.model.graph)
+        golden.load(self.model.state)
+        before = golden.read_state()
+        core = Core(self.model.graph, self.mapping)
+        with self.simulate(core, recording) as bench:
             rtl = RtlBackend(core, bench, self.stall)
             with progress.status("verify") as announce:
                 announce("loading the weights")
@@ -87,40 +95,42 @@ class Lockstep:
             result, window = self._present(golden, rtl)
             after = golden.read_state()
             changed = {name: before[name] != values for name, values in after.items()}
-            weights = sum(int(it.sum()) for name, it in changed.items() if name.endswith("weights"))
+            weights = sum(
+                int(moved.sum()) for name, moved in changed.items() if name.endswith("weights")
+            )
             mismatch = result.mismatch or self._read_back(after, rtl, changed)
             return replace(result, weights_changed=weights, mismatch=mismatch), window
 
     def _parts(self) -> Iterator[tuple[State, Integers, int]]:
         """Registers to set, the images to show then, and their stage or LABELLING."""
-        network = self.model.network
-        shares = stage_shares(network, len(self.images), self.labels is not None)
+        graph = self.model.graph
+        shares = stage_shares(graph, len(self.images), self.labels is not None)
         yield from ((registers, share, stage) for stage, (registers, share) in enumerate(shares))
         if self.labels is not None:
             count = max(len(self.labels) // 10, FEWEST_LABELLING_IMAGES)
-            for lesson in labelling(network, self.labels[:count]):
-                yield lesson.registers, lesson.order, LABELLING
+            for phase in labelling(graph, self.labels[:count]):
+                yield phase.registers, phase.order, LABELLING
 
     def _batches(self, golden: GoldenBackend, rtl: RtlBackend) -> Iterator[tuple[Integers, int]]:
         """Images to show, and their stage or LABELLING. Both sides have their registers set."""
-        size = batch_size(golden) if self.simulator.fast else 8
         for registers, part, stage in self._parts():
             golden.load(registers)
             rtl.load(registers)
-            yield from ((batch, stage) for batch in batches(part, size))
+            yield from ((batch, stage) for batch in batches(part, self.batch_size))
 
     def _present(self, golden: GoldenBackend, rtl: RtlBackend) -> tuple[Verification, Window]:
         shown = labelled = spikes_used = latency = 0
         intervals: dict[int, list[int]] = defaultdict(list)  # For each stage.
         mismatch, window = None, (0, 0)
-        dense = golden.layers and not golden.maps[0]
+        first = golden.graph.layers[0]
+        dense = not first.convolution
         with progress.bar("verify", len(self.images)) as bar:
             for batch, stage in self._batches(golden, rtl):
                 data = self.images[batch], None if self.labels is None else self.labels[batch]
                 expected, timed = golden.trace(*data), rtl.trace(*data)
                 mismatch = first_mismatch(expected, timed.trace, shown + labelled)
                 count = mismatch.image - shown - labelled + 1 if mismatch else len(batch)
-                window = _cycles_around(timed, count - 1)
+                window = cycles_around(timed, count - 1)
                 if stage == LABELLING:
                     labelled += count
                 else:
@@ -133,8 +143,8 @@ class Lockstep:
                 if mismatch:
                     break
         mean = fmean(list(chain(*intervals.values())) or [latency])
-        stages = tuple(fmean(it) for it in intervals.values() if it and len(intervals) > 1)
-        floor = spikes_used * self.layout.words(golden.layers[0].neurons) / shown if dense else None
+        stages = tuple(fmean(gaps) for gaps in intervals.values() if gaps and len(intervals) > 1)
+        floor = spikes_used * self.mapping.layers[0].words(first.size) / shown if dense else None
         return Verification(shown, 0, mean, floor, mismatch, None, stages, labelled), window
 
     def _read_back(self, expected: State, rtl: RtlBackend, changed: State) -> Mismatch | None:
@@ -151,10 +161,13 @@ class Lockstep:
         return None
 
 
-def _cycles_around(timed: TimedTrace, image: int) -> Window:
+def cycles_around(timed: TimedTrace, image: int) -> Window:
     """From before an image can have entered the core until its result left."""
-    ends = [timed.start_cycle] * IMAGES_IN_FLIGHT + [*timed.result_cycles.tolist(), timed.end_cycle]
-    return ends[min(image, len(ends) - 2)], ends[min(image + IMAGES_IN_FLIGHT, len(ends) - 1)]
+    ends = [timed.start_cycle] * SAMPLES_IN_FLIGHT + [
+        *timed.result_cycles.tolist(),
+        timed.end_cycle,
+    ]
+    return ends[min(image, len(ends) - 2)], ends[min(image + SAMPLES_IN_FLIGHT, len(ends) - 1)]
 
 
 def _spikes_used(trace: Trace, images: int) -> int:

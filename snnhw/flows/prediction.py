@@ -12,8 +12,8 @@ from snnhw.data.pictures import each, read_grey, working_size
 from snnhw.data.preparing import prepare_picture
 from snnhw.flows.backends import open_backend
 from snnhw.flows.board import PortLike
+from snnhw.ir.arrays import Images
 from snnhw.model.file import Model, load_model
-from snnhw.spec.backend import Images
 from snnhw.spec.classes import own_labels
 from snnhw.spec.errors import InputError
 from snnhw.spec.preparation import Kind, Preparation

@@ -12,6 +12,7 @@ import numpy as np
 from snnhw.data.dataset import Dataset
 from snnhw.data.sources import Data
 from snnhw.flows.inputs import Config
+from snnhw.ir.mapping import Lanes
 from snnhw.spec.description import describe
 from snnhw.spec.network import Network
 
@@ -64,8 +65,8 @@ def training_options(network: Network, epochs: int | None) -> list[object]:
     return ["--seed", network.training.seed, *(["--epochs", epochs] if epochs else [])]
 
 
-def hardware_options(board: str, lanes: int | None) -> list[object]:
-    return ["--board", board, *(["--lanes", lanes] if lanes else [])]
+def hardware_options(board: str, lanes: Lanes | None) -> list[object]:
+    return ["--board", board, *(["--lanes", ",".join(map(str, np.ravel(lanes)))] if lanes else [])]
 
 
 def checksum(dataset: Dataset) -> str:

@@ -10,12 +10,13 @@ from snnhw.data.sources import Data
 from snnhw.flows import progress
 from snnhw.flows.backends import open_backend
 from snnhw.flows.board import PortLike
+from snnhw.flows.fitting import BATCH, Watcher, fit
 from snnhw.flows.inputs import Config, data_for_model, first_images, network_and_data, untrained
-from snnhw.flows.teaching import BATCH, Watcher, teach
+from snnhw.ir.arrays import Integers
+from snnhw.ir.backend import Backend
+from snnhw.ir.graph import lower
 from snnhw.model.file import Model, load_model
-from snnhw.spec.backend import Backend, Integers
 from snnhw.spec.errors import InputError
-from snnhw.spec.rules import Frozen
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,16 @@ def train(
     """Learn from scratch on the training split, and score on the test split."""
     network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
-    for number, layer in enumerate(network.layers[:-1]):
-        if isinstance(layer.plasticity, Frozen):
+    for layer in lower(network).layers[:-1]:
+        if not layer.rule:
             raise InputError(
-                f'layers[{number}].plasticity.rule is "off", so from scratch its weights are zero '
-                'and no spike gets past it; use "stdp", with rate = 0 and silent = 0 to keep '
-                "random weights"
+                f'layers[{layer.number}].plasticity.rule is "off", so from scratch its weights '
+                'are zero and no spike gets past it; use "stdp", with rate = 0 and silent = 0 to '
+                "keep random weights"
             )
     model = untrained(network, dataset)
     with open_backend(backend, model, port) as learner:
-        rate = teach(learner, network, dataset.train, f"train {backend}", watch)
+        rate = fit(learner, model.graph, dataset.train, f"train {backend}", watch)
         model = replace(model, state=learner.read_state())
         return Trained(model, _score(learner, dataset.test, dataset.summary()), rate)
 
@@ -89,7 +90,7 @@ def _score(backend: Backend, split: Split, data: str) -> Evaluation:
         for first in range(0, len(split), BATCH):
             decisions.append(backend.classify(split.images[first : first + BATCH]))
             bar.update(len(decisions[-1].label))
-    predictions = np.concatenate([it.label for it in decisions])
-    fired = np.concatenate([it.fired for it in decisions])
+    predictions = np.concatenate([batch.label for batch in decisions])
+    fired = np.concatenate([batch.fired for batch in decisions])
     accuracy = float(np.mean(predictions == split.labels))
     return Evaluation(accuracy, len(split), float(fired.mean()), predictions, data)

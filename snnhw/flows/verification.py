@@ -1,4 +1,4 @@
-"""`verify`: choosing the model, the images and the layout for a lockstep run."""
+"""`verify`: choosing the model, the images and the mapping for a lockstep run."""
 
 from pathlib import Path
 
@@ -6,14 +6,17 @@ from snnhw.data.scenes import load_scenes
 from snnhw.data.sources import Data
 from snnhw.flows.inputs import Net, first_images, net_and_data, open_net, untrained
 from snnhw.flows.lockstep import Lockstep, Verification
+from snnhw.flows.retina_lockstep import RetinaLockstep
 from snnhw.flows.training import train
 from snnhw.fpga.boards import find_board
-from snnhw.fpga.fit import choose_layout
+from snnhw.fpga.fit import choose_mapping
+from snnhw.ir.graph import lower
+from snnhw.ir.mapping import Lanes
+from snnhw.ir.schedule import shuffles
 from snnhw.model.file import Model
 from snnhw.sim.simulators import find_simulator
 from snnhw.spec.errors import InputError
 from snnhw.spec.files import check_writable
-from snnhw.spec.schedule import shuffles
 
 SLOW_SIMULATOR_IMAGES = 10
 RETINA_PIXELS = 2**17  # Unless told otherwise, a retina alone is shown images up to this in all.
@@ -28,7 +31,7 @@ def verify(
     board: str = "icebreaker",
     learn: bool = False,
     images: int | None = None,
-    lanes: int | None = None,
+    lanes: Lanes | None = None,
     stall: float = 0,
     waveform: str | Path | None = "mismatch.vcd",
 ) -> Verification:
@@ -51,17 +54,18 @@ def verify(
     if not network.layers:
         if learn:
             network.check_classifies()
-        layout, (height, width, _) = choose_layout(network, target, lanes), network.shape
+        mapping, (height, width, _) = choose_mapping(lower(network), target, lanes), network.shape
         usual = max(RETINA_PIXELS // (height * width), 2) if simulator.fast else 1
         scenes = load_scenes(data, height, width, images, usual)
-        return Lockstep(untrained(network), layout, simulator, scenes, None, stall).run(waveform)
+        lockstep = RetinaLockstep(untrained(network), mapping, simulator, scenes, None, stall)
+        return lockstep.run(waveform)
 
     network, dataset = net_and_data(opened, data)
-    layout = choose_layout(network, target, lanes)
+    mapping = choose_mapping(lower(network), target, lanes)
 
     split = dataset.test
     if learn:
-        split = dataset.train[next(shuffles(network, len(dataset.train)))]
+        split = dataset.train[next(shuffles(lower(network), len(dataset.train)))]
     if images is None and not simulator.fast:
         images = min(SLOW_SIMULATOR_IMAGES, len(split))
     split = first_images(split, images)
@@ -69,4 +73,4 @@ def verify(
     if not isinstance(opened, Model):
         opened = untrained(network) if learn else train(network, dataset).model
     labels = split.labels if learn else None
-    return Lockstep(opened, layout, simulator, split.images, labels, stall).run(waveform)
+    return Lockstep(opened, mapping, simulator, split.images, labels, stall).run(waveform)

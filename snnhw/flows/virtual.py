@@ -12,8 +12,9 @@ from snnhw.flows import progress
 from snnhw.flows.hardware import board_design, configured_board
 from snnhw.flows.inputs import Net, model_for_hardware
 from snnhw.fpga.boards import find_board
-from snnhw.fpga.fit import choose_layout
+from snnhw.fpga.fit import choose_mapping
 from snnhw.fpga.top import MIN_CYCLES_PER_BIT
+from snnhw.ir.mapping import Lanes
 from snnhw.sim import terminal
 from snnhw.sim.board import SimulatedBoard
 from snnhw.sim.noise import Noise
@@ -39,7 +40,7 @@ def virtual_board(
     *,
     data: Data = "sample",
     board: str = "icebreaker",
-    lanes: int | None = None,
+    lanes: Lanes | None = None,
     baud: int | None = None,
     boot_image: str | Path | None = None,
     noise: float = 0,
@@ -55,7 +56,7 @@ def virtual_board(
     if baud is None:  # A terminal has no baud rate, and most cycles go to waiting for the wire.
         baud = int(find_board(board).clock_mhz * 1e6 / MIN_CYCLES_PER_BIT)
     target, model = configured_board(board, baud=baud), model_for_hardware(net, data)
-    top, flash = board_design(model, target, choose_layout(model.network, target, lanes))
+    top, flash = board_design(model, target, choose_mapping(model.graph, target, lanes))
     if boot_image is not None:
         if not top.serial.boots:
             raise InputError(f"{target.name} reads no boot image")

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from snnhw.fpga.platforms import Platform, all_platforms, open_platform, plain
 from snnhw.fpga.pll import Dividers, pll_clocks
 from snnhw.fpga.programmers import ICEPROG, ICESPROG, OPENFPGALOADER, Programmer
+from snnhw.ir.mapping import SPRAMS
 from snnhw.spec.errors import InputError
-from snnhw.spec.layout import SPRAMS
 
 # For a USB bridge whose limit we don't know.
 CAUTIOUS_BAUD = 115_200

@@ -5,14 +5,14 @@ import string
 from collections.abc import Iterable, Sequence
 
 from snnhw.fpga.netlist import Port
+from snnhw.hdl.build import AnyCore
 from snnhw.hdl.core import Core
+from snnhw.ir.arrays import State
+from snnhw.ir.graph import Graph
+from snnhw.ir.mapping import largest_layer
 from snnhw.spec.classes import numbered
-from snnhw.spec.formats import lone_retina
-from snnhw.spec.layout import largest_layer
 from snnhw.spec.preparation import Preparation, spell_size
-from snnhw.spec.registers import register_map
 from snnhw.spec.retina import count_positions, grids
-from snnhw.spec.state import State
 
 STREAMS = {
     "pixel": "Images in raster order. `learn` and `label` count with an image's first pixel. "
@@ -36,41 +36,41 @@ RETINA_STREAMS = STREAMS | {
 }
 
 
-def weights_hex(core: Core, state: State) -> str:
+def weights_hex(graph: Graph, state: State) -> str:
     """For $readmemh: a line for each neuron, layer after layer, in two's complement."""
     lines = []
-    for number, layer in enumerate(core.network.layers):
-        bits = layer.weight_bits
-        for row in (state[f"layer{number}.weights"] % 2**bits).tolist():
-            lines.append(" ".join(f"{it:0{-(-bits // 4)}x}" for it in row) + "\n")
+    for layer in graph.layers:
+        bits = layer.weights.bits
+        for row in (state[f"{layer.name}.weights"] % 2**bits).tolist():
+            lines.append(" ".join(f"{weight:0{-(-bits // 4)}x}" for weight in row) + "\n")
     return "".join(lines)
 
 
 def datasheet(
-    core: Core,
+    core: AnyCore,
     ports: list[Port],
     state: State,
     classes: Sequence[str],
     preparation: Preparation | None,
 ) -> str:
-    if not core.layers:
-        return _retina_datasheet(core, ports)
-    shape = core.network.shape
+    if not isinstance(core, Core):
+        return _retina_datasheet(core.graph, ports)
+    shape = core.graph.shape
     layers = [
-        (n, it.format.inputs, it.format.neurons, it.layout.lanes, it.format.weight_bits)
-        for n, it in enumerate(core.layers)
+        (layer.number, layer.inputs, layer.size, datapath.lanes, layer.weights.bits)
+        for layer, datapath in zip(core.graph.layers, core.mapping.layers, strict=True)
     ]
     registers = [
         (
-            f"0x{it.number:02x}",
-            f"`{it.name}`",
-            f"{it.rows} x {it.count}",
-            f"{it.low} to {it.high}",
-            f"{it.scale:g}" if it.scale else "",
-            _reset_value(it.name, state, core),
-            it.doc,
+            f"0x{register.number:02x}",
+            f"`{register.name}`",
+            f"{register.rows} x {register.count}",
+            f"{register.low} to {register.high}",
+            f"{register.scale:g}" if register.scale else "",
+            _reset_value(register.name, state, core),
+            register.doc,
         )
-        for it in register_map(core.network).values()
+        for register in core.graph.registers.values()
     ]
     return f"""\
 Images of {shape.height} rows by {shape.width} pixels, in {shape.classes} classes. \
@@ -116,8 +116,8 @@ def _literal(text: str) -> str:
     return re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _retina_datasheet(core: Core, ports: list[Port]) -> str:
-    retina = lone_retina(core.network)
+def _retina_datasheet(graph: Graph, ports: list[Port]) -> str:
+    retina = graph.lone_retina
     scales = [
         (scale, rows, columns, 2**scale, count_positions(retina.height, retina.width, scale))
         for scale, (rows, columns) in enumerate(grids(retina.height, retina.width, retina.scales))
@@ -144,7 +144,8 @@ def _ports(ports: list[Port], meanings: dict[str, str]) -> str:
             f"`{port.name}`",
             "in" if port.into_design else "out",
             ", ".join(
-                f"`{name}`: {it.width}{' signed' * it.signed}" for name, it in port.fields.items()
+                f"`{name}`: {shape.width}{' signed' * shape.signed}"
+                for name, shape in port.fields.items()
             ),
             meanings[re.sub(r"\d", "", port.name)],
         )
@@ -169,7 +170,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _reset_value(name: str, state: State, core: Core) -> str:
     if name.endswith(".weights"):
-        in_spram = core.layout.spram and name == f"layer{largest_layer(core.network)}.weights"
+        in_spram = core.starts_empty and name == f"{largest_layer(core.graph).name}.weights"
         return "undefined" if in_spram else "`weights.hex`"
     values = state[name].ravel().tolist()
     return " ".join(map(str, values)) if any(values) else "0"

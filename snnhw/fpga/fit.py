@@ -1,4 +1,4 @@
-"""Choosing a layout for a board, and refusing a network that it can't hold."""
+"""Choosing a mapping for a board, and refusing a network that it can't hold."""
 
 import bisect
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from snnhw.fpga.boards import BOARDS, Board, Chip
 from snnhw.fpga.resources import needs, weight_needs, weight_rams
+from snnhw.ir.graph import Graph, lower
+from snnhw.ir.mapping import MAX_LANES, Lanes, Mapping, largest_layer, map_graph, spram_lanes
 from snnhw.spec.errors import CheckError, InputError
-from snnhw.spec.formats import layer_formats
-from snnhw.spec.layout import MAX_LANES, Layout, largest_layer, spram_lanes
 from snnhw.spec.network import Network
 
 # More lanes than this gain little, because the encoder takes a cycle per pixel.
@@ -21,36 +21,35 @@ COMFORTABLE_SHARE = 0.89
 HOPELESS_SHARE = 1.2
 
 
-def choose_layout(network: Network, board: Board, lanes: int | None = None) -> Layout:
-    """The fastest layout that fits, with logic to spare if one does.
+def choose_mapping(graph: Graph, board: Board, lanes: Lanes | None = None) -> Mapping:
+    """The fastest mapping that fits, with logic to spare if one does.
 
     If none fits, the fastest: simulation has no such limits.
     """
-    if not network.layers:
-        return _retina_layout(board.chip, lanes)
-    candidates = _candidates(network, board.chip, lanes)
+    candidates = _candidates(graph, board.chip, lanes)
     chosen, chip = candidates[0], board.chip
-    for layout in (it for it in candidates if shortage(network, it, chip) is None):
-        chosen = layout
-        if needs(network, layout, chip).logic_cells <= COMFORTABLE_SHARE * chip.logic_cells:
-            break
+    for mapping in candidates if len(candidates) > 1 else ():
+        if shortage(graph, mapping, chip) is None:
+            chosen = mapping
+            if needs(graph, mapping, chip).logic_cells <= COMFORTABLE_SHARE * chip.logic_cells:
+                break
     return chosen
 
 
-def fitting_layout(network: Network, board: Board, lanes: int | None = None) -> Layout:
-    """The fastest layout that fits, or a refusal that says what to change."""
-    layout = choose_layout(network, board, lanes)
-    if problem := shortage(network, layout, board.chip):
+def fitting_mapping(network: Network, board: Board, lanes: Lanes | None = None) -> Mapping:
+    """The fastest mapping that fits, or a refusal that says what to change in the description."""
+    mapping = choose_mapping(graph := lower(network), board, lanes)
+    if problem := shortage(graph, mapping, board.chip):
         remedy = advice(network, board, lanes)
         raise CheckError(f"the network doesn't fit {board.name}: {problem}. Use {remedy}")
-    return layout
+    return mapping
 
 
-def shortage(network: Network, layout: Layout, chip: Chip) -> str | None:
-    """Why the chip can't hold this layout."""
-    if problem := weight_shortage(network, layout, chip):
+def shortage(graph: Graph, mapping: Mapping, chip: Chip) -> str | None:
+    """Why the chip can't hold this mapping."""
+    if problem := weight_shortage(graph, mapping, chip):
         return problem
-    block_rams, sprams, cells = needs(network, layout, chip)
+    block_rams, sprams, cells = needs(graph, mapping, chip)
     if sprams > chip.sprams:
         return f"it needs {sprams} SPRAMs, and the {chip.name} has {chip.sprams}"
     if block_rams > chip.block_rams:
@@ -61,80 +60,84 @@ def shortage(network: Network, layout: Layout, chip: Chip) -> str | None:
     return None
 
 
-def weight_shortage(network: Network, layout: Layout, chip: Chip) -> str | None:
+def weight_shortage(graph: Graph, mapping: Mapping, chip: Chip) -> str | None:
     """Why the chip can't hold even the weights. It takes no elaboration to see that."""
-    if not network.layers:
+    if not graph.layers:
         return None
-    largest = largest_layer(network)
-    layer, its_layout = layer_formats(network)[largest], layout.of_layer(network, largest)
-    needed, has = weight_rams(layer, its_layout, chip), chip.sprams or chip.block_rams
+    layer = largest_layer(graph)
+    datapath = mapping.layers[layer.number]
+    needed, has = weight_rams(layer, datapath, chip), chip.sprams or chip.block_rams
     if needed > has:
-        kib = layer.memory_bits / 8192
         return (
-            f"{layer.neurons} neurons x {layer.inputs} inputs x {layer.weight_bits} bits "
-            f"({kib:.0f} KiB) in {its_layout.lanes} lanes need {needed} "
-            f"{'SPRAMs' if layout.spram else 'block RAMs'}, and the {chip.name} has {has}"
+            f"{layer.size} neurons x {layer.inputs} inputs x {layer.weights.bits} bits "
+            f"({layer.memory_bits / 8192:.0f} KiB) in {datapath.lanes} lanes need {needed} "
+            f"{'SPRAMs' if datapath.spram else 'block RAMs'}, and the {chip.name} has {has}"
         )
-    if (needed := weight_needs(network, layout, chip)[0]) > chip.block_rams:
+    if (needed := weight_needs(graph, mapping, chip)[0]) > chip.block_rams:
         return f"its weights need {needed} block RAMs, and the {chip.name} has {chip.block_rams}"
     return None
 
 
-def advice(network: Network, board: Board, lanes: int | None = None) -> str:
+def advice(network: Network, board: Board, lanes: Lanes | None = None) -> str:
     """What to use instead, for a network that doesn't fit."""
     remedies = (_advice if network.layers else _retina_advice)(network, board, lanes)
     return ", or ".join(remedies) or "smaller images, a simpler encoder.kernel and fewer neurons"
 
 
-def _retina_layout(chip: Chip, lanes: int | None) -> Layout:
-    if lanes is not None and lanes not in RETINA_LANES:
-        raise InputError(f"a retina's lanes must be 1, 2, 4 or 8, not {lanes}")
-    # More than four gain little, because the horizontal sums take a term per cycle.
-    return Layout(lanes or (4 if chip.family == "ecp5" else 1), chip.sprams > 0)
+def _candidates(graph: Graph, chip: Chip, lanes: Lanes | None) -> list[Mapping]:
+    """Fastest first, each with the fewest lanes that reach its speed."""
+    spram = chip.sprams > 0
+    if lanes is not None:
+        return [_checked(graph, map_graph(graph, lanes, spram))]
+    if not graph.layers:  # More than four gain little: the horizontal sums take a term per cycle.
+        return [map_graph(graph, 4 if chip.family == "ecp5" else 1, spram)]
+    layer = graph.layers[0]
+    most = spram_lanes(layer.weights.bits) if spram else USEFUL_LANES
+    words = {max(-(-layer.size // count), FEWEST_USEFUL_WORDS) for count in range(1, most + 1)}
+    return [map_graph(graph, -(-layer.size // count), spram) for count in sorted(words)]
 
 
-def _retina_advice(network: Network, board: Board, lanes: int | None) -> Iterator[str]:
+def _checked(graph: Graph, mapping: Mapping) -> Mapping:
+    if not graph.layers and mapping.lanes not in RETINA_LANES:
+        raise InputError(f"a retina's lanes must be 1, 2, 4 or 8, not {mapping.lanes}")
+    for layer, datapath in zip(graph.layers, mapping.layers, strict=True):
+        most = min(layer.size, MAX_LANES)
+        if not 1 <= datapath.lanes <= most:
+            where = f" in layers[{layer.number}]" * (layer.number > 0)
+            raise InputError(f"lanes{where} must be from 1 to {most}, not {datapath.lanes}")
+    return mapping
+
+
+def _retina_advice(network: Network, board: Board, lanes: Lanes | None) -> Iterator[str]:
     yield "smaller images"
+    graph = lower(network)
     for other in BOARDS.values():
-        if shortage(network, _retina_layout(other.chip, lanes), other.chip) is None:
+        if shortage(graph, choose_mapping(graph, other, lanes), other.chip) is None:
             yield f"--board {other.name}"
             return
 
 
-def _candidates(network: Network, chip: Chip, lanes: int | None) -> list[Layout]:
-    """Fastest first, each with the fewest lanes that reach its speed."""
-    layer, spram = network.layers[0], chip.sprams > 0
-    if lanes is not None:
-        if not 1 <= lanes <= min(layer.neurons, MAX_LANES):
-            raise InputError(
-                f"lanes must be from 1 to {min(layer.neurons, MAX_LANES)}, not {lanes}"
-            )
-        return [Layout(lanes, spram)]
-    most = spram_lanes(layer.weight_bits) if spram else USEFUL_LANES
-    words = {max(Layout(n).words(layer.neurons), FEWEST_USEFUL_WORDS) for n in range(1, most + 1)}
-    return [Layout(-(-layer.neurons // it), spram) for it in sorted(words)]
-
-
-def _advice(network: Network, board: Board, lanes: int | None) -> Iterator[str]:
-    number, layers = largest_layer(network), network.layers
+def _advice(network: Network, board: Board, lanes: Lanes | None) -> Iterator[str]:
+    graph, layers = lower(network), network.layers
+    number = largest_layer(graph).number
     layer, where = layers[number], f" in layers[{number}]" * (len(layers) > 1)
 
     def fits(on: Board = board, **changes: int) -> bool:
         """With at least half of the lanes that the chip allows, so that it stays fast."""
-        changed_layer = replace(layer, **changes)
-        changed = replace(network, layers=(*layers[:number], changed_layer, *layers[number + 1 :]))
-        layouts = _candidates(changed, on.chip, None)
-        fast = (it for it in layouts if 2 * it.lanes >= layouts[0].lanes)
-        return any(shortage(changed, it, on.chip) is None for it in fast)
+        changed_layers = (*layers[:number], replace(layer, **changes), *layers[number + 1 :])
+        changed = lower(replace(network, layers=changed_layers))
+        mappings = _candidates(changed, on.chip, None)
+        fast = (mapping for mapping in mappings if 2 * mapping.lanes >= mappings[0].lanes)
+        return any(shortage(changed, mapping, on.chip) is None for mapping in fast)
 
-    best = choose_layout(network, board)
-    if lanes is not None and shortage(network, best, board.chip) is None:
+    best = choose_mapping(graph, board)
+    if lanes is not None and shortage(graph, best, board.chip) is None:
         yield f"--lanes {best.lanes}"
         return
-    counts = range(max(network.shape.classes, layer.winners), layer.neurons)
+    counts = range(max(graph.readout.classes, layer.winners), layer.neurons)
     if too_many := bisect.bisect(counts, False, key=lambda count: not fits(neurons=count)):
         yield f"neurons = {counts[too_many - 1]}{where}"
     if bits := next((n for n in range(layer.weight_bits - 1, 3, -1) if fits(weight_bits=n)), None):
         yield f"weight_bits = {bits}{where}"
-    if other := next((it for it in BOARDS.values() if fits(it)), None):
+    if other := next(filter(fits, BOARDS.values()), None):
         yield f"--board {other.name}"

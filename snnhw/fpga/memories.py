@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from snnhw.spec.layout import SPRAM_DEPTH, SPRAM_WIDTH
+from snnhw.ir.mapping import SPRAM_DEPTH, SPRAM_WIDTH
 
 MULTIPLEXER_COST = 0.5  # For each bit that is chosen among stretches, and each write enable.
 PORT_COST, BYPASS_COST = 2, 6  # For a read port of its own, and for making that transparent.
@@ -24,7 +24,7 @@ class Request(NamedTuple):
     transparent: bool = False
 
 
-class Mapping(NamedTuple):
+class RamChoice(NamedTuple):
     cost: float
     kind: Kind | None  # None for plain logic.
     rams: int = 0
@@ -39,25 +39,25 @@ BLOCK_RAMS = {
 }
 
 
-def map_freely(memory: Request, family: str) -> Mapping:
+def map_freely(memory: Request, family: str) -> RamChoice:
     """For a memory that doesn't say where it goes."""
     bits = memory.width * memory.depth
-    options = [Mapping(bits * (1 if memory.parts else ROM_BIT_COST), None)]
+    options = [RamChoice(bits * (1 if memory.parts else ROM_BIT_COST), None)]
     if family == "ecp5" and memory.parts:
         options.append(map_onto(memory, LUT_RAM))
-    return min([*options, map_onto(memory, BLOCK_RAMS[family])], key=lambda it: it.cost)
+    return min([*options, map_onto(memory, BLOCK_RAMS[family])], key=lambda choice: choice.cost)
 
 
-def map_onto(memory: Request, kind: Kind) -> Mapping:
+def map_onto(memory: Request, kind: Kind) -> RamChoice:
     """The stretches of a deep memory lie side by side, to fill the RAMs' width."""
 
-    def in_shape(width: int, depth: int) -> Mapping:
+    def in_shape(width: int, depth: int) -> RamChoice:
         byte, parts = min(kind.byte, width) if memory.parts else 1, memory.parts or 1
         padded = parts * -(-memory.width // parts // byte) * byte
         stretches = -(-memory.depth // depth)
         rams = -(-stretches * padded // width)
         choices = (stretches - 1) * memory.width + (stretches > 1) * stretches * memory.parts
         glue = choices * MULTIPLEXER_COST + PORT_COST + memory.transparent * BYPASS_COST
-        return Mapping(rams * kind.cost + glue, kind, rams, stretches)
+        return RamChoice(rams * kind.cost + glue, kind, rams, stretches)
 
-    return min((in_shape(*shape) for shape in kind.shapes), key=lambda it: it.cost)
+    return min((in_shape(*shape) for shape in kind.shapes), key=lambda choice: choice.cost)

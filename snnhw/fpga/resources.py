@@ -9,13 +9,13 @@ from amaranth import Fragment, Shape
 from amaranth.lib.memory import Memory
 
 from snnhw.fpga.boards import Chip
-from snnhw.fpga.memories import BLOCK_RAMS, LUT_RAM, SPRAM, Mapping, Request, map_freely, map_onto
-from snnhw.hdl.core import Core
-from snnhw.hdl.serial_core import SerialCore
-from snnhw.spec.formats import LayerFormat, layer_formats
-from snnhw.spec.layout import Layout
-from snnhw.spec.network import Network
-from snnhw.spec.state import initial_state
+from snnhw.fpga.memories import BLOCK_RAMS, LUT_RAM, SPRAM, RamChoice, Request, map_freely, map_onto
+from snnhw.hdl.build import build_core
+from snnhw.hdl.port.serial_core import SerialCore
+from snnhw.ir.graph import Graph
+from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath, Mapping
+from snnhw.ir.state import initial_state
 
 
 class Logic(NamedTuple):
@@ -46,25 +46,25 @@ class Needs(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def needs(network: Network, layout: Layout, chip: Chip) -> Needs:
-    mappings, logic = contents(network, layout, chip)
+def needs(graph: Graph, mapping: Mapping, chip: Chip) -> Needs:
+    choices, logic = contents(graph, mapping, chip)
     kinds = BLOCK_RAMS[chip.family], SPRAM
-    block_rams, sprams = (sum(it.rams for it in mappings if it.kind == kind) for kind in kinds)
+    block_rams, sprams = (sum(it.rams for it in choices if it.kind == kind) for kind in kinds)
     return Needs(block_rams, sprams, round(sum(map(mul, logic, CELLS[chip.family]))))
 
 
-def contents(network: Network, layout: Layout, chip: Chip) -> tuple[list[Mapping], Logic]:
+def contents(graph: Graph, mapping: Mapping, chip: Chip) -> tuple[list[RamChoice], Logic]:
     """Where each memory goes, and what else there is."""
-    state = initial_state(network)
-    for number in range(len(network.layers)):  # Filling in others would take most of the time.
+    state = initial_state(graph)
+    for number in range(len(graph.layers)):  # Filling in others would take most of the time.
         state[f"layer{number}.weights"][:] = 0
-    design = Fragment.get(SerialCore(Core(network, layout, state), cycles_per_bit=16), None)
+    design = Fragment.get(SerialCore(build_core(graph, mapping, state), cycles_per_bit=16), None)
     memories = [(request, _map(request, attrs, chip)) for request, attrs in _memories(design)]
-    in_logic = [request for request, mapping in memories if mapping.kind is None]
-    return [mapping for _, mapping in memories], Logic(
+    in_logic = [request for request, choice in memories if choice.kind is None]
+    return [choice for _, choice in memories], Logic(
         top_levels=1,
         register_bits=_register_bits(design),
-        lanes=sum(layout.of_layer(network, n).lanes for n in range(len(network.layers))),
+        lanes=sum(datapath.lanes for datapath in mapping.layers),
         ram_bits=sum(it.width * it.depth for it in in_logic if it.parts),
         rom_bits=sum(it.width * it.depth for it in in_logic if not it.parts),
         lut_rams=sum(it.rams for _, it in memories if it.kind == LUT_RAM),
@@ -72,30 +72,26 @@ def contents(network: Network, layout: Layout, chip: Chip) -> tuple[list[Mapping
     )
 
 
-def weight_needs(network: Network, layout: Layout, chip: Chip) -> tuple[int, int]:
+def weight_needs(graph: Graph, mapping: Mapping, chip: Chip) -> tuple[int, int]:
     """The block RAMs and the SPRAMs of all weights. This is arithmetic, and elaborates nothing."""
-    block_rams = sprams = 0
-    for number, layer in enumerate(layer_formats(network)):
-        its_layout = layout.of_layer(network, number)
-        if its_layout.spram:
-            sprams += weight_rams(layer, its_layout, chip)
-        else:
-            block_rams += weight_rams(layer, its_layout, chip)
-    return block_rams, sprams
+    rams = {False: 0, True: 0}
+    for layer, datapath in zip(graph.layers, mapping.layers, strict=True):
+        rams[datapath.spram] += weight_rams(layer, datapath, chip)
+    return rams[False], rams[True]
 
 
-def weight_rams(layer: LayerFormat, layout: Layout, chip: Chip) -> int:
-    """SPRAMs if the layout says so, and otherwise block RAMs."""
-    width = layout.lanes * layout.slot_bits(layer.weight_bits)
-    weights = Request(width, layout.words(layer.neurons) * layer.inputs, parts=layout.lanes)
-    return map_onto(weights, SPRAM if layout.spram else BLOCK_RAMS[chip.family]).rams
+def weight_rams(layer: LayerNode, datapath: Datapath, chip: Chip) -> int:
+    """SPRAMs if the datapath says so, and otherwise block RAMs."""
+    width = datapath.lanes * datapath.slot_bits(layer.weights.bits)
+    weights = Request(width, datapath.words(layer.size) * layer.inputs, parts=datapath.lanes)
+    return map_onto(weights, SPRAM if datapath.spram else BLOCK_RAMS[chip.family]).rams
 
 
-def _map(memory: Request, attrs: Any, chip: Chip) -> Mapping:
+def _map(memory: Request, attrs: Any, chip: Chip) -> RamChoice:
     if style := attrs.get("ram_style"):
         return map_onto(memory, SPRAM if style == "huge" else BLOCK_RAMS[chip.family])
     if attrs.get("rom_style") == "logic":
-        return Mapping(0, None)
+        return RamChoice(0, None)
     return map_freely(memory, chip.family)
 
 

@@ -9,8 +9,8 @@ from amaranth.lib import io
 
 from snnhw.fpga.boards import Board
 from snnhw.fpga.clock import Clock
-from snnhw.hdl.core import Core
-from snnhw.hdl.serial_core import SerialCore, Surroundings
+from snnhw.hdl.build import AnyCore
+from snnhw.hdl.port.serial_core import SerialCore, Surroundings
 from snnhw.spec.errors import InputError
 
 FLASH = "spi_flash_1x"
@@ -47,7 +47,7 @@ class Top(Elaboratable):
     `stamp` is that of the model which the core was given, and which the flash must hold.
     """
 
-    def __init__(self, core: Core, board: Board, stamp: int = 0) -> None:
+    def __init__(self, core: AnyCore, board: Board, stamp: int = 0) -> None:
         self.board = board
         resources = board.make_platform().resources
         self.leds = sorted(number for name, number in resources if name == "led")

@@ -7,8 +7,10 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
-from snnhw.hdl.axons import Axons
 from snnhw.hdl.layer import Layer
+from snnhw.hdl.spikes.serializer import SpikeSerializer
+from snnhw.ir.arrays import Reals
+from snnhw.ir.workload import Activity
 
 
 class HiddenLayer(wiring.Component):
@@ -25,22 +27,29 @@ class HiddenLayer(wiring.Component):
     o: stream.Interface
 
     def __init__(self, layer: Layer) -> None:
-        self.layer = layer
+        self.layer, self.taken = layer, layer.taken
         super().__init__(
             {
                 "task": In(stream.Signature(layer.task.payload.shape())),
                 "i": In(stream.Signature(layer.i.payload.shape())),
-                "o": Out(stream.Signature(streams.event(layer.format.neurons))),
+                "o": Out(stream.Signature(streams.event(layer.node.size))),
             }
         )
+
+    def cycles(self, activity: Activity, samples: int) -> Reals:
+        """The layer's, and two more to end each step of the train."""
+        return self.layer.cycles(activity, samples) + 2 * self.layer.node.steps
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.layer = layer = self.layer
         connect(m, flipped(self.task), layer.task)
         connect(m, flipped(self.i), layer.i)
-        m.submodules.axons = axons = Axons(layer.format)
-        connect(m, layer.spikes, axons.i)
-        connect(m, axons.o, flipped(self.o))
-        m.d.comb += [axons.finish.eq(layer.result.valid), layer.result.ready.eq(axons.finished)]
+        m.submodules.serializer = serializer = SpikeSerializer(layer.node)
+        connect(m, layer.spikes, serializer.i)
+        connect(m, serializer.o, flipped(self.o))
+        m.d.comb += [
+            serializer.finish.eq(layer.finished.valid),
+            layer.finished.ready.eq(serializer.finished),
+        ]
         return m

@@ -1,11 +1,23 @@
 """The payloads that components pass to each other."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 from amaranth import Shape, Value, signed, unsigned
 from amaranth.lib import data, stream
 
-from snnhw.spec.formats import OFFSET_MAX, WORD_BITS, LayerFormat, shift_right
+from snnhw.ir.layer import LayerNode
+from snnhw.ir.numbers import WORD_BITS
+from snnhw.ir.rules.rule import Outcome
+
+
+class Word(Protocol):
+    """A view of an array layout, with an element for each lane."""
+
+    def __iter__(self) -> Iterator[Value]: ...
+    def __getitem__(self, lane: int) -> Value: ...
+    def shape(self) -> data.ArrayLayout: ...
+    def eq(self, value: Any) -> Any: ...
 
 
 def index(count: int) -> Shape:
@@ -23,20 +35,16 @@ def moves(port: stream.Interface) -> Value:
     return port.valid & port.ready
 
 
-def weight(layer: LayerFormat) -> Shape:
-    return signed(layer.weight_bits)
+def weight(layer: LayerNode) -> Shape:
+    return signed(layer.weights.bits)
 
 
-def potential(layer: LayerFormat) -> Shape:
+def potential(layer: LayerNode) -> Shape:
     return signed(layer.potential_limit.bit_length() + 1)
 
 
-def offset_limit(layer: LayerFormat) -> int:
-    return shift_right(OFFSET_MAX, layer.offset_shift) if layer.rise else 0
-
-
 def task(classes: int) -> data.StructLayout:
-    """What to do with an image."""
+    """What to do with a sample."""
     return data.StructLayout({"learn": 1, "label": index(classes)})
 
 
@@ -55,48 +63,50 @@ def event(sources: int) -> data.StructLayout:
     return data.StructLayout({"source": index(sources), "spike": 1, "ends_step": 1})
 
 
-def spike(layer: LayerFormat) -> data.StructLayout:
+def spike(layer: LayerNode) -> data.StructLayout:
     """A neuron's spike."""
-    return data.StructLayout({"step": index(layer.steps), "neuron": index(layer.neurons)})
+    return data.StructLayout({"step": index(layer.steps), "neuron": index(layer.size)})
 
 
-def contender(layer: LayerFormat) -> data.StructLayout:
+def candidate(layer: LayerNode) -> data.StructLayout:
     """A neuron, its class modulo classes, and its level: its potential less its offset."""
     return data.StructLayout(
         {
-            "level": signed((layer.potential_limit + offset_limit(layer)).bit_length() + 1),
-            "neuron": index(layer.neurons),
+            "level": signed((layer.potential_limit + layer.neurons.offset_limit).bit_length() + 1),
+            "neuron": index(layer.size),
             "label": index(layer.classes),
         }
     )
 
 
-def edit(layer: LayerFormat) -> data.StructLayout:
+def edit(layer: LayerNode) -> data.StructLayout:
     """Add `change` to one weight, or with `replace` to zero.
 
     Under soft bounds, only if the weight plus `stride` is within them.
     """
-    soft = layer.soft_pairs or layer.soft_silent
+    soft = layer.rule and layer.rule.soft_bounds
     return data.StructLayout(
         {
-            "neuron": index(layer.neurons),
+            "neuron": index(layer.size),
             "source": index(layer.inputs),
-            "change": signed(layer.weight_bits + 1),
+            "change": signed(layer.weights.bits + 1),
             "replace": 1,
-            "stride": signed(layer.weight_bits + 1) if soft else 0,
+            "stride": signed(layer.weights.bits + 1) if soft else 0,
         }
     )
 
 
-def edited(layer: LayerFormat) -> data.StructLayout:
+def edited(layer: LayerNode) -> data.StructLayout:
     """A weight as it is written back."""
     return data.StructLayout(
-        {"neuron": index(layer.neurons), "source": index(layer.inputs), "weight": weight(layer)}
+        {"neuron": index(layer.size), "source": index(layer.inputs), "weight": weight(layer)}
     )
 
 
+OUTCOME = Shape.cast(Outcome)
+
 # The core's own ports have the same widths for every network.
 PIXEL = data.StructLayout({"value": 8, "learn": 1, "label": 8})
-RESULT = data.StructLayout({"label": 8, "neuron": 16, "step": 8, "fired": 1, "learned": 2})
+RESULT = data.StructLayout({"label": 8, "neuron": 16, "step": 8, "fired": 1, "learned": OUTCOME})
 ACCESS = data.StructLayout({"write": 1, "number": 8, "row": 16, "index": 16, "word": WORD_BITS})
 REPLY = data.StructLayout({"word": WORD_BITS})

@@ -1,4 +1,4 @@
-"""What is to be done with each image that is in the core."""
+"""What is to be done with each sample that is in the core."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.logic import choose
-from snnhw.hdl.pipeline import register
+from snnhw.hdl.lib.logic import choose
+from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.streams import moves
 
-# One image each in the filter, the sorter, the spike store and the neurons. A power of two.
-IMAGES_IN_FLIGHT = 4
+# One sample each in the filter, the sorter, the spike store and the neurons. A power of two.
+SAMPLES_IN_FLIGHT = 4
 
 
 class Tasks(wiring.Component):
@@ -20,7 +20,7 @@ class Tasks(wiring.Component):
 
     Members
     -------
-    i : a task as its image enters, which it may unless `full`
+    i : a task as its sample enters, which it may unless `full`
     o : the tasks, for each reader
     empty, full : of the last reader's
     """
@@ -44,9 +44,9 @@ class Tasks(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         # Positions have a bit more than the slots need, to tell full from empty.
-        written, *taken = (Signal(range(2 * IMAGES_IN_FLIGHT)) for _ in range(1 + len(self.o)))
+        written, *taken = (Signal(range(2 * SAMPLES_IN_FLIGHT)) for _ in range(1 + len(self.o)))
         slots = []
-        for slot in range(IMAGES_IN_FLIGHT):
+        for slot in range(SAMPLES_IN_FLIGHT):
             with m.If(self.i.valid & (written[:-1] == slot)):
                 slots.append(register(m, self.i.p.as_value(), f"slot_{slot}"))
         with m.If(self.i.valid):
@@ -59,6 +59,6 @@ class Tasks(wiring.Component):
                 m.d.sync += position.eq(position + 1)
         m.d.comb += [
             self.empty.eq(written == taken[-1]),
-            self.full.eq(written == taken[-1] ^ IMAGES_IN_FLIGHT),
+            self.full.eq(written == taken[-1] ^ SAMPLES_IN_FLIGHT),
         ]
         return m

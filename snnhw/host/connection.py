@@ -8,9 +8,8 @@ from itertools import cycle
 
 from snnhw.host.line import Line
 from snnhw.host.window import Window
-from snnhw.spec.errors import CheckError, InputError
-from snnhw.spec.framing import BITS_PER_BYTE, FrameReader, frame
-from snnhw.spec.protocol import (
+from snnhw.ir.framing import BITS_PER_BYTE, FrameReader, frame
+from snnhw.ir.protocol import (
     HEADER_BYTES,
     IDENTITY,
     MAX_READ_WORDS,
@@ -18,22 +17,23 @@ from snnhw.spec.protocol import (
     VERSION,
     WINDOW,
     Command,
-    Holding,
-    Refusal,
+    ErrorCode,
+    ModelSource,
     Request,
     request,
 )
+from snnhw.spec.errors import CheckError, InputError
 
 # After this much silence the driver asks what became of its requests. A false alarm doubles it.
 SHORTEST_SILENCE, LONGEST_SILENCE = 0.05, 1.0
 GREETING_SILENCE = 0.1
 LONGEST_PAUSE = 1.0  # Of any longer pause, ours is the fault: Ctrl-Z, or a laptop's lid.
 
-DAMAGED = bytes([Refusal.DAMAGED, 0])  # A reply that came damaged says as much as this one.
+DAMAGED = bytes([ErrorCode.DAMAGED, 0])  # A reply that came damaged says as much as this one.
 FATAL: dict[int, str] = {
-    Refusal.RESTARTED: "has restarted, and lost what it was loaded with and what it learned",
-    Refusal.EMPTY: "holds no model: its flash has none for this bitstream, or a load was cut off",
-    Refusal.MALFORMED: "refused a request as malformed",
+    ErrorCode.RESTARTED: "has restarted, and lost what it was loaded with and what it learned",
+    ErrorCode.EMPTY: "holds no model: its flash has none for this bitstream, or a load was cut off",
+    ErrorCode.MALFORMED: "refused a request as malformed",
 }
 
 
@@ -46,7 +46,7 @@ class Identity:
     height: int
     width: int
     classes: int
-    holding: Holding
+    holding: ModelSource
     changed: bool  # It has learned, or been written to, since it got its model.
 
 
@@ -92,7 +92,7 @@ class Connection:
             oldest, reply = window.oldest, self._receive(self.silence)
             answered = self._settle(window, reply) if reply else None
             # A reply that answers nothing, and refuses nothing, is a repeat.
-            is_repeat = reply and answered is None and reply[0] < min(Refusal)
+            is_repeat = reply and answered is None and reply[0] < min(ErrorCode)
             if answered != oldest and not is_repeat:
                 self._recover(window, reply)
         self.sequence = (window.first + len(requests)) % SEQUENCES
@@ -102,11 +102,11 @@ class Connection:
         for reply in self._flush():
             self._settle(window, reply)
             # A slow board takes long to refuse a whole window, and the next one will be smaller.
-            if reply[0] in (Refusal.SKIPPED, Refusal.BUSY) and len(window.flying) > 1:
+            if reply[0] in (ErrorCode.SKIPPED, ErrorCode.BUSY) and len(window.flying) > 1:
                 self._note_progress()
         if window.flying:
             self.resent += len(window.flying)
-            window.take_back(overrun=alarm is not None and alarm[0] == Refusal.BUSY)
+            window.take_back(overrun=alarm is not None and alarm[0] == ErrorCode.BUSY)
         elif alarm is None:
             self.silence = min(2 * self.silence, LONGEST_SILENCE)
 
@@ -136,7 +136,7 @@ class Connection:
             )
         said = IDENTITY.unpack(body)
         self.sequence, _ = said.pop("sequence"), said.pop("version")
-        holding, changed = Holding(said.pop("holding")), bool(said.pop("changed"))
+        holding, changed = ModelSource(said.pop("holding")), bool(said.pop("changed"))
         return Identity(**said, holding=holding, changed=changed)
 
     def _new_token(self) -> int:

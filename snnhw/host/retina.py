@@ -2,17 +2,29 @@
 
 import numpy as np
 
-from snnhw.host.connection import Connection
+from snnhw.host.backend import check_match
+from snnhw.host.connection import Connection, Identity
 from snnhw.host.window import SAFE_WINDOW
-from snnhw.spec.backend import Integers
-from snnhw.spec.protocol import reads, writes
-from snnhw.spec.retina import RetinaFormat
-from snnhw.spec.retina_window import retina_window
+from snnhw.ir.arrays import Images, Integers
+from snnhw.ir.encoders.retina import RetinaEncoder
+from snnhw.ir.graph import Graph
+from snnhw.ir.protocol import reads, writes
+from snnhw.ir.retina_window import retina_window
 
 READS_AT_ONCE = 16  # Then we look whether the spikes have ended.
 
 
-def fetch_spikes(connection: Connection, retina: RetinaFormat, image: Integers) -> Integers:
+class BoardRetina:
+    def __init__(self, connection: Connection, identity: Identity, graph: Graph) -> None:
+        check_match(identity, graph, connection.line.name)
+        self.connection, self.graph = connection, graph
+
+    def rank(self, images: Images) -> list[Integers]:
+        self.graph.check_samples(images)
+        return [_fetch_spikes(self.connection, self.graph.lone_retina, image) for image in images]
+
+
+def _fetch_spikes(connection: Connection, retina: RetinaEncoder, image: Integers) -> Integers:
     window = retina_window(retina)
     connection.exchange(list(writes(window.image, image)))
     kind, requests = np.dtype(f"<u{2 * window.words_per_spike}"), list(reads(window.spikes))

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from snnhw.spec.protocol import HEADER_BYTES, SEQUENCES, Request
+from snnhw.ir.protocol import HEADER_BYTES, SEQUENCES, Request
 
 # One request at work and one waiting: the chip has room for these however slow its core is.
 SAFE_WINDOW = 2

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from snnhw.ir.arrays import State
+from snnhw.ir.graph import Graph, lower
+from snnhw.ir.memory_map import Register
 from snnhw.model.archive import open_archive, pack
 from snnhw.spec.classes import numbered
 from snnhw.spec.errors import InputError
 from snnhw.spec.files import write_atomically
 from snnhw.spec.network import MAX_SIDE, Network
 from snnhw.spec.preparation import Kind, Preparation
-from snnhw.spec.registers import Register, register_map
 from snnhw.spec.schema import from_table, to_table
-from snnhw.spec.state import State
 
 FORM = "snnhw"
 VERSION = 2  # Version 1 has neither classes nor a preparation.
@@ -35,6 +36,10 @@ class Model:
         if len(self.classes) != count:
             raise InputError(f"there are {len(self.classes)} names for {count} classes")
 
+    @property
+    def graph(self) -> Graph:
+        return lower(self.network)
+
     def save(self, path: str | Path) -> Path:
         header = {
             "network": to_table(self.network),
@@ -49,7 +54,8 @@ def load_model(path: str | Path) -> Model:
         header = archive.header
         network = from_table([Network], header.get("network"), "network.")
         state = {
-            name: _checked(archive.array(name), it) for name, it in register_map(network).items()
+            name: _checked(archive.array(name), register)
+            for name, register in lower(network).registers.items()
         }
         try:
             classes = tuple(map(str, header.get("classes", ())))

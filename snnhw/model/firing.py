@@ -5,23 +5,23 @@
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
 from snnhw.model.jit import inlined
-from snnhw.spec.backend import Integers
 
 NONE = -1
 
 
 @inlined
 def next_to_fire(
-    levels: np.ndarray, threshold: float, wake: Integers, seats: int, step: int
+    levels: np.ndarray, threshold: float, wake: Integers, winners_left: int, step: int
 ) -> int:
     """The highest neuron above the threshold that may fire; of equals, the first.
 
-    A neuron's level is its potential less its offset. `seats` more neurons may win.
+    A neuron's level is its potential less its offset. `winners_left` more neurons may win.
     """
     best, lead = NONE, threshold
     for neuron in range(len(levels)):
-        if levels[neuron] > lead and wake[neuron] <= step and (seats or wake[neuron]):
+        if levels[neuron] > lead and wake[neuron] <= step and (winners_left or wake[neuron]):
             best, lead = neuron, levels[neuron]
     return best
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
 from snnhw.model.jit import inlined
-from snnhw.spec.backend import Integers
 
 
 @inlined

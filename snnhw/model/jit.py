@@ -1,7 +1,48 @@
 """How Numba compiles the models. They also run with NUMBA_DISABLE_JIT=1."""
 
-from numba import njit
+import zlib
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numba import njit, types
+from numba.extending import overload_method
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 # Without the interpreter's lock, so that threads can train several models at once.
 compiled = njit(cache=True, nogil=True)
 inlined = njit(cache=True, inline="always")
+
+
+def compiled_with(*patterns: str) -> Any:
+    """As `compiled`, for a function that calls code in these files of the package.
+
+    Numba renews its cache only when a function's own file changes, but keeps one for each name.
+    """
+    paths = sorted(path for pattern in patterns for path in Path(__file__).parent.glob(pattern))
+    checksum = zlib.crc32(b"".join(path.read_bytes() for path in paths))
+
+    def rename_and_compile(function: Any) -> Any:
+        function.__qualname__ += f"_{checksum:08x}"
+        return compiled(function)
+
+    return rename_and_compile
+
+
+def compiled_method(declared: Method) -> Method:
+    """Marks a protocol's method. Compiled code can then call it on any named tuple that has it.
+
+    Numba compiles the caller once for each class of tuple. That is how one loop serves both
+    models and every learning rule, at no cost while it runs.
+    """
+
+    options: Any = {"strict": False}  # Numba would compare the annotations too.
+
+    @overload_method(types.BaseNamedTuple, declared.__name__, **options)
+    @wraps(declared)
+    def find(named_tuple: Any, *_: Any) -> Any:
+        return getattr(named_tuple.instance_class, declared.__name__, None)
+
+    return declared

@@ -1,7 +1,7 @@
 """The random numbers: PRBS31 (x^31 + x^28 + 1), sixteen bits at a time."""
 
+from snnhw.ir.arrays import Integers
 from snnhw.model.jit import inlined
-from snnhw.spec.backend import Integers
 
 
 @inlined

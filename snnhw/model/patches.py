@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
 from snnhw.model.jit import compiled
 from snnhw.model.spikes import SILENT, SpikeTrains, order_spikes
-from snnhw.spec.backend import Integers
-from snnhw.spec.formats import MapFormat
+from snnhw.spec.convolution import PatchGrid
 
 
 @compiled
-def cut_patches(map_: MapFormat, spikes: SpikeTrains) -> tuple[SpikeTrains, Integers]:
+def cut_patches(grid: PatchGrid, spikes: SpikeTrains) -> tuple[SpikeTrains, Integers]:
     """A train for each patch that has enough spikes, and its row of (image, position)."""
     images, steps = len(spikes.starts), spikes.starts.shape[1] - 1
-    positions, side, channels = map_.rows * map_.columns, map_.kernel, map_.channels
+    positions, side, channels = grid.rows * grid.columns, grid.kernel, grid.channels
     rows, columns = (
-        _reaching(map_, map_.height, map_.rows),
-        _reaching(map_, map_.width, map_.columns),
+        _reaching(grid, grid.height, grid.rows),
+        _reaching(grid, grid.width, grid.columns),
     )
     sources = np.empty((spikes.starts[-1, -1] - spikes.starts[0, 0]) * side**2, np.int16)
     starts = np.empty((images * positions, steps + 1), np.int64)
@@ -30,18 +30,18 @@ def cut_patches(map_: MapFormat, spikes: SpikeTrains) -> tuple[SpikeTrains, Inte
             count[:] = counts[step]
             for at in range(spikes.starts[image, step], spikes.starts[image, step + 1]):
                 pixel, channel = divmod(int(spikes.sources[at]), channels)
-                y, x = divmod(pixel, map_.width)
+                y, x = divmod(pixel, grid.width)
                 for row in range(rows[y, 0], rows[y, 1]):
-                    down = y + map_.padding - row * map_.stride
+                    down = y + grid.padding - row * grid.stride
                     for column in range(columns[x, 0], columns[x, 1]):
-                        across = x + map_.padding - column * map_.stride
-                        position = row * map_.columns + column
+                        across = x + grid.padding - column * grid.stride
+                        position = row * grid.columns + column
                         found[position, count[position]] = (
                             down * side + across
                         ) * channels + channel
                         count[position] += 1
         for position in range(positions):
-            if counts[steps, position] >= map_.min_spikes:
+            if counts[steps, position] >= grid.min_spikes:
                 origins[patches, 0], origins[patches, 1] = image, position
                 for step in range(steps + 1):
                     starts[patches, step] = listed + counts[step, position]
@@ -52,25 +52,25 @@ def cut_patches(map_: MapFormat, spikes: SpikeTrains) -> tuple[SpikeTrains, Inte
 
 
 @compiled
-def _reaching(map_: MapFormat, length: int, patches: int) -> Integers:
+def _reaching(grid: PatchGrid, length: int, patches: int) -> Integers:
     """For each place along one side, the range of the patches that reach it."""
     ranges = np.empty((length, 2), np.int64)
     for place in range(length):
-        ranges[place, 0] = max((place + map_.padding - map_.kernel) // map_.stride + 1, 0)
-        ranges[place, 1] = min((place + map_.padding) // map_.stride + 1, patches)
+        ranges[place, 0] = max((place + grid.padding - grid.kernel) // grid.stride + 1, 0)
+        ranges[place, 1] = min((place + grid.padding) // grid.stride + 1, patches)
     return ranges
 
 
 @compiled
 def pool_spikes(
-    map_: MapFormat, features: int, spikes: SpikeTrains, origins: Integers, images: int
+    grid: PatchGrid, features: int, spikes: SpikeTrains, origins: Integers, images: int
 ) -> SpikeTrains:
     """The first spike of each feature in each square of the pool, from the patches' spikes."""
     steps = spikes.starts.shape[1] - 1
-    times = np.full((images, map_.pooled_rows, map_.pooled_columns * features), SILENT, np.int16)
+    times = np.full((images, grid.pooled_rows, grid.pooled_columns * features), SILENT, np.int16)
     for patch in range(len(origins)):
-        image, (row, column) = origins[patch, 0], divmod(origins[patch, 1], map_.columns)
-        y, first = row // map_.pool, column // map_.pool * features
+        image, (row, column) = origins[patch, 0], divmod(origins[patch, 1], grid.columns)
+        y, first = row // grid.pool, column // grid.pool * features
         for step in range(steps):
             for at in range(spikes.starts[patch, step], spikes.starts[patch, step + 1]):
                 x = first + spikes.sources[at]

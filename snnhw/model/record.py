@@ -1,61 +1,71 @@
-"""What a layer gives for a batch of images, and the room in which it writes that."""
+"""What a layer gives for a batch of samples."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from snnhw.model.jit import compiled
+from snnhw.ir.arrays import Integers
+from snnhw.ir.layer import LayerNode
+from snnhw.ir.trace import LayerTrace
+from snnhw.ir.workload import Activity
+from snnhw.model.plasticity import NO_LABEL
 from snnhw.model.spikes import SpikeTrains
-from snnhw.spec.backend import Integers
-from snnhw.spec.formats import LayerFormat
-from snnhw.spec.trace import LayerTrace
 
 
 class Record(NamedTuple):
-    verdicts: Integers  # For each image: neuron, step, fired, learned.
+    """The arrays that a layer fills in, with a row for each run: a sample, or a patch."""
+
     spikes: SpikeTrains
-    # Rows for a trace. Those that find no room are only counted.
-    potentials: np.ndarray
-    writes: np.ndarray
-    rows: Integers  # Of potentials, and of writes.
+    steps: Integers  # How many were run,
+    crossings: Integers  # and how many of those ended with a potential above the threshold.
+    outcome: Integers
+    # For the readout: the step of the first spike, or else the last, and all levels in that step.
+    deciding_step: Integers
+    levels: np.ndarray  # It has no rows in a hidden layer. Its type is that of the potentials.
+    potentials: np.ndarray  # In a trace, room for a row of (run, step, potentials...) per step.
 
 
-def new_record(
-    layer: LayerFormat, images: int, dtype: type, rows: tuple[int, int] = (0, 0)
-) -> Record:
-    wide = np.promote_types(dtype, np.int64)
-    return Record(
-        verdicts=np.empty((images, 4), np.int32),
-        spikes=SpikeTrains(
-            np.empty(images * layer.output_limit, np.int16),
-            np.zeros((images, layer.steps + 1), np.int64),
-        ),
-        potentials=np.empty((rows[0], 2 + layer.neurons), wide),
-        writes=np.empty((rows[1], 5), wide),
-        rows=np.zeros(2, np.int64),
+def new_record(layer: LayerNode, runs: int, dtype: type, decides: bool, tracing: bool) -> Record:
+    fired = SpikeTrains(
+        np.empty(runs * layer.output_limit, np.int16), np.zeros((runs, layer.steps + 1), np.int64)
     )
-
-
-def layer_trace(record: Record, origins: Integers | None) -> LayerTrace:
-    last_steps = np.bincount(record.potentials[:, 0].astype(int)) - 1
-    record.writes[:, 1] = last_steps[record.writes[:, 0].astype(int)]
-    trace = LayerTrace(record.potentials, record.spikes.rows(), record.writes)
-    return (
-        trace if origins is None else trace.of_patches(origins, record.spikes.starts.shape[1] - 1)
+    steps, crossings, outcome, deciding_step = np.zeros((4, runs), np.int32)
+    levels = np.empty((runs * decides, layer.size), dtype)
+    potentials = np.empty(
+        (runs * layer.steps * tracing, 2 + layer.size), np.promote_types(dtype, np.int64)
     )
+    return Record(fired, steps, crossings, outcome, deciding_step, levels, potentials)
 
 
-@compiled
-def note_potentials(record: Record, row: int, image: int, step: int, values: np.ndarray) -> None:
-    record.potentials[row, 0], record.potentials[row, 1] = image, step
-    for neuron, value in enumerate(values):
-        record.potentials[row, 2 + neuron] = value
+@dataclass(frozen=True)
+class LayerRun:
+    """What went into a layer's neurons, and what they did."""
 
+    inputs: SpikeTrains
+    labels: Integers
+    thresholds: np.ndarray
+    record: Record
+    traced: int  # Rows of `record.potentials`.
+    writes: Integers  # Rows of (run, neuron, input, weight).
+    origins: Integers | None  # In a convolution, each patch's sample and position.
 
-@compiled
-def note_write(record: Record, image: int, neuron: int, source: int, weight: float) -> None:
-    at = record.rows[1]
-    if at < len(record.writes):
-        record.writes[at, 0], record.writes[at, 2] = image, neuron
-        record.writes[at, 3], record.writes[at, 4] = source, weight
-    record.rows[1] += 1
+    def trace(self) -> LayerTrace:
+        record, run = self.record, self.writes[:, 0]
+        writes = np.column_stack([run, record.steps[run] - 1, self.writes[:, 1:]])
+        trace = LayerTrace(record.potentials[: self.traced], record.spikes.rows(), writes)
+        if self.origins is None:
+            return trace
+        return trace.of_patches(self.origins, record.spikes.starts.shape[1] - 1)
+
+    def activity(self) -> Activity:
+        record = self.record
+        return Activity(
+            sample=np.arange(len(self.labels)) if self.origins is None else self.origins[:, 0],
+            inputs=self.inputs.per_step(),
+            outputs=record.spikes.per_step(),
+            steps=record.steps,
+            crossings=record.crossings,
+            learning=self.labels != NO_LABEL,
+            outcome=record.outcome,
+        )

@@ -1,47 +1,44 @@
 """From firing times to ordered spike trains. Nothing is rounded here, so both models use it."""
 
-import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
+from snnhw.ir.neurons import Measure
 from snnhw.model.jit import compiled
-from snnhw.spec.backend import Integers
-from snnhw.spec.formats import COUNT, PEAK
-from snnhw.spec.retina import RetinaFormat
 
 SILENT = -1
 
 
 class SpikeTrains(NamedTuple):
-    """Image i's spikes of step t are `sources[starts[i, t] : starts[i, t + 1]]`."""
+    """Sample i's spikes of step t are `sources[starts[i, t] : starts[i, t + 1]]`."""
 
     sources: Integers
     starts: Integers
 
+    def per_step(self) -> Integers:
+        """How many spikes each sample has in each step."""
+        return np.diff(self.starts)
+
+    def counts(self) -> Integers:
+        """How many spikes each sample has."""
+        return self.starts[:, -1] - self.starts[:, 0]
+
     def rows(self) -> Integers:
-        """One row of (image, step, source) for each spike."""
-        per_step = np.diff(self.starts)
-        image, step = (np.repeat(it.ravel(), per_step.ravel()) for it in np.indices(per_step.shape))
-        return np.column_stack([image, step, self.sources[: len(image)]])
+        """One row of (sample, step, source) for each spike."""
+        per_step = self.per_step()
+        sample, step = np.repeat(np.indices(per_step.shape).reshape(2, -1), per_step.ravel(), 1)
+        return np.column_stack([sample, step, self.sources[: len(sample)]])
 
-    def measure(self, kind: int) -> Integers:
-        """For each image, what a threshold's gain multiplies."""
-        if kind == COUNT:
-            return self.starts[:, -1] - self.starts[:, 0]
-        if kind == PEAK:
-            return np.diff(self.starts).max(axis=1)
+    def measure(self, kind: Measure) -> Integers:
+        """For each sample, what a threshold's gain multiplies."""
+        if kind == Measure.COUNT:
+            return self.counts()
+        if kind == Measure.PEAK:
+            return self.per_step().max(axis=1)
         return np.ones(len(self.starts), np.int64)
-
-
-@compiled
-def split_by_sign(times: Integers, filtered: Integers) -> Integers:
-    """Rows twice as long, with each pixel's time in its ON or its OFF channel."""
-    split, flat = np.full(2 * times.size, SILENT, np.int16), times.ravel()
-    for pixel, value in enumerate(filtered.ravel()):
-        split[2 * pixel + int(value < 0)] = flat[pixel]
-    return split.reshape(times.shape[0], times.shape[1], -1)
 
 
 @compiled
@@ -80,41 +77,15 @@ def join_trains(parts: Iterable[SpikeTrains]) -> SpikeTrains:
     return SpikeTrains(np.concatenate(sources), np.concatenate(starts))
 
 
-def pace_spikes(cells: Integers, retina: RetinaFormat) -> SpikeTrains:
-    """Spread each row of ranked cells over time: step = rank // spikes_per_step."""
-    fired = cells != SILENT
-    counts = fired.sum(axis=1, keepdims=True)
-    within = np.minimum(np.arange(retina.steps + 1) * retina.spikes_per_step, counts)
-    return SpikeTrains(cells[fired].astype(np.int16), counts.cumsum(axis=0) - counts + within)
-
-
-def repeat_spikes(first: SpikeTrains) -> SpikeTrains:
-    """Let an input whose first spike ends its p-th step fire again in every p-th.
-
-    In the n-th step, the periods that divide n come as pairs of factors: 1, n, 2, n / 2 and so on.
-    """
-    steps = first.starts.shape[1] - 1
-    due = [
-        (n, period)
-        for n in range(1, steps + 1)
-        for factor in range(1, math.isqrt(n) + 1)
-        if n % factor == 0
-        for period in sorted({factor, n // factor})
-    ]
-    total = np.diff(first.starts) @ (steps // np.arange(1, steps + 1))
-    return _repeat(first, np.array(due), int(total.sum()))
-
-
 @compiled
-def _repeat(first: SpikeTrains, due: Integers, total: int) -> SpikeTrains:
-    sources, starts = np.empty(total, np.int16), np.empty_like(first.starts)
-    listed = 0
-    for image, start in enumerate(first.starts):
-        starts[image, 0] = listed
-        for row in range(len(due)):
-            n, period = due[row, 0], due[row, 1]
-            for spike in range(start[period - 1], start[period]):
-                sources[listed] = first.sources[spike]
-                listed += 1
-            starts[image, n] = listed
+def select_trains(trains: SpikeTrains, numbers: Integers) -> SpikeTrains:
+    """The trains of these samples, in this order."""
+    starts = trains.starts[numbers]
+    sources, listed = np.empty((starts[:, -1] - starts[:, 0]).sum(), np.int16), 0
+    for start in starts:
+        first, count = start[0], start[-1] - start[0]
+        for spike in range(count):
+            sources[listed + spike] = trains.sources[first + spike]
+        start += listed - first
+        listed += count
     return SpikeTrains(sources, starts)

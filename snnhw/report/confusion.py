@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
 from snnhw.report.tiles import tile
-from snnhw.spec.backend import Integers
 
 
 @dataclass(frozen=True)

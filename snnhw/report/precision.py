@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from snnhw.ir.arrays import Integers
 from snnhw.report.figures import AMBER, FAINT, FIXED, FLOAT, INK, ROUNDED, TEAL, chart, percent, svg
-from snnhw.spec.backend import Integers
 
 Accuracies = Sequence[float]
 

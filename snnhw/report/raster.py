@@ -6,14 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from snnhw.ir.arrays import Samples
+from snnhw.ir.graph import Graph
+from snnhw.ir.state import as_float
+from snnhw.ir.trace import Trace
 from snnhw.model.file import Model
 from snnhw.model.golden.backend import GoldenBackend
-from snnhw.model.spikes import SpikeTrains
 from snnhw.report.figures import ALERT, FAINT, INK, chart, svg
-from snnhw.spec.backend import Images, Integers
-from snnhw.spec.formats import weight_scale
-from snnhw.spec.state import as_float
-from snnhw.spec.trace import Trace
 
 MOST_CURVES = 200  # Of potentials: those that rise highest.
 
@@ -28,26 +27,15 @@ class Raster:
     fired: bool
 
 
-class _Probed(GoldenBackend):
-    """Keeps the last layer's threshold, which a trace leaves out."""
-
-    threshold = 0
-
-    def thresholds(self, number: int, spikes: SpikeTrains) -> Integers:
-        values = super().thresholds(number, spikes)
-        if number == len(self.layers) - 1:
-            self.threshold = values.item()
-        return values
-
-
-def raster(model: Model, image: Images) -> Raster:
-    backend = _Probed(model.network)
+def raster(model: Model, image: Samples) -> Raster:
+    backend = GoldenBackend(model.graph)
     backend.load(model.state)
     trace = backend.trace(image[None], None)
+    threshold = backend.run(image[None], None).layers[-1].thresholds.item()
     decided = trace.decisions
     return Raster(
-        _spikes_chart(backend, trace),
-        _potentials_chart(backend, trace),
+        _spikes_chart(model.graph, trace),
+        _potentials_chart(model, trace, threshold),
         len(trace.input_spikes),
         decided.neuron.item(),
         decided.step.item(),
@@ -55,8 +43,8 @@ def raster(model: Model, image: Images) -> Raster:
     )
 
 
-def _spikes_chart(backend: _Probed, trace: Trace) -> str:
-    steps, layers = backend.encoder.steps, len(trace.layers)
+def _spikes_chart(graph: Graph, trace: Trace) -> str:
+    steps, layers = graph.encoder.output.steps, len(trace.layers)
     with chart(2.5 + 0.7 * layers) as figure:
         inputs, *outputs = figure.subplots(
             1 + layers, sharex=True, height_ratios=[3.2] + [1] * layers
@@ -64,21 +52,21 @@ def _spikes_chart(backend: _Probed, trace: Trace) -> str:
         _, step, source = trace.input_spikes.T
         size = max(110 / steps, 1) ** 2
         inputs.scatter(step, source, size, INK, marker="_", linewidths=0.6, rasterized=True)
-        sources = backend.encoder.inputs if backend.maps[0] else backend.layers[0].inputs
+        sources = graph.encoder.output.sources
         inputs.set(ylabel="Input", ylim=(sources, -1))
         for number, (axes, layer) in enumerate(zip(outputs, trace.layers, strict=True)):
             # A convolution's patches lie on top of each other.
             step, neuron = np.unique(layer.spikes[:, 1:] % (steps, 2**16), axis=0).T
             axes.scatter(step, neuron, 12, ALERT, linewidths=0, clip_on=False, rasterized=True)
-            axes.set(ylabel=f"Layer {number}", ylim=(backend.layers[number].neurons, -1))
+            axes.set(ylabel=f"Layer {number}", ylim=(graph.layers[number].size, -1))
         _steps_axis(outputs[-1], steps)
         return svg(figure)
 
 
-def _potentials_chart(backend: _Probed, trace: Trace) -> str:
-    network, layer, winner = backend.network, trace.layers[-1], trace.decisions.neuron.item()
-    scale, number = weight_scale(network.layers[-1]), len(trace.layers) - 1
-    offsets = as_float(network, backend.read_state()).get(f"layer{number}.offsets")
+def _potentials_chart(model: Model, trace: Trace, threshold: int) -> str:
+    graph, layer, winner = model.graph, trace.layers[-1], trace.decisions.neuron.item()
+    scale, number = graph.layers[-1].weights.scale, len(trace.layers) - 1
+    offsets = as_float(graph, model.state).get(f"layer{number}.offsets")
     levels = layer.potentials[:, 2:] / scale - (0 if offsets is None else offsets)
     with chart(3.2 + 0.7 * number) as figure:
         axes = figure.subplots()
@@ -86,7 +74,7 @@ def _potentials_chart(backend: _Probed, trace: Trace) -> str:
         dots = "." if len(levels) == 1 else ""
         axes.plot(highest, color=FAINT, linewidth=0.5, marker=dots, rasterized=True)
         axes.plot(levels[:, winner], color=INK, marker=dots, label=f"Neuron {winner}")
-        axes.axhline(backend.threshold / scale, color=ALERT, linestyle="--", label="Threshold")
+        axes.axhline(threshold / scale, color=ALERT, linestyle="--", label="Threshold")
         if len(layer.spikes):
             _, step, neuron = layer.spikes.T
             axes.plot(step, levels[step, neuron], "o", color=ALERT, markersize=5, label="Spike")

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
-from snnhw.model.floating.parameters import Reals
+from snnhw.ir.arrays import Reals
 from snnhw.model.floating.retina import gaussians, kernel
 from snnhw.model.recovery.curve import Curve
 from snnhw.model.recovery.quality import ORIENTATION, STRENGTH, normalised, perceived

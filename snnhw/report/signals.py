@@ -2,28 +2,31 @@
 
 import numpy as np
 
+from snnhw.ir.arrays import Images
+from snnhw.ir.encoders.filter import FilterEncoder
+from snnhw.ir.graph import lower
+from snnhw.ir.state import as_fixed, as_float, tables
+from snnhw.model.encoders.filter import filter_images
 from snnhw.model.file import Model
-from snnhw.model.filter import filter_images
 from snnhw.model.floating.backend import FloatBackend
+from snnhw.model.floating.encoders.filter import firing_times
 from snnhw.model.floating.retina import responses
 from snnhw.report.figures import ALERT, FAINT, INK, new_figure, png
-from snnhw.spec.backend import Images
-from snnhw.spec.network import Encoder, Network
-from snnhw.spec.rules import Stdp
-from snnhw.spec.state import as_fixed, as_float, tables
+from snnhw.spec.network import Network
+from snnhw.spec.plasticity import Stdp
 
 
 def filtered_image(network: Network, image: Images) -> bytes:
-    backend, images = FloatBackend(network), image[None].copy()
-    if isinstance(network.encoder, Encoder):
-        filtered = filter_images(images, backend.coder.kernel)[0]
-        coded = abs(filtered) if backend.encoder.channels == 2 else filtered
-        times = backend.firing_times(coded[None])[0]
+    graph, images = lower(network), image[None].copy()
+    if isinstance(encoder := graph.encoder, FilterEncoder):
+        filtered = filter_images(images, np.array(encoder.kernel, np.int32))[0]
+        coded = abs(filtered) if encoder.channels == 2 else filtered
+        times = firing_times(encoder, coded[None])[0]
     else:  # Of the retina's finest scale.
         filtered, times = 255 * responses(images, 1).reshape(image.shape), np.full(image.shape, -1)
-        _, step, cell = backend.encode(images).rows().T
+        _, step, cell = FloatBackend(graph).encode(images).rows().T
         times.flat[cell[cell < 2 * image.size] // 2] = step[cell < 2 * image.size]
-    when = "Period" if backend.encoder.periodic else "Firing time"
+    when = "Period" if encoder.output.periodic else "Firing time"
     panels = {
         "Pixels": (image, "gray"),
         "Filtered, over the peak": (filtered / max(filtered.max(), 1), "gray"),
@@ -45,7 +48,9 @@ def raster(model: Model, image: Images) -> bytes:
 
     _, step, source = trace.input_spikes.T
     inputs.scatter(step, source, s=1.5, color=INK, linewidths=0)
-    inputs.set(title="Spikes for one image", ylabel="Input", ylim=(backend.layers[0].inputs, -1))
+    inputs.set(
+        title="Spikes for one image", ylabel="Input", ylim=(model.graph.layers[0].inputs, -1)
+    )
     per_step = np.bincount(step, minlength=steps)
     counts.bar(range(steps), per_step, width=1, color=INK)
     counts.axhline(per_step.mean(), color=ALERT, label=f"Mean, {per_step.mean():.1f}")
@@ -62,7 +67,8 @@ def raster(model: Model, image: Images) -> bytes:
 def stdp_curve(network: Network) -> bytes:
     rule = network.layers[0].plasticity
     assert isinstance(rule, Stdp)
-    table = as_float(network, as_fixed(network, tables(network, 0)))["layer0.table"][0, :-1]
+    graph = lower(network)
+    table = as_float(graph, as_fixed(graph, tables(graph, 0)))["layer0.table"][0, :-1]
     lags = np.linspace(0, rule.window, 200)
     figure = new_figure(7, 4)
     axes = figure.subplots()
@@ -103,7 +109,7 @@ def potentials(models: dict[str, Model], image: Images) -> bytes:
                 values[step[spike] + 1 :, neuron[spike]] = np.nan
         axes.plot(values, color=FAINT, linewidth=0.6, marker="." if len(values) == 1 else "")
         axes.plot(step, values[step, neuron], "o", color=INK, ms=4, label=f"Spikes: {len(step)}")
-        threshold = backend.thresholds(0, backend.encode(image[None])).item()
+        threshold = backend.run(image[None], None).layers[0].thresholds.item()
         offsets = ", before offsets" * bool(model.network.layers[0].homeostasis)
         axes.axhline(threshold, color=ALERT, label=f"Threshold{offsets}")
         axes.set(title=name.capitalize(), xlabel="Step", ylabel="Potential")
@@ -113,6 +119,6 @@ def potentials(models: dict[str, Model], image: Images) -> bytes:
 
 
 def _backend(model: Model) -> FloatBackend:
-    backend = FloatBackend(model.network)
+    backend = FloatBackend(model.graph)
     backend.load(model.state)
     return backend

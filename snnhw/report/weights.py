@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
+from snnhw.ir.encoders.retina import RetinaEncoder
+from snnhw.ir.state import as_float
 from snnhw.model.file import Model
 from snnhw.model.floating.retina import filter_bank
 from snnhw.report.figures import new_figure, png
-from snnhw.spec.formats import retina_format
-from snnhw.spec.state import as_float
 
 MOST_ROWS, MOST_COLUMNS = 32, 32
 LEGIBLE_COLUMNS = 20
@@ -93,8 +93,8 @@ def weight_maps(model: Model, note: str = "") -> bytes:
 def _maps(model: Model) -> tuple[np.ndarray, str]:
     """One for each neuron, and what they show."""
     (height, width, _), layer = model.network.shape, model.network.layers[0]
-    weights = as_float(model.network, model.state)["layer0.weights"]
-    if retina := retina_format(model.network):
+    weights = as_float(model.graph, model.state)["layer0.weights"]
+    if isinstance(retina := model.graph.encoder, RetinaEncoder):
         bank = filter_bank(height, width, retina.scales)
         maps = np.stack([bank.superpose(it[::2] - it[1::2]) for it in weights])
         return maps.reshape(-1, height, width), "Sum of the cells' kernels by weight"
@@ -112,7 +112,7 @@ def _rows(model: Model, by_class: bool) -> list[tuple[int, np.ndarray]]:
     if not by_class:
         columns = math.isqrt(len(neurons) - 1) + 1
         return [(it, neurons[it : it + columns]) for it in range(0, len(neurons), columns)]
-    labels = model.state["labels"][0] if model.network.needs_labelling else neurons % classes
+    labels = model.state["labels"][0] if model.graph.readout.labels_neurons else neurons % classes
     groups = [np.flatnonzero(labels == it) for it in range(classes)]
     # A few classes with many neurons each would make a strip too thin to read.
     lines = [

@@ -19,20 +19,17 @@ def counted(count: int, noun: str) -> str:
 
 def outline(network: Network) -> str:
     return ", then ".join(
-        f"{counted(it.neurons, 'convolutional feature' if it.convolution else 'neuron')} "
-        f"with {it.weight_bits}-bit weights"
-        for it in network.layers
+        f"{counted(layer.neurons, 'convolutional feature' if layer.convolution else 'neuron')} "
+        f"with {layer.weight_bits}-bit weights"
+        for layer in network.layers
     )
 
 
 def use_of_labels(network: Network) -> str:
-    if network.needs_labelling:
+    rule = network.layers[-1].plasticity
+    if rule.learns and not rule.supervised:
         return "learned without labels, which then named the neurons"
-    return (
-        "learned with labels"
-        if network.learns_with_labels
-        else "with an output layer that doesn't learn"
-    )
+    return "learned with labels" if rule.supervised else "with an output layer that doesn't learn"
 
 
 def rare(share: float) -> str:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from snnhw.fpga.netlist import Port
-from snnhw.spec.backend import Integers
+from snnhw.ir.arrays import Integers
 
 CLOCK_NS = 10
 

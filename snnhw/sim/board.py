@@ -8,9 +8,9 @@ from typing import Self
 from amaranth.back.rtlil import convert as to_rtlil  # pyright: ignore[reportMissingImports]
 
 from snnhw.fpga.netlist import UNDEFINED_WEIGHTS, convert
-from snnhw.hdl.serial_core import SerialCore
+from snnhw.hdl.port.serial_core import SerialCore
+from snnhw.ir.boot import BOOT_ADDRESS
 from snnhw.sim.compiler import FASTEST, shared_library
-from snnhw.spec.boot import BOOT_ADDRESS
 
 HARNESS = Path(__file__).with_name("board.cc")
 FLASH_WAKE_MICROSECONDS = 30

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from snnhw.fpga.netlist import UNDEFINED_WEIGHTS, Port, Wired, convert
+from snnhw.ir.arrays import Integers
 from snnhw.sim.bench import CLOCK_NS, Bench, Capture, Job, Waveform, capture
 from snnhw.sim.compiler import FASTEST, shared_library
-from snnhw.spec.backend import Integers
 
 HARNESS = Path(__file__).with_name("harness.cc")
 

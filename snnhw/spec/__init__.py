@@ -1,1 +1,1 @@
-"""What all implementations share: the description, number formats and the register map."""
+"""What users write: the description, its schema and the presets."""

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from snnhw.spec.errors import InputError
-from snnhw.spec.formats import map_formats
 from snnhw.spec.network import Network
 from snnhw.spec.schema import DescriptionError, Section, choices, from_table, rule_words, spell
 
@@ -27,10 +26,7 @@ def load_network(source: str | Path) -> Network:
         text = path.read_text(encoding="utf-8-sig")
         if not (content := tomllib.loads(text)):
             raise InputError(f"{path} is empty; `snnhw init` writes a description to start from")
-        network = from_table([Network], content)
-        if network.has_shape:
-            map_formats(network)  # Refuses convolutions that don't suit that shape.
-        return network
+        return from_table([Network], content)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not a description: it is not UTF-8 text") from None
     except tomllib.TOMLDecodeError as error:

@@ -2,21 +2,17 @@
 
 from dataclasses import dataclass
 
-from snnhw.spec.rules import (
+from snnhw.spec.convolution import Convolution
+from snnhw.spec.neurons import (
     MAX_NEURONS,
     MAX_WEIGHT,
-    Convolution,
     CountThreshold,
-    FixedThreshold,
-    Frozen,
     Homeostasis,
-    MeanThreshold,
     NoInhibition,
-    PeakThreshold,
-    RewardStdp,
-    Stdp,
+    Threshold,
     Winners,
 )
+from snnhw.spec.plasticity import Frozen, RewardStdp, Stdp
 from snnhw.spec.schema import DescriptionError, Section, key, real, table, whole
 
 
@@ -41,7 +37,7 @@ class Layer(Section):
         "With this table, the neurons see each patch of the input in turn, as if it were an image. "
         "Without, they see all of it.",
     )
-    threshold: CountThreshold | MeanThreshold | PeakThreshold | FixedThreshold = table(
+    threshold: Threshold = table(
         CountThreshold(), "A neuron fires when its potential is above the threshold."
     )
     homeostasis: Homeostasis | None = table(
@@ -65,8 +61,8 @@ class Layer(Section):
             raise DescriptionError(
                 "inhibition.winners", f"must be at most neurons, {self.neurons}, not {self.winners}"
             )
-        for name in ("start_low", "start_high", "imprint_fired", "imprint_silent"):
-            if not low <= (weight := getattr(rule, name, 0)) <= high:
+        for name in rule.weight_keys:
+            if not low <= (weight := getattr(rule, name)) <= high:
                 raise DescriptionError(
                     f"plasticity.{name}",
                     f"must be from weight_min to weight_max, {low} to {high}, not {weight}",
@@ -82,16 +78,16 @@ class Layer(Section):
                 "refractory", "must be unset in a convolution, which passes on first spikes only"
             )
         races_on = self.winners > 1 or self.refractory is not None or self.homeostasis
-        if isinstance(rule, RewardStdp) and races_on:
+        if rule.supervised and races_on:
             raise DescriptionError(
                 "plasticity.rule",
-                'is "reward", which learns when the first crossing ends the image: '
+                f'is "{rule.rule}", which learns when the first crossing ends the image: '
                 'have one winner, no refractory and no homeostasis, or use "stdp"',
             )
 
     @property
     def learns(self) -> bool:
-        return bool(self.homeostasis) or not isinstance(self.plasticity, Frozen)
+        return bool(self.homeostasis) or self.plasticity.learns
 
     @property
     def winners(self) -> int:

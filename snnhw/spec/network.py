@@ -4,44 +4,24 @@ Weights are real numbers whatever their width, so that `weight_bits` can change 
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
+from snnhw.spec.convolution import MAX_INPUTS, Grid
 from snnhw.spec.errors import InputError
+from snnhw.spec.filter import Filter
 from snnhw.spec.layer import Layer
+from snnhw.spec.neurons import MAX_NEURONS
 from snnhw.spec.retina import MAX_RETINA_SIDE, Retina, count_positions
-from snnhw.spec.rules import (
-    MAX_NEURONS,
-    RewardStdp,
-    Stdp,
-)
 from snnhw.spec.schema import Allowed, DescriptionError, Section, key, one_of, real, table, whole
 
 MAX_SIDE = 128
 MAX_CLASSES = 256
 MAX_LAYERS = 8
-MAX_INPUTS = 2**15
 
-Kernel = tuple[tuple[int, ...], ...]
-
-
-def _is_kernel(rows: Any) -> bool:
-    return (
-        isinstance(rows, tuple)
-        and len(rows) in (1, 3, 5, 7)
-        and all(isinstance(row, tuple) and len(row) == len(rows) for row in rows)
-        and all(type(tap) is int and abs(tap) <= 127 for row in rows for tap in row)
-        and max(map(max, rows)) > 0
-    )
-
-
-KERNEL = Allowed(
-    "a square of 1, 3, 5 or 7 rows of whole numbers from -127 to 127, at least one above 0",
-    _is_kernel,
-)
 SIDE = whole(1, MAX_RETINA_SIDE)
 LAYER_NUMBERS = Allowed(
     "a list of layers' numbers",
-    lambda it: isinstance(it, tuple) and len(it) > 0 and all(type(n) is int for n in it),
+    lambda numbers: isinstance(numbers, tuple) and set(map(type, numbers)) == {int},
 )
 
 
@@ -87,62 +67,16 @@ class Adapt(Section):
     neurons: int | None = key(
         None,
         whole(1, MAX_NEURONS),
-        "A last layer of just this many gets more, if need be, to have one for each class.",
+        "If the last layer has this many neurons and there are more classes, neurons are added.",
     )
     images_per_neuron: int | None = key(
         None,
         whole(1, 10_000),
-        "That layer gets fewer, if need be, to have this many training images for each.",
+        "That layer loses neurons until it has this many training images for each.",
     )
     epoch_images: int | None = key(
         None, whole(1, 10_000), "An unset training.repeats is as many as fit into this many images."
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Encoder(Section):
-    """Filter, then time coding."""
-
-    rule: ClassVar[str] = "filter"
-
-    kernel: Kernel = key(
-        (
-            (-1, -2, 0, -2, -1),
-            (-2, 0, 4, 0, -2),
-            (0, 4, 8, 4, 0),
-            (-2, 0, 4, 0, -2),
-            (-1, -2, 0, -2, -1),
-        ),
-        KERNEL,
-        "The filter, laid over the zero-padded image as written.",
-    )
-    floor: float = key(
-        0.1875, real(-1, 0.99), "Filtered pixels at or below this share of the peak stay silent."
-    )
-    steps: int = key(8, whole(1, 256), "Time steps per image. Brighter pixels fire earlier.")
-    spread: int | None = key(
-        None, whole(1, 256), "Firing times fall in this many steps. If unset, in all of them."
-    )
-    coding: str = key(
-        "single",
-        one_of("single", "periodic"),
-        "A pixel with time t fires once in step t, or once in every t steps.",
-    )
-    polarity: str = key(
-        "on",
-        one_of("on", "on-off"),
-        "With an OFF channel, what the filter makes negative fires there, by its magnitude.",
-    )
-    jitter: float = key(0.5, real(0, 1), "Share of learning images moved by up to one pixel.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.polarity == "on-off" and self.floor < 0:
-            raise DescriptionError("floor", f'must be at least 0 with "on-off", not {self.floor}')
-        if self.spread is not None and self.spread > self.steps:
-            raise DescriptionError(
-                "spread", f"must be at most steps, {self.steps}, not {self.spread}"
-            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,7 +107,7 @@ class Training(Section):
 @dataclass(frozen=True, kw_only=True)
 class Network(Section):
     input: Input = table(Input(), "The images. What is left out here comes from the data.")
-    encoder: Encoder | Retina = table(Encoder(), "From pixels to spikes.")
+    encoder: Filter | Retina = table(Filter(), "From pixels to spikes.")
     layers: tuple[Layer, ...] = table(
         (Layer(),),
         "Leaky integrate-and-fire neurons. The last layer's first spike decides the class.",
@@ -193,7 +127,7 @@ class Network(Section):
                 "layers", f"must hold from 1 to {MAX_LAYERS} layers, not {len(self.layers)}"
             )
         for number, layer in enumerate(self.layers[:-1]):
-            if isinstance(layer.plasticity, RewardStdp):
+            if layer.plasticity.supervised:
                 raise DescriptionError(
                     f"layers[{number}].plasticity.rule",
                     'must be "stdp" or "off": only the last layer has classes to reward',
@@ -227,18 +161,6 @@ class Network(Section):
                 "input", f"gives the retina {cells:,} cells, and a layer takes up to {MAX_INPUTS:,}"
             )
 
-    def check_images(self, images: Any, labels: Any = None) -> None:
-        height, width, _ = self.shape
-        if images.shape[1:] != (height, width):
-            raise InputError(f"images must have shape (n, {height}, {width}), not {images.shape}")
-        for name, values in (("images", images), ("labels", labels)):
-            if values is None or values.dtype == "uint8":
-                continue
-            if values.dtype.kind not in "iu" or ((values < 0) | (values > 255)).any():
-                raise InputError(f"{name} must be whole numbers from 0 to 255")
-        if labels is not None and labels.shape != images.shape[:1]:
-            raise InputError(f"there are {len(images)} images but labels of shape {labels.shape}")
-
     def check_classifies(self) -> None:
         if not self.layers:
             raise InputError(
@@ -261,6 +183,13 @@ class Network(Section):
             else:
                 continue
             raise DescriptionError(f"layers[{number}].convolution", problem)
+        if self.has_shape and isinstance(self.encoder, Filter):
+            channels = self.encoder.channels
+            grid = Grid(*self.shape[:2], channels, exclusive=channels == 2)
+            for number, layer in enumerate(self.layers):
+                if layer.convolution:
+                    path = f"layers[{number}].convolution"
+                    grid = layer.convolution.over(grid, layer.neurons, path).pooled(layer.neurons)
 
     def _check_stages(self) -> None:
         learners = {number for number, layer in enumerate(self.layers) if layer.learns}
@@ -270,15 +199,6 @@ class Network(Section):
                 "training.stages",
                 f"must name the layers that can learn, {sorted(learners)}, not {sorted(staged)}",
             )
-
-    @property
-    def learns_with_labels(self) -> bool:
-        return any(isinstance(it.plasticity, RewardStdp) for it in self.layers[-1:])
-
-    @property
-    def needs_labelling(self) -> bool:
-        """The last layer's neurons stand for no class until their responses have been counted."""
-        return any(isinstance(it.plasticity, Stdp) for it in self.layers[-1:])
 
     @property
     def has_shape(self) -> bool:
@@ -311,7 +231,7 @@ class Network(Section):
 
     def with_training(self, *, seed: int | None = None, epochs: int | None = None) -> "Network":
         stages = self.training.stages
-        if epochs is not None and stages and all(it.images for it in stages):
+        if epochs is not None and stages and all(stage.images for stage in stages):
             raise InputError("epochs has no effect: every one of training.stages gives its images")
         changes = {"seed": seed, "epochs": epochs}
         given = {name: value for name, value in changes.items() if value is not None}

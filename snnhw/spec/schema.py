@@ -65,7 +65,7 @@ def table(default: Any, doc: str) -> Any:
 class Section:
     """A TOML table. Where a field may hold one of several sections, `rule` tells them apart."""
 
-    rule: ClassVar[str | None] = None
+    rule: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -124,7 +124,7 @@ def to_table(section: Section) -> dict[str, Any]:
 
 
 def _choose_rule(kinds: list[type[S]], values: dict[str, Any], path: str) -> type[S]:
-    if kinds[0].rule is None or "rule" not in values:
+    if not kinds[0].rule or "rule" not in values:
         return kinds[0]
     rule = values.pop("rule")
     for kind in kinds:
@@ -140,7 +140,9 @@ def rule_words(kinds: list[type[S]]) -> str:
 def _unknown_key(name: str, kind: type[Section]) -> str:
     known = ["rule"] * bool(kind.rule) + [field.name for field in dataclasses.fields(kind)]
     under = f" of rule {spell(kind.rule)}" if kind.rule else ""
-    guess = "".join(f" (did you mean {it}?)" for it in difflib.get_close_matches(name, known, 1))
+    guess = "".join(
+        f" (did you mean {near}?)" for near in difflib.get_close_matches(name, known, 1)
+    )
     return f"is not a key{under}{guess}; the keys here are {', '.join(known)}"
 
 

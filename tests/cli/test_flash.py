@@ -9,8 +9,8 @@ import pytest
 import snnhw
 from snnhw.flows import flashing
 from snnhw.fpga import synthesis
+from snnhw.ir.boot import BOOT_ADDRESS
 from snnhw.sim.bridge import SimulatedBridge
-from snnhw.spec.boot import BOOT_ADDRESS
 from tests.boards import NETWORK, backend_on, icebreaker, taught
 
 BITSTREAM = b"a bitstream"

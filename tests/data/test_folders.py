@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import snnhw
-from snnhw.flows.main_job import PLOT, REPORT
+from snnhw.flows.run import PLOT, REPORT
 from tests.data.pictures import contents, write_class_folders
 
 IMAGES = np.random.RandomState(0).randint(0, 256, (30, 5, 6), np.uint8)

@@ -11,7 +11,7 @@ import snnhw
 from snnhw.cli.main import main
 from snnhw.flows import ablation
 from snnhw.flows.inputs import network_and_data
-from snnhw.spec.rules import FixedThreshold
+from snnhw.spec.neurons import FixedThreshold
 from tests.support import layered_network, noisy_images, stdp_layer, write_idx_folder
 
 NETWORK = layered_network(

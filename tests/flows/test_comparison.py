@@ -12,12 +12,13 @@ from scipy import stats
 import snnhw
 from snnhw.flows.comparison import default_plan
 from snnhw.flows.inputs import untrained
-from snnhw.flows.portrait import portray
 from snnhw.flows.precision import trials
 from snnhw.flows.precision.answers import Answers
 from snnhw.flows.precision.gap import contrast
 from snnhw.flows.precision.rounding import quantise, rounded_constants, rounded_tables, with_width
 from snnhw.flows.precision.saturation import saturation
+from snnhw.flows.training_record import record_training
+from snnhw.ir.graph import lower
 from snnhw.spec.network import Shape, Stage
 from tests.support import (
     REWARD_LAYER,
@@ -93,7 +94,7 @@ def test_an_interruption_ends_the_other_trainings(data, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(trials, "train", train)
-    monkeypatch.setattr(trials, "portray", interrupt)
+    monkeypatch.setattr(trials, "record_training", interrupt)
     with pytest.raises(KeyboardInterrupt):
         snnhw.compare(NETWORK, data, epochs=10_000)
     assert not finished
@@ -194,7 +195,9 @@ def test_what_rounding_does_to_constants_and_tables():
     leak, imprint, *_ = rounded_constants(network)
     assert (leak.key, leak.held, leak.error) == ("layers[0].leak", 0, -1)
     assert (imprint.key, imprint.held) == ("layers[0].plasticity.imprint_fired", 1 / 7)
-    for table, epoch in zip(rounded_tables(network, 0), (1, 40), strict=True):
+    for table, epoch in zip(
+        rounded_tables(lower(network), lower(network).layers[0]), (1, 40), strict=True
+    ):
         steps = [7 * 0.2 * 0.94 ** (epoch - 1) * math.exp(-age / 0.4) for age in range(5)]
         assert (table.epoch, table.entries) == (epoch, 5)
         assert table.below_one_step == sum(step < 1 for step in steps)
@@ -217,7 +220,10 @@ def test_answers_by_image_and_as_text_in_a_spreadsheet():
 @pytest.mark.parametrize("network", [NETWORK, HOMEOSTATIC, STAGED])
 def test_a_learning_curve_changes_nothing_and_ends_at_the_result(network, backend):
     data = dataset_for(network)
-    watched, alone = portray(network, data, backend), snnhw.train(network, data, backend=backend)
+    watched, alone = (
+        record_training(network, data, backend),
+        snnhw.train(network, data, backend=backend),
+    )
     np.testing.assert_equal(watched.trained.model.state, alone.model.state)
     history = watched.history
     assert history.accuracy[-1] == alone.accuracy
@@ -235,10 +241,10 @@ def test_a_learning_curve_changes_nothing_and_ends_at_the_result(network, backen
 
 def test_a_learning_curve_counts_repeats():
     network = replace(STAGED, training=replace(STAGED.training, repeats=3))
-    portrait = portray(network, dataset_for(network))
-    assert portrait.history.stage_ends == (450, 450 + 2 * 3 * 300)
-    assert portrait.history.shown[-1] == 450 + 2 * 3 * 300
-    assert portrait.history.accuracy[-1] == portrait.trained.accuracy
+    record = record_training(network, dataset_for(network))
+    assert record.history.stage_ends == (450, 450 + 2 * 3 * 300)
+    assert record.history.shown[-1] == 450 + 2 * 3 * 300
+    assert record.history.accuracy[-1] == record.trained.accuracy
 
 
 def test_long_trainings_are_repeated_less():

@@ -10,10 +10,11 @@ from matplotlib.image import imread
 import snnhw
 from snnhw.flows.inputs import untrained
 from snnhw.fpga.boards import BOARDS
-from snnhw.fpga.fit import fitting_layout
+from snnhw.fpga.fit import fitting_mapping
+from snnhw.ir.graph import lower
+from snnhw.ir.mapping import Datapath, map_graph
 from snnhw.report.weights import weight_maps
 from snnhw.spec.description import PRESETS
-from snnhw.spec.layout import Layout
 from tests.support import (
     REWARD_LAYER,
     conv_layer,
@@ -62,7 +63,11 @@ def test_epochs_that_no_stage_would_use_are_refused():
 
 
 def test_a_kernel_larger_than_a_declared_input_is_refused_on_reading():
-    Path("net.toml").write_text(snnhw.describe(layered_network(conv_layer(kernel=9), REWARD_LAYER)))
+    Path("net.toml").write_text(
+        snnhw.describe(layered_network(conv_layer(kernel=3), REWARD_LAYER)).replace(
+            "kernel = 3", "kernel = 9"
+        )
+    )
     with pytest.raises(snnhw.InputError, match=r"net\.toml: layers\[0\]\.convolution\.kernel is 9"):
         snnhw.load_network("net.toml")
 
@@ -76,14 +81,15 @@ def test_a_large_image_with_one_patch_is_not_taken_for_a_hang():
 def test_a_later_layer_gets_no_more_lanes_than_spram_feeds():
     layers = conv_layer(4, kernel=3, pool=4), REWARD_LAYER | {"neurons": 200}
     network = layered_network(*layers, height=28, width=28)
-    assert Layout(1, spram=True).of_layer(network, 1) == Layout(8, spram=True)
+    assert map_graph(lower(network), 1, spram=True).layers[1] == Datapath(8, spram=True)
+    assert map_graph(lower(network), (1, 3), spram=True).layers[1] == Datapath(3, spram=True)
 
 
 def test_logic_far_past_the_chips_is_refused_before_synthesis():
     kernel = np.random.RandomState(0).randint(-127, 128, (7, 7)).tolist()
     network = layered_network(*[stdp_layer(neurons=3)] * 4, kernel=kernel)
     with pytest.raises(snnhw.CheckError, match=r"needs about [\d,]+ logic cells, and the iCE40"):
-        fitting_layout(network, BOARDS["icebreaker"], lanes=1)
+        fitting_mapping(network, BOARDS["icebreaker"], lanes=1)
 
 
 def test_every_preset_that_learns_has_a_plot(sample):

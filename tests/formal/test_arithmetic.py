@@ -3,7 +3,7 @@
 import pytest
 from amaranth import Assert, Module, Mux, Signal, signed
 
-from snnhw.hdl import logic, pipeline
+from snnhw.hdl.lib import logic, pipeline
 from tests.formal.prover import implies, past, prove, refute
 from tests.support import plant
 

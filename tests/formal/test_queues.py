@@ -7,9 +7,9 @@ The claims speak only of ports. The invariants tie the ports to the insides, as 
 import pytest
 from amaranth import Assert, Assume, Module, Mux, Signal, Value
 
-from snnhw.hdl import queue as queue_module
-from snnhw.hdl.queue import Queue
-from snnhw.hdl.spike_store import SpikeStore
+from snnhw.hdl.lib import queue as queue_module
+from snnhw.hdl.lib.queue import Queue
+from snnhw.hdl.spikes.spike_store import SpikeStore
 from snnhw.hdl.streams import moves
 from tests.formal.prover import implies, keeps_contract, opened, past, prove, refute
 from tests.support import plant

@@ -6,26 +6,25 @@ from amaranth.lib import wiring
 
 from snnhw.fpga.boards import BOARDS
 from snnhw.fpga.top import Top
-from snnhw.hdl.access import RegisterAccess
-from snnhw.hdl.axons import Axons
-from snnhw.hdl.core import Core
-from snnhw.hdl.divisors import Divisors
-from snnhw.hdl.filter import Filter
-from snnhw.hdl.flash import FlashReader
-from snnhw.hdl.framing import Framer
-from snnhw.hdl.homeostasis import Homeostasis
-from snnhw.hdl.inbox import Inbox
-from snnhw.hdl.jitter import Jitter
-from snnhw.hdl.labeller import Labeller
-from snnhw.hdl.patches import Patches
-from snnhw.hdl.pool import Pool
-from snnhw.hdl.sorter import Sorter
-from snnhw.hdl.time_coder import TimeCoder
-from snnhw.spec.layout import Layout
+from snnhw.hdl.conv.patches import Patches
+from snnhw.hdl.conv.pool import Pool
+from snnhw.hdl.encode.image.filter import Filter
+from snnhw.hdl.encode.image.jitter import Jitter
+from snnhw.hdl.encode.image.time_coder import TimeCoder
+from snnhw.hdl.neuron.homeostasis import Homeostasis
+from snnhw.hdl.port.access import RegisterAccess
+from snnhw.hdl.port.flash import FlashReader
+from snnhw.hdl.port.framing import Framer
+from snnhw.hdl.port.inbox import Inbox
+from snnhw.hdl.readout.labeller import Labeller
+from snnhw.hdl.spikes.divisors import Divisors
+from snnhw.hdl.spikes.serializer import SpikeSerializer
+from snnhw.hdl.spikes.sorter import Sorter
 from tests.formal.prover import implies, keeps_contract, prove, refute
 from tests.support import (
     REWARD_LAYER,
     conv_layer,
+    core_for,
     layered_network,
     plant,
     small_network,
@@ -41,7 +40,7 @@ FAULTS = {
     RegisterAccess: ("m.Elif(self.reply.ready):", "m.Else():"),
     Divisors: ("m.If(o.ready & (n == self.steps))", "m.If(n == self.steps)"),
     Homeostasis: ("m.If(self.o.ready):", "m.If(1):"),
-    Axons: ("m.Elif(o.ready):", "m.Else():"),
+    SpikeSerializer: ("m.Elif(o.ready):", "m.Else():"),
     Patches: ("read.en.eq(advance)", "read.en.eq(1)"),
     Pool: ("advance.eq(~shown | o.ready)", "advance.eq(1)"),
     Labeller: ("m.If(self.o.ready):", "m.If(1):"),
@@ -55,7 +54,7 @@ FAULTS = {
 PASSES_ON = {
     Homeostasis: lambda it: it.o.valid,
     Labeller: lambda it: it.o.valid,
-    Axons: lambda it: it.o.valid & it.o.p.spike,
+    SpikeSerializer: lambda it: it.o.valid & it.o.p.spike,
 }
 
 NETWORKS = (
@@ -75,7 +74,7 @@ def parts(fragment):
 
 def contracts(kind):
     """For the component as it is in a small network's design."""
-    tops = (Top(Core(it, Layout(2, spram=True)), BOARDS["icebreaker"]) for it in NETWORKS)
+    tops = (Top(core_for(it, 2, spram=True), BOARDS["icebreaker"]) for it in NETWORKS)
     found = (it for top in tops for it in parts(Fragment.get(top.serial, None)))
     m = Module()
     m.submodules.dut = dut = next(it for it in found if isinstance(it, kind))

@@ -6,9 +6,7 @@ import snnhw
 from snnhw.fpga import synthesis
 from snnhw.fpga.boards import BOARDS, CHIPS, find_board, unlisted_boards
 from snnhw.fpga.top import Top
-from snnhw.hdl.core import Core
-from snnhw.spec.layout import Layout
-from tests.support import small_network
+from tests.support import core_for, small_network
 
 
 @pytest.mark.parametrize(
@@ -54,7 +52,7 @@ def test_an_unlisted_board_is_cautious_unless_its_circuit_board_is_known():
 def test_every_board_has_the_chip_it_claims_and_a_top_level(name):
     board = find_board(name)
     assert CHIPS[board.make_platform().device] == board.chip
-    core = Core(small_network(2, 2, neurons=3), Layout(1, spram=board.chip.sprams > 0))
+    core = core_for(small_network(2, 2, neurons=3), 1, spram=board.chip.sprams > 0)
     constraints = synthesis.FAMILIES[board.chip.family].constraints
     assert "uart_0__rx" in synthesis.prepare(Top(core, board)).files[constraints]
 

@@ -5,7 +5,7 @@ import pytest
 
 import snnhw
 from snnhw.fpga.boards import BOARDS
-from snnhw.fpga.fit import fitting_layout
+from snnhw.fpga.fit import fitting_mapping
 from snnhw.spec.layer import Layer
 from snnhw.spec.network import Network, Shape
 
@@ -26,13 +26,13 @@ def digits(**layer):
     ],
 )
 def test_the_fastest_layout_that_fits(board, layer, lanes):
-    assert fitting_layout(digits(**layer), BOARDS[board]).lanes == lanes
+    assert fitting_mapping(digits(**layer), BOARDS[board]).lanes == lanes
 
 
 @pytest.mark.parametrize(("preset", "lanes"), [("paper", 2), ("conv", 5)])
 def test_lanes_whose_memories_fit_are_given_up_if_their_logic_would_not(preset, lanes):
     network = snnhw.load_network(preset).for_data(Shape(28, 28, 10))
-    assert fitting_layout(network, BOARDS["icebreaker"]).lanes == lanes
+    assert fitting_mapping(network, BOARDS["icebreaker"]).lanes == lanes
 
 
 def test_a_refusal_gives_the_need_the_supply_and_what_to_change(monkeypatch):
@@ -49,11 +49,11 @@ def test_a_refusal_gives_the_need_the_supply_and_what_to_change(monkeypatch):
 def test_large_images_run_out_of_block_ram():
     network = replace(Network(layers=(Layer(neurons=4),)).for_data(Shape(96, 96, 2)))
     with pytest.raises(snnhw.CheckError, match=r"needs \d+ block RAMs, and the iCE40 UP5K has 30"):
-        fitting_layout(network, BOARDS["icebreaker"])
+        fitting_mapping(network, BOARDS["icebreaker"])
 
 
 def test_lanes_that_do_not_fit_or_make_no_sense():
     with pytest.raises(snnhw.CheckError, match="Use --lanes 8"):
-        fitting_layout(digits(), BOARDS["icebreaker"], lanes=9)
+        fitting_mapping(digits(), BOARDS["icebreaker"], lanes=9)
     with pytest.raises(snnhw.InputError, match="lanes must be from 1 to 64, not 0"):
-        fitting_layout(digits(), BOARDS["icebreaker"], lanes=0)
+        fitting_mapping(digits(), BOARDS["icebreaker"], lanes=0)

@@ -10,7 +10,7 @@ from amaranth.back import rtlil
 
 from snnhw.fpga.memories import BLOCK_RAMS, LUT_RAM, Request, map_freely
 from snnhw.fpga.netlist import BEFORE_SYNTHESIS, convert
-from snnhw.hdl.ram import ram
+from snnhw.hdl.lib.ram import ram
 
 CELLS = {
     "SB_RAM40_4K": BLOCK_RAMS["ice40"],

@@ -10,11 +10,9 @@ import snnhw
 from snnhw.fpga import synthesis
 from snnhw.fpga.boards import BOARDS
 from snnhw.fpga.top import Top, cycles_per_bit
-from snnhw.hdl.core import Core
-from snnhw.spec.boot import BOOT_ADDRESS
-from snnhw.spec.layout import Layout
+from snnhw.ir.boot import BOOT_ADDRESS
 from tests.boards import taught
-from tests.support import small_network
+from tests.support import core_for, small_network
 
 TINY = small_network(2, 3, classes=2, neurons=3)
 
@@ -47,7 +45,7 @@ def test_a_board_may_lack_leds_or_flash(monkeypatch, missing):
     board = BOARDS["icebreaker"]
     platform = type(board.make_platform())
     monkeypatch.setattr(platform, "resources", [r for r in platform.resources if r.name != missing])
-    top = Top(Core(TINY, Layout(1, spram=True)), board)
+    top = Top(core_for(TINY, 1, spram=True), board)
     pins = synthesis.prepare(top).files["snnhw.pcf"]
     assert ("led_0" in pins, "spi_flash" in pins) == (missing != "led", missing == "led")
     assert top.serial.boots == (missing == "led")

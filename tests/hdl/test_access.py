@@ -4,21 +4,19 @@ from amaranth import Module, ResetInserter, Signal
 
 import snnhw
 from snnhw.fpga.netlist import Wired
-from snnhw.hdl.core import Core
+from snnhw.ir.graph import lower
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.bench import Job
 from snnhw.sim.pysim import AmaranthBench
-from snnhw.spec.layout import Layout
-from snnhw.spec.registers import register_map
-from tests.support import fresh_model, noisy_images, small_network
+from tests.support import core_for, fresh_model, noisy_images, small_network
 
 NETWORK = small_network()
-REGISTERS = register_map(NETWORK)
+REGISTERS = lower(NETWORK).registers
 
 
 @pytest.fixture
 def rtl():
-    core = Core(NETWORK, Layout(3))
+    core = core_for(NETWORK, 3)
     with AmaranthBench(Wired(core)) as bench:
         yield RtlBackend(core, bench)
 
@@ -26,7 +24,7 @@ def rtl():
 def access(rtl, *rows):
     reads = sum(not write for write, *_ in rows)
     job = Job({"access": np.array(rows)}, {"reply": reads}, patience=100)
-    return rtl.bench.run(job).payloads["reply"].ravel().tolist()
+    return rtl.runner.bench.run(job).payloads["reply"].ravel().tolist()
 
 
 def test_registers_start_as_described(rtl):
@@ -65,16 +63,16 @@ def test_an_access_waits_for_the_images_before_it(rtl):
     pixels = [
         (value, 1, label) for it, label in zip(images, labels, strict=True) for value in it.flat
     ]
-    rtl.bench.run(Job({"pixel": np.array(pixels)}, {"result": 0}, patience=500))
+    rtl.runner.bench.run(Job({"pixel": np.array(pixels)}, {"result": 0}, patience=500))
     read = np.array([(0, REGISTERS["layer0.unused"].number, 0, labels[1], 0)])
-    captured = rtl.bench.run(Job({"access": read}, {"result": 0, "reply": 1}, patience=500))
+    captured = rtl.runner.bench.run(Job({"access": read}, {"result": 0, "reply": 1}, patience=500))
     assert captured.cycles["reply"][0] > captured.cycles["result"][-1]
     assert captured.payloads["reply"].item() == labels[1] + 3 * np.sum(labels == labels[1])
 
 
 @pytest.mark.parametrize("cycle", [725, 750, 780, 810, 840])
 def test_a_reset_in_the_middle_of_images_leaves_nothing_behind(cycle):
-    core, m, timer, reset = Core(NETWORK, Layout(3)), Module(), Signal(32), Signal()
+    core, m, timer, reset = core_for(NETWORK, 3), Module(), Signal(32), Signal()
     design = Wired(core)
     m.d.sync += [timer.eq(timer + 1), reset.eq(timer == cycle)]
     m.submodules.design, design.module = ResetInserter(reset)(design.module), m
@@ -83,7 +81,7 @@ def test_a_reset_in_the_middle_of_images_leaves_nothing_behind(cycle):
     with AmaranthBench(design) as bench, snnhw.open_backend("golden", model) as golden:
         rtl = RtlBackend(core, bench)
         rtl.load(model.state)
-        assert 650 < rtl.cycle < 700
+        assert 650 < rtl.runner.cycle < 700
         # Results are not taken, so the core is still full when the reset comes.
         bench.run(Job({"pixel": np.full((30, 3), [200, 0, 0])}, {}, patience=99))
         bench.run(Job({}, {"reply": 1}, patience=cycle + 5 - bench.cycle))

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import snnhw
-from snnhw.hdl import patches
-from snnhw.hdl.pool import Pool
+from snnhw.hdl.conv import patches
+from snnhw.hdl.conv.pool import Pool
 from tests.strategies import convolutional_networks
 from tests.support import (
     REWARD_LAYER,

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import snnhw
-from snnhw.spec.formats import IMPRINTED, UNCHANGED, UPDATED
+from snnhw.ir.rules.rule import Outcome
 from tests.strategies import networks
 from tests.support import fresh_model, lockstep, noisy_images, small_network, verify_and_estimate
 
@@ -26,7 +26,7 @@ def golden_run(model, images, labels):
 def test_the_small_network_reaches_every_outcome():
     network = small_network()
     decisions, _ = golden_run(fresh_model(network), *noisy_images(network, 24))
-    assert set(decisions.learned) == {UNCHANGED, UPDATED, IMPRINTED}
+    assert set(decisions.learned) == {Outcome.UNCHANGED, Outcome.UPDATED, Outcome.IMPRINTED}
     assert set(decisions.fired) == {0, 1}
 
 
@@ -71,7 +71,7 @@ def test_blank_white_and_one_pixel_images():
     images, labels = images.reshape(-1, 5, 6), np.arange(20, dtype=np.uint8) % 3
     assert lockstep(fresh_model(network), images, labels).mismatch is None
     decisions, _ = golden_run(fresh_model(network), images, labels)
-    assert (decisions.fired[0], decisions.learned[0]) == (0, UNCHANGED)
+    assert (decisions.fired[0], decisions.learned[0]) == (0, Outcome.UNCHANGED)
 
 
 @pytest.mark.parametrize("weight", [-127, 127])

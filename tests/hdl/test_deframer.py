@@ -2,8 +2,8 @@ import zlib
 
 from amaranth.sim import Simulator
 
-from snnhw.hdl.framing import Deframer
-from snnhw.spec.framing import CRC_POLYNOMIAL, ESCAPE, ESCAPE_MASK, FLAG
+from snnhw.hdl.port.framing import Deframer
+from snnhw.ir.framing import CRC_POLYNOMIAL, ESCAPE, ESCAPE_MASK, FLAG
 
 MESSAGE = b"spike"
 

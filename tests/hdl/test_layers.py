@@ -9,14 +9,13 @@ from hypothesis import strategies as st
 
 import snnhw
 from snnhw.fpga.netlist import Wired
-from snnhw.hdl.core import Core
+from snnhw.ir.graph import lower
+from snnhw.ir.schedule import labelling
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.pysim import AmaranthBench
-from snnhw.spec.layout import Layout
-from snnhw.spec.registers import register_map
-from snnhw.spec.schedule import labelling
 from tests.strategies import layered_networks
 from tests.support import (
+    core_for,
     excitable_model,
     fresh_model,
     layered_network,
@@ -45,7 +44,7 @@ EVERYTHING = layered_network(
 
 @contextmanager
 def simulated(network):
-    core = Core(network, Layout(2))
+    core = core_for(network, 2)
     with AmaranthBench(Wired(core)) as bench:
         yield RtlBackend(core, bench)
 
@@ -139,9 +138,9 @@ def test_labelling_gives_each_neuron_the_class_that_it_wins_most_and_changes_not
     with snnhw.open_backend("golden", model) as golden:
         wins = np.zeros((4, 4), int)
         np.add.at(wins, (golden.classify(images).neuron, labels), 1)
-        for lesson in labelling(network, labels):
-            golden.load(lesson.registers)
-            golden.learn(images[lesson.order], lesson.labels)
+        for phase in labelling(lower(network), labels):
+            golden.load(phase.registers)
+            golden.learn(images[phase.order], phase.labels)
         state = golden.read_state()
     assert (wins.max(axis=1) < wins.sum(axis=1) / 2).any()  # Not by a majority.
     np.testing.assert_equal(state.pop("labels")[0], wins.argmax(axis=1))
@@ -153,7 +152,7 @@ def test_every_register_starts_as_described_and_reads_back():
     random = np.random.RandomState(0)
     with simulated(EVERYTHING) as rtl:
         np.testing.assert_equal(rtl.read_state(), fresh_model(EVERYTHING).state)
-        registers = register_map(EVERYTHING).items()
+        registers = lower(EVERYTHING).registers.items()
         state = {name: random.randint(it.low, it.high + 1, it.shape) for name, it in registers}
         rtl.load(state)
         np.testing.assert_equal(rtl.read_state(), state)

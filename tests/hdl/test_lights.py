@@ -1,7 +1,7 @@
 import pytest
 from amaranth.sim import Simulator
 
-from snnhw.hdl.lights import Lights
+from snnhw.hdl.port.lights import Lights
 
 CLOCK_MHZ = 20e-6  # A blink lasts 4 cycles.
 PERIOD = 2 * 4 * 16

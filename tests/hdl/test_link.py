@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 import snnhw
+from snnhw.ir.fingerprint import fingerprint
+from snnhw.ir.framing import FrameReader, frame
+from snnhw.ir.graph import lower
+from snnhw.ir.protocol import RESULT, WINDOW, Command, ErrorCode, ModelSource, request
 from snnhw.sim.bridge import SimulatedBridge
-from snnhw.spec.fingerprint import fingerprint
-from snnhw.spec.framing import FrameReader, frame
-from snnhw.spec.protocol import RESULT, WINDOW, Command, Holding, Refusal, request
-from snnhw.spec.registers import register_map
 from tests.boards import NETWORK, backend_on, hello, icebreaker, mangled, replies_to, taught
 from tests.support import noisy_images
 
 IMAGES, LABELS = noisy_images(NETWORK, 256, seed=3)
-WEIGHTS = register_map(NETWORK)["layer0.weights"].number
+WEIGHTS = lower(NETWORK).registers["layer0.weights"].number
 
 
 def learn(n):
@@ -58,9 +58,9 @@ def assert_has_learned(board, numbers):
 
 def test_hello_says_what_was_built(board):
     said = hello(board)
-    assert said["fingerprint"] == fingerprint(NETWORK)
+    assert said["fingerprint"] == fingerprint(lower(NETWORK))
     assert (said["height"], said["width"], said["classes"]) == NETWORK.shape
-    assert (said["holding"], said["changed"]) == (Holding.BUILT_IN, 0)
+    assert (said["holding"], said["changed"]) == (ModelSource.BUILT_IN, 0)
 
 
 def test_a_whole_window_of_images_can_be_repeated_and_is_learned_once(board, ask):
@@ -88,7 +88,7 @@ def test_a_repeated_read_uses_no_sequence_number_and_only_a_write_is_a_change(bo
 
 
 def test_nothing_is_carried_out_after_a_gap(board, ask):
-    assert ask(learn(1), 1) == ask(learn(1), 127) == (Refusal.SKIPPED, b"")
+    assert ask(learn(1), 1) == ask(learn(1), 127) == (ErrorCode.SKIPPED, b"")
     assert ask(learn(0), 0)[0] == Command.LEARN
     assert_has_learned(board, [0])
 
@@ -109,7 +109,7 @@ def test_nothing_is_carried_out_after_a_gap(board, ask):
     ],
 )
 def test_a_malformed_request_changes_nothing(board, ask, wrong):
-    assert ask(wrong, 0) == (Refusal.MALFORMED, b"")
+    assert ask(wrong, 0) == (ErrorCode.MALFORMED, b"")
     assert ask(learn(1), 0)[0] == Command.LEARN
     assert_has_learned(board, [1])
 
@@ -118,20 +118,20 @@ def test_a_malformed_request_changes_nothing(board, ask, wrong):
     "octets", [frame(b""), frame(b"\1"), frame(b"\1\0")[:-1] + b"}~", frame(bytes(381)), b"}~"]
 )
 def test_frames_that_are_too_short_aborted_or_too_long(board, octets):
-    assert [it[0] for it in replies_to(board, octets)] == [Refusal.DAMAGED]
-    assert hello(board)["holding"] == Holding.BUILT_IN
+    assert [it[0] for it in replies_to(board, octets)] == [ErrorCode.DAMAGED]
+    assert hello(board)["holding"] == ModelSource.BUILT_IN
 
 
 def test_a_chip_that_was_not_greeted_says_so(board):
     for what in (request(Command.PROBE), learn(0)):
-        assert replies_to(board, frame(what.message(9))) == [bytes([Refusal.RESTARTED, 9])]
+        assert replies_to(board, frame(what.message(9))) == [bytes([ErrorCode.RESTARTED, 9])]
 
 
 def test_images_and_reads_need_a_whole_model(board, ask):
     ask(request(Command.DECLARE, whole=0), 0)
-    assert ask(learn(0), 1) == ask(READ, 1) == (Refusal.EMPTY, b"")
+    assert ask(learn(0), 1) == ask(READ, 1) == (ErrorCode.EMPTY, b"")
     ask(request(Command.DECLARE, whole=1), 1)
-    assert hello(board)["holding"] == Holding.LOADED
+    assert hello(board)["holding"] == ModelSource.LOADED
     assert ask(learn(0), 2)[0] == Command.LEARN
 
 
@@ -142,8 +142,8 @@ def test_a_flood_is_refused_aloud_and_what_was_accepted_is_answered(board):
     replies = replies_to(
         board, b"".join(frame(it.message(first + n)) for n, it in enumerate(flood))
     )
-    assert [it[0] for it in replies[:3]] == [Command.READ, Refusal.BUSY, Command.LEARN]
-    assert replies[-1][0] == Refusal.SKIPPED
+    assert [it[0] for it in replies[:3]] == [Command.READ, ErrorCode.BUSY, Command.LEARN]
+    assert replies[-1][0] == ErrorCode.SKIPPED
     assert hello(board)["sequence"] == first + 2
     assert_has_learned(board, [0])
 
@@ -153,7 +153,7 @@ def test_a_short_request_waits_behind_a_long_one_and_outlives_a_refusal(board):
     long_write = request(Command.WRITE, bytes(256), number=WEIGHTS, row=0, index=0)
     messages = long_write.message(first), *(request(Command.PROBE).message(n) for n in (8, 9))
     replies = replies_to(board, b"".join(map(frame, messages)))
-    assert [it[0] for it in replies] == [Command.WRITE, Refusal.BUSY, Command.PROBE]
+    assert [it[0] for it in replies] == [Command.WRITE, ErrorCode.BUSY, Command.PROBE]
     assert replies[2][1] == 8
 
 
@@ -172,6 +172,6 @@ def test_fuzz_the_chip_learns_from_exactly_the_frames_that_arrive_whole(board, s
         assert sum(it[0] == Command.LEARN for it in replies) == sum(map(bool, arrived))
         learned += wanted in arrived
         kinds |= {it[0] for it in replies}
-    assert kinds == {Command.LEARN, Refusal.DAMAGED}
+    assert kinds == {Command.LEARN, ErrorCode.DAMAGED}
     assert learned > 50
     assert_has_learned(board, list(range(learned)))

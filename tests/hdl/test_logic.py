@@ -2,8 +2,8 @@ import pytest
 from amaranth import Const, Module, signed
 from amaranth.sim import Simulator
 
-from snnhw.hdl.logic import below, exceeds, saturate
-from snnhw.hdl.pipeline import powers_of_two
+from snnhw.hdl.lib.logic import below, exceeds, saturate
+from snnhw.hdl.lib.pipeline import powers_of_two
 
 
 def evaluate(expressions):

@@ -7,16 +7,16 @@ from amaranth.sim import Simulator
 
 import snnhw
 from snnhw.fpga.netlist import Wired
-from snnhw.hdl.core import Core
 from snnhw.hdl.streams import moves
-from snnhw.hdl.synapses import Synapses
+from snnhw.hdl.synapse.synapses import Synapses
+from snnhw.ir.graph import lower
+from snnhw.ir.mapping import Datapath
+from snnhw.ir.rules.rule import Outcome
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.bench import Job
 from snnhw.sim.pysim import AmaranthBench
-from snnhw.spec.formats import UNCHANGED, UPDATED
-from snnhw.spec.layout import Layout
-from snnhw.spec.registers import register_map
 from tests.support import (
+    core_for,
     fresh_model,
     layered_network,
     lockstep,
@@ -48,14 +48,14 @@ def test_among_several_winners_a_level_equal_to_the_threshold_does_not_fire():
 
 def test_a_lead_equal_to_the_margin_is_enough():
     network = small_network(plasticity={"dropout": 0})
-    for margin, outcome in ((0, UNCHANGED), (1 << 8, UPDATED)):
+    for margin, outcome in ((0, Outcome.UNCHANGED), (1 << 8, Outcome.UPDATED)):
         model = fresh_model(network, 20)
         model.state["layer0.unused"][:], model.state["layer0.margin"][:] = 7, margin
         assert decisions_of_both(model, *noisy_images(network, 1)).learned.item() == outcome
 
 
 def test_an_access_one_cycle_after_an_image_is_offered_waits_for_it():
-    core, order = Core(small_network(2, 2, neurons=3), Layout(1)), []
+    core, order = core_for(small_network(2, 2, neurons=3), 1), []
 
     async def testbench(ctx):
         for wire in (core.pixel.valid, core.result.ready, core.reply.ready):
@@ -75,8 +75,8 @@ def test_an_access_one_cycle_after_an_image_is_offered_waits_for_it():
 
 def test_a_reset_in_the_middle_of_stdp_leaves_no_input_marked():
     network = layered_network(stdp_layer({"silent": 0.3}), kernel=[[1]], jitter=0)
-    core, m, edits = Core(network, Layout(2)), Module(), Signal(32)
-    design, edit = Wired(core), moves(core.layers[0].plasticity.edit)
+    core, m, edits = core_for(network, 2), Module(), Signal(32)
+    design, edit = Wired(core), moves(core.layers[0].rule.edit)
     m.d.sync += edits.eq(edits + edit)
     m.submodules.design, design.module = ResetInserter(edit & (edits == 15))(design.module), m
     model, data = fresh_model(network), noisy_images(network, 2)
@@ -93,9 +93,9 @@ def test_a_reset_in_the_middle_of_stdp_leaves_no_input_marked():
 
 @pytest.mark.parametrize("gap", range(1, 8))
 def test_edits_at_any_distance_share_the_single_port(gap):
-    layer = Core(small_network(), Layout(2)).layers[0].format
+    layer = core_for(small_network(), 2).layers[0].node
     weights = np.arange(7 * 30).reshape(7, 30) % 100
-    synapses, written = Synapses(layer, Layout(2), weights), []
+    synapses, written = Synapses(layer, Datapath(2), weights), []
 
     async def send(ctx):
         for n in range(6):
@@ -120,8 +120,8 @@ def test_edits_at_any_distance_share_the_single_port(gap):
 
 
 def test_a_read_right_after_a_write_of_another_weight():
-    core = Core(network := small_network(), Layout(2), fresh_model(network, 5).state)
-    number = register_map(network)["layer0.weights"].number
+    core = core_for(network := small_network(), 2, state=fresh_model(network, 5).state)
+    number = lower(network).registers["layer0.weights"].number
     write_then_read = np.array([(1, number, 0, 0, 9), (0, number, 1, 1, 0)])
     with AmaranthBench(Wired(core)) as bench:
         captured = bench.run(Job({"access": write_then_read}, {"reply": 1}, patience=100))

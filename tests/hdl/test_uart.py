@@ -2,7 +2,7 @@
 
 from amaranth.sim import Simulator
 
-from snnhw.hdl.uart import UartReceiver
+from snnhw.hdl.port.uart import UartReceiver
 
 CYCLES_PER_BIT = 14
 IDLE = [1] * 12 * CYCLES_PER_BIT

@@ -7,17 +7,15 @@ import numpy as np
 import pytest
 
 import snnhw
-from snnhw.hdl.core import Core
-from snnhw.hdl.serial_core import SerialCore, Surroundings
+from snnhw.hdl.port.serial_core import SerialCore, Surroundings
 from snnhw.host.connection import Connection
+from snnhw.ir.framing import FrameReader, frame
+from snnhw.ir.protocol import Command, ModelSource
 from snnhw.sim.board import SimulatedBoard
 from snnhw.sim.bridge import SimulatedBridge
 from snnhw.sim.noise import Noise
-from snnhw.spec.framing import FrameReader, frame
-from snnhw.spec.layout import Layout
-from snnhw.spec.protocol import Command, Holding
 from tests.boards import NETWORK, assert_learns_like_golden, backend_on, icebreaker, mangled, taught
-from tests.support import fresh_model, noisy_images, small_network
+from tests.support import core_for, fresh_model, noisy_images, small_network
 
 # In one lane, a busy image takes this longer than the wire does, and a blank one much less.
 WIDE = small_network(16, 16, neurons=200, gain=1)
@@ -26,7 +24,7 @@ WIDE = small_network(16, 16, neurons=200, gain=1)
 @cache
 def _wide_board():
     model = fresh_model(WIDE, np.random.RandomState(0).randint(-9, 9, (200, 256)))
-    design = SerialCore(Core(WIDE, Layout(1), model.state), 4, Surroundings(clock_mhz=12))
+    design = SerialCore(core_for(WIDE, 1, state=model.state), 4, Surroundings(clock_mhz=12))
     return SimulatedBoard(design), model
 
 
@@ -77,7 +75,7 @@ def test_every_frame_twice_in_both_directions():
 def test_block_ram_holds_the_model_from_power_up_and_a_slow_core_holds_the_host_back():
     board, model = wide_board()
     backend = backend_on(SimulatedBridge(board), WIDE)
-    assert backend.connection.greet().holding == Holding.BUILT_IN
+    assert backend.connection.greet().holding == ModelSource.BUILT_IN
     images, labels = noisy_images(WIDE, 40)
     with snnhw.open_backend("golden", model) as golden:
         for step in (lambda it: it.learn(images, labels), lambda it: it.classify(images)):
@@ -99,7 +97,7 @@ def test_a_board_that_takes_a_second_for_an_image_is_waited_for():
 
 
 def test_rows_that_take_several_requests(monkeypatch):
-    monkeypatch.setattr("snnhw.spec.protocol.MAX_READ_WORDS", 100)
+    monkeypatch.setattr("snnhw.ir.protocol.MAX_READ_WORDS", 100)
     backend = backend_on(SimulatedBridge(wide_board()[0]), WIDE)
     state = fresh_model(WIDE, np.random.RandomState(1).randint(-127, 128, (200, 256))).state
     backend.load(state)

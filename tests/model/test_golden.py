@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 
 import snnhw
-from snnhw.spec.schedule import Lesson, labelling
-from snnhw.spec.state import as_float
+from snnhw.ir.graph import lower
+from snnhw.ir.schedule import Phase, labelling
+from snnhw.ir.state import as_float
 from tests.model.reference import Reference
 from tests.strategies import convolutional_networks, layered_networks, networks
 from tests.support import (
@@ -31,11 +32,14 @@ def assert_equal_to_reference(network, images, labels):
     model = excitable_model(network)
     reference, expected, runs = Reference(model), [], []
     with snnhw.open_backend("golden", model) as golden:
-        for lesson in [Lesson({}, np.arange(len(labels)), labels), *labelling(network, labels[:9])]:
-            golden.load(lesson.registers)
-            reference.state |= {name: it.tolist() for name, it in lesson.registers.items()}
-            runs.append(golden.learn(images[lesson.order], lesson.labels))
-            expected += map(reference.present, images[lesson.order], lesson.labels)
+        for phase in [
+            Phase({}, np.arange(len(labels)), labels),
+            *labelling(lower(network), labels[:9]),
+        ]:
+            golden.load(phase.registers)
+            reference.state |= {name: it.tolist() for name, it in phase.registers.items()}
+            runs.append(golden.learn(images[phase.order], phase.labels))
+            expected += map(reference.present, images[phase.order], phase.labels)
         runs.append(golden.classify(images[:5]))
         expected += map(reference.present, images[:5])
         state = golden.read_state()
@@ -72,7 +76,9 @@ def test_images_that_are_coded_once_teach_what_they_teach_when_shown(network):
     order = np.random.RandomState(0).randint(len(images), size=20)
     with snnhw.open_backend("golden", model) as shown, snnhw.open_backend("golden", model) as coded:
         expected = shown.learn(images[order], labels[order])
-        np.testing.assert_equal(vars(coded.study(images)(order, labels[order])), vars(expected))
+        np.testing.assert_equal(
+            vars(coded.pre_encode(images)(order, labels[order])), vars(expected)
+        )
         np.testing.assert_equal(coded.read_state(), shown.read_state())
 
 
@@ -134,7 +140,9 @@ def test_stochastic_rounding_is_unbiased_against_float():
     for name in ("golden", "float"):
         with snnhw.open_backend(name, snnhw.Model(network, {})) as backend:
             backend.learn(images, labels)
-            learned[name] = as_float(network, backend.read_state())["layer0.weights"][0] * 2047
+            learned[name] = (
+                as_float(lower(network), backend.read_state())["layer0.weights"][0] * 2047
+            )
     np.testing.assert_allclose(learned["float"], 600)
     assert abs(learned["golden"].mean() - 2000 * 5 / 16) < 12  # 0.3 is held as 5/16.
     assert learned["golden"].std() > 5

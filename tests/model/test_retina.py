@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal
 
-import snnhw
 from snnhw.data.pictures import read_grey
 from snnhw.data.scenes import PHOTOGRAPH
+from snnhw.flows.backends import SOFTWARE
+from snnhw.ir.encoders.retina import LINE_SHIFT, SUM_SHIFT, TAP_UNIT, taps
+from snnhw.ir.graph import lower
 from snnhw.model.floating import retina as floating
 from snnhw.model.golden import retina as golden
 from snnhw.model.golden.backend import GoldenBackend
+from snnhw.model.golden.encoders import golden_retina
 from snnhw.model.spikes import SILENT
-from snnhw.spec.formats import lone_retina
-from snnhw.spec.retina import LINE_SHIFT, SUM_SHIFT, TAP_UNIT, count_positions, taps
-from tests.support import fresh_model, retina_network
+from snnhw.spec.retina import count_positions
+from tests.support import retina_network
 
 IMAGE = read_grey(PHOTOGRAPH)[40:77, 90:140]
 
@@ -82,7 +84,7 @@ def test_golden_cells_fire_by_falling_key_and_equals_from_the_last():
 
 
 def test_keys_rise_without_gaps_and_stay_below_their_limit():
-    retina = lone_retina(retina_network(8, 8))
+    retina = lower(retina_network(8, 8)).lone_retina
     keys = [golden.sort_key(it) for it in range(5000)]
     assert set(np.diff(keys)) == {0, 1}
     assert golden.sort_key(retina.response_limit) < retina.keys
@@ -90,8 +92,8 @@ def test_keys_rise_without_gaps_and_stay_below_their_limit():
 
 @pytest.mark.parametrize("backend", ["golden", "float"])
 def test_only_cells_that_see_the_border_of_an_even_image_fire(backend):
-    with snnhw.open_backend(backend, fresh_model(retina_network(9, 9, scales=1))) as retina:
-        grey, black = retina.rank(np.array([np.full((9, 9), 77), np.zeros((9, 9))], np.uint8))
+    retina = SOFTWARE[backend].encoders["retina"](lower(retina_network(9, 9, scales=1)).lone_retina)
+    grey, black = retina.rank(np.array([np.full((9, 9), 77), np.zeros((9, 9))], np.uint8))
     inner = np.pad(np.ones((5, 5)), 2)
     assert sorted(grey) == (2 * np.flatnonzero(inner == 0)).tolist()
     assert not len(black)
@@ -99,7 +101,7 @@ def test_only_cells_that_see_the_border_of_an_even_image_fire(backend):
 
 def test_a_layer_gets_the_first_spikes_spread_over_the_steps():
     images = np.stack([IMAGE, 0 * IMAGE, IMAGE[::-1]])
-    alone = GoldenBackend(retina_network(37, 50, scales=3)).rank(images)
+    alone = golden_retina(lower(retina_network(37, 50, scales=3)).lone_retina).rank(images)
     network = retina_network(37, 50, {}, scales=3, spikes=10, steps=4)
     expected = [(n, rank // 3, alone[n][rank]) for n in (0, 2) for rank in range(10)]
-    np.testing.assert_equal(GoldenBackend(network).encode(images).rows(), expected)
+    np.testing.assert_equal(GoldenBackend(lower(network)).encode(images).rows(), expected)

@@ -7,13 +7,13 @@ import pytest
 
 import snnhw
 from snnhw.cli.main import main
-from snnhw.hdl.firing import Firing
-from snnhw.hdl.inhibition import WinnerTakesAll
-from snnhw.hdl.jitter import Jitter
-from snnhw.hdl.lanes import Lanes
+from snnhw.hdl.encode.image.jitter import Jitter
 from snnhw.hdl.layer import Layer
-from snnhw.hdl.reward import Reward
-from snnhw.hdl.synapses import Synapses
+from snnhw.hdl.learn.reward import Reward
+from snnhw.hdl.neuron.firing import Firing
+from snnhw.hdl.neuron.inhibition import WinnerTakesAll
+from snnhw.hdl.neuron.lanes import Lanes
+from snnhw.hdl.synapse.synapses import Synapses
 from tests.support import (
     fresh_model,
     lockstep,

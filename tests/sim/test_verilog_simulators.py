@@ -8,7 +8,7 @@ import pytest
 
 import snnhw
 from snnhw.fpga import netlist
-from snnhw.hdl.sorter import Sorter
+from snnhw.hdl.spikes.sorter import Sorter
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.verilator import find_verilator
 from snnhw.spec.description import PRESETS

@@ -8,7 +8,8 @@ import snnhw
 from snnhw.spec.description import PRESETS
 from snnhw.spec.layer import Layer
 from snnhw.spec.network import Network, Shape
-from snnhw.spec.rules import Frozen, Homeostasis
+from snnhw.spec.neurons import Homeostasis
+from snnhw.spec.plasticity import Frozen
 
 STDP = "[[layers]]\nplasticity.rule = 'stdp'\n"
 RETINA = "[encoder]\nrule = 'retina'\n"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
 from snnhw.report.spreadsheet import spreadsheet
-from snnhw.spec.backend import Integers
 
 OUTCOMES = ("both", "only_float", "only_fixed", "neither")
 

@@ -5,18 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from snnhw.flows.precision.rounding import Table, rounded_tables
+from snnhw.ir.arrays import Images, Integers
+from snnhw.ir.encoders.retina import RetinaEncoder
+from snnhw.ir.graph import Graph
+from snnhw.ir.layer import LayerNode
+from snnhw.ir.numbers import OFFSET_MAX
+from snnhw.ir.state import of_layer
 from snnhw.model.file import Model
 from snnhw.model.golden.backend import GoldenBackend
-from snnhw.spec.backend import Images, Integers
-from snnhw.spec.formats import (
-    OFFSET_MAX,
-    encoder_format,
-    layer_formats,
-    map_formats,
-    retina_format,
-)
-from snnhw.spec.network import Network
-from snnhw.spec.state import of_layer
 
 TRACED_TOGETHER = 4  # A convolution's trace of one image can take megabytes.
 
@@ -66,57 +62,62 @@ class Saturation:
 
 def saturation(quantised: Model, fixed: Model, images: Images) -> list[Saturation]:
     """`quantised` is the float-trained model. Potentials are measured on the images."""
-    network, peaks = fixed.network, _potential_peaks(fixed, images)
+    graph, peaks = fixed.graph, _potential_peaks(fixed, images)
     return [
         Saturation(
-            _clamped(quantised, number),
-            _clamped(fixed, number),
-            rounded_tables(network, number),
-            peaks[number],
+            _clamped(quantised, layer),
+            _clamped(fixed, layer),
+            rounded_tables(graph, layer),
+            peak,
             layer.potential_limit,
         )
-        for number, layer in enumerate(layer_formats(network))
+        for layer, peak in zip(graph.layers, peaks, strict=True)
     ]
 
 
-def _clamped(model: Model, number: int) -> Clamped:
-    layer, registers = layer_formats(model.network)[number], of_layer(model.state, number)
-    weights, offsets = registers["weights"], registers.get("offsets")
-    low, high = layer.weight_low, layer.weight_limit
+def _clamped(model: Model, layer: LayerNode) -> Clamped:
+    registers, low, high = (
+        of_layer(model.state, layer.number),
+        layer.weights.low,
+        layer.weights.high,
+    )
+    weights = registers["weights"]
     by_input = ((weights == low) | (weights == high)).mean(axis=0)
     clamped = Clamped(
-        lower_bound=low,
+        lower_bound=int(low),
         levels=np.bincount(weights.ravel() - low, minlength=high - low + 1),
-        places=_as_map(model.network, number, by_input),
+        places=_as_map(model.graph, layer, by_input),
     )
-    if offsets is None:
+    if (homeostasis := layer.neurons.homeostasis) is None:
         return clamped
+    offsets = registers["offsets"]
     # One that has just had its turn to fall was at the limit too.
-    at_limit = float(np.mean(offsets + layer.fall >= OFFSET_MAX))
+    at_limit = float(np.mean(offsets + homeostasis.fall >= OFFSET_MAX))
     return replace(clamped, offsets_at_limit=at_limit, highest_offset=offsets.max() / OFFSET_MAX)
 
 
-def _as_map(network: Network, number: int, by_input: np.ndarray) -> np.ndarray | None:
+def _as_map(graph: Graph, layer: LayerNode, by_input: np.ndarray) -> np.ndarray | None:
     """The mean over each place's channels."""
-    maps, encoder = map_formats(network), encoder_format(network)
-    if own := maps[number]:
-        shape = own.kernel, own.kernel
-    elif number == 0:
-        shape = encoder.height, encoder.width
-        if retina_format(network):  # The ON and OFF cells of its finest scale come first.
-            by_input = by_input[: 2 * encoder.pixels]
-    elif before := maps[number - 1]:
-        shape = before.pooled_rows, before.pooled_columns
+    if patches := layer.convolution:
+        shape = patches.kernel, patches.kernel
+    elif grid := layer.input.grid:
+        shape = grid.height, grid.width
+    elif layer.number == 0 and isinstance(retina := graph.encoder, RetinaEncoder):
+        shape = retina.height, retina.width  # The ON and OFF cells of its finest scale come first.
+        by_input = by_input[: 2 * retina.height * retina.width]
     else:
         return None
     return by_input.reshape(*shape, -1).mean(axis=2)
 
 
 def _potential_peaks(model: Model, images: Images) -> list[int]:
-    golden = GoldenBackend(model.network)
+    golden = GoldenBackend(model.graph)
     golden.load(model.state)
     peaks = [
-        [np.abs(it.potentials[:, 2:]).max(initial=0) for it in golden.trace(batch, None).layers]
+        [
+            np.abs(layer.potentials[:, 2:]).max(initial=0)
+            for layer in golden.trace(batch, None).layers
+        ]
         for batch in np.array_split(images, -(-len(images) // TRACED_TOGETHER))
     ]
     return np.max(peaks, axis=0).tolist()

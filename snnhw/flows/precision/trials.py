@@ -10,12 +10,12 @@ import numpy as np
 from snnhw.data.dataset import Dataset
 from snnhw.flows import progress
 from snnhw.flows.backends import open_backend
+from snnhw.flows.fitting import Progress
 from snnhw.flows.machine import usual_jobs
-from snnhw.flows.portrait import Portrait, portray
 from snnhw.flows.precision.rounding import quantise
-from snnhw.flows.teaching import Taught
 from snnhw.flows.training import Trained, train
-from snnhw.spec.backend import Integers
+from snnhw.flows.training_record import TrainingRecord, record_training
+from snnhw.ir.arrays import Integers
 from snnhw.spec.network import Network
 
 MOST_AT_ONCE = 8  # Each training holds the spikes of all the training images.
@@ -29,8 +29,8 @@ class Trials:
     learned: dict[Network, Integers]
     quantised: dict[Network, Integers]
     # Of the first seed, at the description's own widths.
-    float_portrait: Portrait
-    fixed_portrait: Portrait
+    float_record: TrainingRecord
+    fixed_record: TrainingRecord
 
 
 def run_trials(
@@ -38,18 +38,18 @@ def run_trials(
 ) -> Trials:
     """`others` differ from the network in their weights' widths. No training affects another."""
     variants = list(dict.fromkeys([network, *others]))
-    portraits: dict[str, Portrait] = {}
+    records: dict[str, TrainingRecord] = {}
     abandoned = threading.Event()
 
-    def stop_if_abandoned(_: Taught) -> None:
+    def stop_if_abandoned(_: Progress) -> None:
         if abandoned.is_set():
             raise CancelledError
 
     def learn(variant: Network, seed: int, backend: str) -> Trained:
         if (seeded := variant.with_training(seed=seed)) != network:
             return train(seeded, dataset, backend=backend, watch=stop_if_abandoned)
-        portraits[backend] = portray(network, dataset, backend, stop_if_abandoned)
-        return portraits[backend].trained
+        records[backend] = record_training(network, dataset, backend, stop_if_abandoned)
+        return records[backend].trained
 
     def in_float(seed: int) -> list[Integers]:
         trained = learn(network, seed, "float")
@@ -82,6 +82,6 @@ def run_trials(
         floating,
         dict(zip(variants, learned, strict=True)),
         dict(zip(variants, quantised, strict=True)),
-        portraits["float"],
-        portraits["golden"],
+        records["float"],
+        records["golden"],
     )

@@ -7,10 +7,11 @@ from typing import Any
 from snnhw.flows.sweep.keys import Key, KeyPath, find_keys, spell_path
 from snnhw.flows.sweep.values import Span, read_values, spell_value
 from snnhw.fpga.boards import find_board
+from snnhw.ir.graph import lower
+from snnhw.ir.mapping import MAX_LANES, largest_layer
 from snnhw.spec.errors import InputError
-from snnhw.spec.layout import MAX_LANES, largest_layer
 from snnhw.spec.network import Network
-from snnhw.spec.rules import MAX_NEURONS
+from snnhw.spec.neurons import MAX_NEURONS
 from snnhw.spec.schema import Allowed, DescriptionError, spell, whole
 
 # Keys and their values, or texts of the form KEY=VALUES.
@@ -59,7 +60,7 @@ def read_axes(network: Network, vary: Vary) -> list[Axis]:
 
 def usual_axes(network: Network, ranges: bool) -> list[Axis]:
     """Vary the largest layer's neurons and weight width, and with `ranges` its gain too."""
-    number = largest_layer(network)
+    number = largest_layer(lower(network)).number
     layer, path = network.layers[number], f"layers[{number}]"
     # The last layer gives each class the same number of neurons.
     unit = network.shape.classes if number == len(network.layers) - 1 else 1

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from snnhw.flows.portrait import Portrait
 from snnhw.flows.precision.gap import contrast
 from snnhw.flows.provenance import Provenance, argument, hardware_options
 from snnhw.flows.sweep import steps
@@ -15,6 +14,7 @@ from snnhw.flows.sweep.scoring import Scorer, Step
 from snnhw.flows.sweep.store import digest
 from snnhw.flows.sweep.table import as_csv
 from snnhw.flows.sweep.values import spell_value
+from snnhw.flows.training_record import TrainingRecord
 from snnhw.fpga.synthesis import FAMILIES
 from snnhw.report import sweep as charts
 from snnhw.report.page import render
@@ -75,7 +75,7 @@ class Outputs:
                     (point.description.with_name(n), content) for n, content in result.files.items()
                 )
 
-    def _portrait(self, step: Step) -> Portrait | None:
+    def _record(self, step: Step) -> TrainingRecord | None:
         """What this training step recorded for the most accurate point."""
         if self.front and (learned := self.scorer.stored(step, self.front[0])):
             return steps.recall(self.scorer.space.data(self.front[0]).dataset, learned)
@@ -83,7 +83,7 @@ class Outputs:
 
     def _report(self) -> bytes:
         space = self.scorer.space
-        fixed, floating = map(self._portrait, (steps.learn, steps.learn_in_float))
+        fixed, floating = map(self._record, (steps.learn, steps.learn_in_float))
         return render(
             "sweep.html",
             points=self.points,
@@ -91,7 +91,7 @@ class Outputs:
             axes=space.axes,
             columns=short_names([axis.name for axis in space.axes]),
             data=space.holdout.dataset,
-            portrait=fixed,
+            record=fixed,
             floating=floating,
             gap=fixed and floating and contrast(fixed.rights[None], floating.rights[None]),
             origin=self.origin,

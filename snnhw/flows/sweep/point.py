@@ -9,7 +9,7 @@ from typing import Any
 from snnhw.flows.estimation import Size
 from snnhw.fpga.boards import Board
 from snnhw.fpga.fit import COMFORTABLE_SHARE
-from snnhw.spec.formats import layer_formats
+from snnhw.ir.graph import lower
 from snnhw.spec.network import Network
 
 BLOCK_RAM_BITS = {"ice40": 4096, "ecp5": 18432}
@@ -80,7 +80,7 @@ class Point:
         """Whole block RAMs, and of the SPRAMs only the weights: most designs take all four."""
         if (blocks := self.used("block_rams")) is None or not self.network:
             return None
-        largest = max(it.memory_bits for it in layer_formats(self.network))
+        largest = max(layer.memory_bits for layer in lower(self.network).layers)
         in_spram = largest if self.used("sprams") else 0
         return blocks * BLOCK_RAM_BITS[self.board.chip.family] + in_spram
 

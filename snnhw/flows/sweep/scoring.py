@@ -21,9 +21,9 @@ from snnhw.flows.sweep.pool import Pool, StepFailed, Task
 from snnhw.flows.sweep.search import Settings
 from snnhw.flows.sweep.space import Space
 from snnhw.flows.sweep.store import Result, Store, code_version, digest
-from snnhw.spec.formats import layer_formats
+from snnhw.ir.graph import lower
+from snnhw.ir.schedule import images_shown
 from snnhw.spec.network import Network
-from snnhw.spec.schedule import images_shown
 
 Step = Callable[..., Result]
 
@@ -146,8 +146,8 @@ class Scorer:
         return digest(code_version(), tools, step.__name__, *inputs)
 
     def _effort(self, network: Network) -> int:
-        weights = sum(it.synapses for it in layer_formats(network))
-        return weights * images_shown(network, len(self.space.holdout.dataset.train))
+        weights = sum(layer.synapses for layer in lower(network).layers)
+        return weights * images_shown(lower(network), len(self.space.holdout.dataset.train))
 
     def _in_parallel(self, work: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
         """Map `work` over the items in threads, which only wait for the worker processes."""

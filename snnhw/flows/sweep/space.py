@@ -18,7 +18,6 @@ from snnhw.flows.sweep.search import Settings
 from snnhw.flows.sweep.store import digest
 from snnhw.fpga.boards import Board, find_board
 from snnhw.spec.errors import InputError
-from snnhw.spec.formats import map_formats
 from snnhw.spec.network import Network
 
 VALIDATION_SHARE = 0.2
@@ -86,5 +85,4 @@ class Space:
 
 def _checked(network: Network) -> Network:
     network.check_classifies()
-    map_formats(network)  # Refuses convolutions that don't suit its shape.
     return network

@@ -15,10 +15,10 @@ from snnhw.data.dataset import Dataset
 from snnhw.flows.backends import SOFTWARE
 from snnhw.flows.estimation import IMAGES, estimate_cycles, estimate_size
 from snnhw.flows.hardware import synth
-from snnhw.flows.portrait import Portrait, portray
 from snnhw.flows.sweep.point import Status
 from snnhw.flows.sweep.store import Result
 from snnhw.flows.training import Evaluation, Trained
+from snnhw.flows.training_record import TrainingRecord, record_training
 from snnhw.fpga.boards import Board
 from snnhw.fpga.synthesis import FAMILIES
 from snnhw.fpga.tools import cache_folder, run_tool
@@ -45,25 +45,25 @@ def size(_: Dataset, network: Network, board: Board, lanes: int | None) -> Resul
 def learn(data: Dataset, network: Network, backend: str = "golden") -> Result:
     with _machine_lock("numba"):  # So that only one worker compiles the kernels.
         SOFTWARE[backend](network).learn(data.train.images[:2], data.train.labels[:2])
-    portrait = portray(network, data, backend)
-    parts = {"test": portrait.trained.test, "history": portrait.history}
+    record = record_training(network, data, backend)
+    parts = {"test": record.trained.test, "history": record.history}
     values = {name: _to_lists(asdict(part)) for name, part in parts.items()}
     with tempfile.TemporaryDirectory() as folder:
-        model = portrait.trained.model.save(Path(folder, MODEL)).read_bytes()
-    return Result(values | {"accuracy": portrait.trained.accuracy}, {MODEL: model})
+        model = record.trained.model.save(Path(folder, MODEL)).read_bytes()
+    return Result(values | {"accuracy": record.trained.accuracy}, {MODEL: model})
 
 
 def learn_in_float(data: Dataset, network: Network) -> Result:
     return learn(data, network, "float")
 
 
-def recall(data: Dataset, learned: Result) -> Portrait:
+def recall(data: Dataset, learned: Result) -> TrainingRecord:
     """Rebuild the record of a training from the stored result of `learn`."""
     test, history = (_to_arrays(learned.values[name]) for name in ("test", "history"))
     trained = Trained(
         _model_from(learned.files[MODEL]), Evaluation(**test), images_per_second=np.nan
     )
-    return Portrait(trained, data, History(**history), "validation")
+    return TrainingRecord(trained, data, History(**history), "validation")
 
 
 def speed(data: Dataset, _: Network, board: Board, lanes: int | None, model: bytes) -> Result:

@@ -1,1 +1,1 @@
-"""The rank-order retina. `ganglia.Ganglia` is the whole of it."""
+"""The rank-order retina. `ganglia.Retina` is the whole of it."""

@@ -2,25 +2,27 @@
 
 from typing import Any
 
+import numpy as np
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
-from snnhw.hdl.logic import choose
-from snnhw.hdl.pipeline import Term, delays, register, weighted_sum
-from snnhw.hdl.ram import ram
+from snnhw.hdl.lib.logic import choose
+from snnhw.hdl.lib.pipeline import Term, delays, register, weighted_sum
+from snnhw.hdl.lib.ram import ram
 from snnhw.hdl.retina.frame import Frame
 from snnhw.hdl.retina.scan import Scan
-from snnhw.spec.formats import PIXEL_MAX
-from snnhw.spec.layout import Layout
-from snnhw.spec.retina import LINE_SHIFT, SUM_SHIFT, RetinaFormat
+from snnhw.ir.encoders.retina import LINE_SHIFT, SUM_SHIFT, RetinaEncoder
+from snnhw.ir.mapping import Datapath
+from snnhw.ir.numbers import PIXEL_MAX
+from snnhw.spec.retina import reach
 
 GAUSSIANS = ("centre", "surround")
 MULTIPLY_CYCLES = 4
 
 
-def response(retina: RetinaFormat) -> data.StructLayout:
+def response(retina: RetinaEncoder) -> data.StructLayout:
     """A position's response. `last` ends the image."""
     return data.StructLayout({"value": signed(retina.response_limit.bit_length() + 1), "last": 1})
 
@@ -46,9 +48,9 @@ class Blur(wiring.Component):
     wanted: Signal
     o: stream.Interface
 
-    def __init__(self, retina: RetinaFormat, layout: Layout) -> None:
-        self.retina, self.layout = retina, layout
-        self.frame, self.scan = Frame(retina, layout), Scan(retina, layout.words(retina.width))
+    def __init__(self, retina: RetinaEncoder, datapath: Datapath) -> None:
+        self.retina, self.datapath = retina, datapath
+        self.frame, self.scan = Frame(retina, datapath), Scan(retina, datapath.words(retina.width))
         super().__init__(
             {
                 "i": In(stream.Signature(8)),
@@ -57,11 +59,26 @@ class Blur(wiring.Component):
             }
         )
 
+    def cycles(self) -> int:
+        """For an image: a cycle for each term of each sum, and a drain after each line of sums."""
+        retina, drain = self.retina, self.frame.memory.latency + MULTIPLY_CYCLES + 6
+
+        def terms(length: int, scale: int) -> np.ndarray:
+            at = np.arange(0, length, 1 << scale)
+            inside = np.minimum(at + reach(scale) + 1, length) - np.maximum(at - reach(scale), 0)
+            return np.maximum(inside, 3)  # The scan takes so long to begin a sum.
+
+        lines = (
+            self.scan.words * terms(retina.height, scale) + terms(retina.width, scale).sum()
+            for scale in range(retina.scales)
+        )
+        return sum(int((line + 2 * drain).sum()) for line in lines)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.frame = frame = self.frame
         m.submodules.scan = scan = self.scan
-        retina, term, lanes = self.retina, scan.o.p, self.layout.lanes
+        retina, term, lanes = self.retina, scan.o.p, self.datapath.lanes
         connect(m, flipped(self.i), frame.i)
         m.d.comb += [
             scan.start.eq(frame.full & self.wanted),
@@ -86,7 +103,7 @@ class Blur(wiring.Component):
 
         weights, blurred = self._taps(m, delays(m, term.tap, fetched - 1, "tap")[-1]), []
         for name, tap in zip(GAUSSIANS, weights, strict=True):
-            of_line = choose([it[name] for it in line_word], column[fetched])
+            of_line = choose([pixel[name] for pixel in line_word], column[fetched])
             for lane, pixel in enumerate(frame.pixels):
                 value, most = pixel, PIXEL_MAX
                 if lane == 0:
@@ -114,17 +131,17 @@ class Blur(wiring.Component):
         """Each Gaussian's tap, two cycles after its address."""
         table = self.scan.table
         most = dict(zip(GAUSSIANS, map(max, zip(*table, strict=True)), strict=True))
-        shape = data.StructLayout({name: range(it + 1) for name, it in most.items()})
-        entries: list[Any] = [dict(zip(GAUSSIANS, it, strict=True)) for it in table]
+        shape = data.StructLayout({name: range(high + 1) for name, high in most.items()})
+        entries: list[Any] = [dict(zip(GAUSSIANS, taps, strict=True)) for taps in table]
         read, _ = ram(m, "taps", shape, len(table), init=entries)
         m.d.comb += read.addr.eq(address)
         entry = register(m, read.data, "entry")
-        return [Term(entry[name], 0, it) for name, it in most.items()]
+        return [Term(entry[name], 0, high) for name, high in most.items()]
 
 
 def _multiply(m: Module, a: Term, b: Term, name: str) -> Value:
     """Long multiplication in logic, since a path through a DSP can't be timed."""
-    short, long = sorted((a, b), key=lambda it: it.high)
+    short, long = sorted((a, b), key=lambda term: term.high)
     rows = [
         Term(Mux(short.signal[bit], long.signal, 0), 0, long.high, 1 << bit)
         for bit in range(short.high.bit_length())

@@ -7,11 +7,11 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.pipeline import register
-from snnhw.hdl.scratch import Scratch
+from snnhw.hdl.lib.pipeline import register
+from snnhw.hdl.lib.scratch import Scratch
 from snnhw.hdl.streams import moves
-from snnhw.spec.layout import Layout
-from snnhw.spec.retina import RetinaFormat
+from snnhw.ir.encoders.retina import RetinaEncoder
+from snnhw.ir.mapping import Datapath
 
 
 class Frame(wiring.Component):
@@ -30,13 +30,13 @@ class Frame(wiring.Component):
     full: Signal
     row: Signal
     word: Signal
-    pixels: Any
+    pixels: streams.Word
     release: Signal
 
-    def __init__(self, retina: RetinaFormat, layout: Layout) -> None:
-        self.retina, self.lane_bits = retina, (layout.lanes - 1).bit_length()
-        word = streams.index(layout.words(retina.width))
-        self.memory = Scratch(8 * layout.lanes, retina.height << word.width, layout.spram)
+    def __init__(self, retina: RetinaEncoder, datapath: Datapath) -> None:
+        self.retina, self.lane_bits = retina, (datapath.lanes - 1).bit_length()
+        word = streams.index(datapath.words(retina.width))
+        self.memory = Scratch(8 * datapath.lanes, retina.height << word.width, datapath.spram)
         self.latency = self.memory.latency
         super().__init__(
             {
@@ -44,7 +44,7 @@ class Frame(wiring.Component):
                 "full": Out(1),
                 "row": In(streams.index(retina.height)),
                 "word": In(word),
-                "pixels": Out(data.ArrayLayout(8, layout.lanes)),
+                "pixels": Out(data.ArrayLayout(8, datapath.lanes)),
                 "release": In(1),
             }
         )
@@ -53,7 +53,7 @@ class Frame(wiring.Component):
         m = Module()
         m.submodules.memory = memory = self.memory
         x, y = Signal(self.lane_bits + len(self.word)), Signal.like(self.row)
-        complete, gathered = Signal(), Signal.like(self.pixels, reset_less=True)
+        complete, gathered = Signal(), Signal(self.pixels.shape(), reset_less=True)
 
         m.d.comb += self.i.ready.eq(~complete)
         with m.If(moves(self.i)):

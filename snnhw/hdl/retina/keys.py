@@ -7,12 +7,12 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.pipeline import delays, register
+from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.retina.blur import response
-from snnhw.spec.retina import MANTISSA_BITS, RetinaFormat
+from snnhw.ir.encoders.retina import MANTISSA_BITS, RetinaEncoder
 
 
-def keyed(retina: RetinaFormat) -> data.StructLayout:
+def keyed(retina: RetinaEncoder) -> data.StructLayout:
     """A position's key, and whether its OFF cell is the one to fire. `last` ends the image."""
     return data.StructLayout({"key": streams.index(retina.keys), "off": 1, "last": 1})
 
@@ -32,7 +32,7 @@ class Keys(wiring.Component):
     i: stream.Interface
     o: stream.Interface
 
-    def __init__(self, retina: RetinaFormat) -> None:
+    def __init__(self, retina: RetinaEncoder) -> None:
         super().__init__(
             {"i": In(streams.flow(response(retina))), "o": Out(streams.flow(keyed(retina)))}
         )
@@ -44,7 +44,7 @@ class Keys(wiring.Component):
 
         # A binary search for the exponent, one bit per cycle.
         stages = (len(mantissa) - MANTISSA_BITS - 1).bit_length()
-        for shift in (1 << it for it in reversed(range(stages))):
+        for shift in (1 << stage for stage in reversed(range(stages))):
             kept = MANTISSA_BITS + shift
             too_long = mantissa[kept:].any()
             shorter = Mux(too_long, mantissa[shift:], mantissa)[:kept]

@@ -7,15 +7,16 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.pipeline import register
-from snnhw.hdl.ram import ram
+from snnhw.hdl.lib.pipeline import register
+from snnhw.hdl.lib.ram import ram
+from snnhw.hdl.lib.scratch import Scratch
 from snnhw.hdl.retina.keys import keyed
-from snnhw.hdl.scratch import Scratch
-from snnhw.spec.retina import RetinaFormat
+from snnhw.ir.arrays import Integers
+from snnhw.ir.encoders.retina import RetinaEncoder
 
 
 class Ranker(wiring.Component):
-    """A bucket sort with a linked list for each key. A spike takes four or five cycles.
+    """A bucket sort with a linked list for each key.
 
     The highest key comes out first, and within a key the highest cell. Key 0 doesn't fire.
 
@@ -34,7 +35,7 @@ class Ranker(wiring.Component):
     done: stream.Interface
     rewind: Signal
 
-    def __init__(self, retina: RetinaFormat, spram: bool) -> None:
+    def __init__(self, retina: RetinaEncoder, spram: bool) -> None:
         self.retina, self.cell = retina, streams.index(retina.cells + 1)
         self.nothing = 2**self.cell.width - 1  # Ends a list.
         self.links = Scratch(self.cell.width, retina.positions, spram)
@@ -47,6 +48,10 @@ class Ranker(wiring.Component):
                 "rewind": In(1),
             }
         )
+
+    def cycles(self, spikes: Integers) -> Integers:
+        """For images with so many spikes: to open each key's list, follow it, and clear it."""
+        return 4 * self.retina.keys + spikes * (self.links.latency + 1)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

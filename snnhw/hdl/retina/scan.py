@@ -7,9 +7,10 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.logic import below, choose
-from snnhw.hdl.pipeline import register
-from snnhw.spec.retina import RetinaFormat, reach, taps
+from snnhw.hdl.lib.logic import below, choose
+from snnhw.hdl.lib.pipeline import register
+from snnhw.ir.encoders.retina import RetinaEncoder, taps
+from snnhw.spec.retina import reach
 
 # `first` and `last` are of a sum. The image's last sum is `final`.
 BEAT = data.StructLayout({"vertical": 1, "first": 1, "last": 1, "final": 1})
@@ -42,7 +43,7 @@ class Scan(wiring.Component):
     busy: Signal
     done: Signal
 
-    def __init__(self, retina: RetinaFormat, words: int) -> None:
+    def __init__(self, retina: RetinaEncoder, words: int) -> None:
         self.retina, self.words = retina, words
         side = max(retina.height, retina.width)
         self.table: list[tuple[int, int]] = []
@@ -68,7 +69,8 @@ class Scan(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        (height, width, scales, *_), term = self.retina, self.o.p
+        retina, term = self.retina, self.o.p
+        height, width, scales = retina.height, retina.width, retina.scales
         scale, stride = Signal(streams.index(scales)), Signal(scales)
         radius = Signal(range(reach(scales - 1) + 1))
         x, y = Signal(streams.index(width)), Signal(streams.index(height))  # x: or the word.
@@ -78,7 +80,7 @@ class Scan(wiring.Component):
         centre = register(m, Mux(vertical, y, x), "centre")
         low = register(m, centre - radius, "low")
         high = register(m, centre + register(m, (radius - 1).as_unsigned(), "inner"), "high")
-        middle = register(m, choose([Const(it) for it in self.middles], scale), "middle")
+        middle = register(m, choose([Const(at) for at in self.middles], scale), "middle")
         tap_of_zero = register(m, (middle - centre)[: len(term.tap)], "tap_of_zero")
         tap_of_low = register(m, (middle - radius)[: len(term.tap)], "tap_of_low")
         next_x = register(m, x + Mux(vertical, 1, stride), "next_x")

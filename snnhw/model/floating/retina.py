@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from snnhw.model.floating.parameters import Reals
+from snnhw.ir.arrays import Images, Integers, Reals
 from snnhw.model.jit import compiled
 from snnhw.model.spikes import SILENT
-from snnhw.spec.backend import Images, Integers
 from snnhw.spec.retina import CENTRE_SIGMA, SURROUND_RATIO, count_positions, grids, reach
 
 ROUNDING = 1e-9  # A smaller response is what rounding leaves of an even patch's zero.
@@ -26,8 +25,8 @@ class Blur(NamedTuple):
 def gaussians(scale: int) -> list[Reals]:
     """The centre and the surround in one dimension, each with a sum of 1."""
     offsets, sigma = np.arange(-reach(scale), reach(scale) + 1), CENTRE_SIGMA * 2**scale
-    bells = [np.exp(-0.5 * (offsets / it) ** 2) for it in (sigma, SURROUND_RATIO * sigma)]
-    return [it / it.sum() for it in bells]
+    bells = [np.exp(-0.5 * (offsets / width) ** 2) for width in (sigma, SURROUND_RATIO * sigma)]
+    return [bell / bell.sum() for bell in bells]
 
 
 def kernel_norm(scale: int) -> float:
@@ -50,7 +49,10 @@ class FilterBank:
         self.positions = count_positions(height, width, scales)
         self.blurs = [
             [
-                Blur(sign / kernel_norm(scale), *(_banded(bell, 2**scale, it) for it in self.shape))
+                Blur(
+                    sign / kernel_norm(scale),
+                    *(_banded(bell, 2**scale, side) for side in self.shape),
+                )
                 for sign, bell in zip((1, -1), gaussians(scale), strict=True)
             ]
             for scale in range(scales)
@@ -62,9 +64,9 @@ class FilterBank:
         rows, parts = np.ascontiguousarray(images.transpose(1, 2, 0)).reshape(height, -1), []
         for blurs, (down, across) in zip(self.blurs, self.grids, strict=True):
             total = np.zeros((across, down * count))
-            for it in blurs:
-                lines = (it.down @ rows).reshape(down, width, count).transpose(1, 0, 2)
-                total += it.weight * it.across @ lines.reshape(width, -1)
+            for blur in blurs:
+                lines = (blur.down @ rows).reshape(down, width, count).transpose(1, 0, 2)
+                total += blur.weight * blur.across @ lines.reshape(width, -1)
             parts.append(total.reshape(across, down, count).T.reshape(count, -1))
         return np.concatenate(parts, axis=1)
 
@@ -74,8 +76,8 @@ class FilterBank:
         for blurs, (down, across) in zip(self.blurs, self.grids, strict=True):
             grid = amounts[first : first + down * across].reshape(down, across)
             first += grid.size
-            for it in blurs:
-                image += it.down.T @ (it.weight * grid @ it.across)
+            for blur in blurs:
+                image += blur.down.T @ (blur.weight * grid @ blur.across)
         return image
 
 

@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from snnhw.ir.arrays import Images, Integers
+from snnhw.ir.encoders.retina import LINE_SHIFT, MANTISSA_BITS, SUM_SHIFT, taps
 from snnhw.model.jit import compiled, inlined
 from snnhw.model.spikes import SILENT
-from snnhw.spec.backend import Images, Integers
-from snnhw.spec.retina import LINE_SHIFT, MANTISSA_BITS, SUM_SHIFT, taps
 
 
 def responses(images: Images, scales: int) -> Integers:
     """A row for each image, with each position's blurred centre less its blurred surround."""
     images, parts = np.require(images, np.uint8, ["C", "W"]), []
     for scale in range(scales):
-        centre, surround = (blur(images, np.array(it, np.int32), 1 << scale) for it in taps(scale))
+        centre, surround = (
+            blur(images, np.array(bell, np.int32), 1 << scale) for bell in taps(scale)
+        )
         parts.append((centre - surround).reshape(len(images), -1))
     return np.concatenate(parts, axis=1)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from snnhw.ir.arrays import Integers
 from snnhw.model.archive import open_archive, pack
 from snnhw.model.floating import retina as floating
 from snnhw.model.golden import retina as golden
 from snnhw.model.recovery.focal import fire_with_correction
 from snnhw.model.spikes import SILENT
-from snnhw.spec.backend import Integers
 from snnhw.spec.errors import InputError
 from snnhw.spec.files import write_atomically
 from snnhw.spec.retina import MAX_SCALES, check_size, count_positions

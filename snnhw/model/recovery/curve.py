@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from snnhw.model.floating.parameters import Reals
+from snnhw.ir.arrays import Reals
 from snnhw.model.recovery.code import RankCode
 from snnhw.model.recovery.quality import Edges
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from snnhw.model.floating.parameters import Reals
+from snnhw.ir.arrays import Reals
 from snnhw.model.floating.retina import filter_bank
 from snnhw.model.recovery.code import RankCode
 from snnhw.model.recovery.table import RankTable, shipped_table

@@ -11,9 +11,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from snnhw.model.floating.parameters import Reals
+from snnhw.ir.arrays import Integers, Reals
 from snnhw.model.floating.retina import ROUNDING, FilterBank
-from snnhw.spec.backend import Integers
 
 LEAF_BITS = 4  # A leaf of the tree of bounds stands for 16 positions.
 

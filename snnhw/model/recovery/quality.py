@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from snnhw.model.floating.parameters import Reals
+from snnhw.ir.arrays import Reals
 from snnhw.spec.errors import InputError
 
 MEAN, DEVIATION = 0.5, 0.16

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
+from snnhw.ir.arrays import Reals
 from snnhw.model.archive import open_archive, pack
-from snnhw.model.floating.parameters import Reals
 from snnhw.model.floating.retina import ROUNDING, filter_bank, responses
 from snnhw.model.recovery.code import check_image
 from snnhw.model.recovery.focal import fire_with_correction

@@ -9,7 +9,8 @@ from snnhw.flows.sweep.keys import spell_path, with_values
 from snnhw.flows.sweep.search import Grid
 from snnhw.spec.description import PRESETS
 from snnhw.spec.network import Shape
-from snnhw.spec.rules import FixedThreshold, Homeostasis, Stdp
+from snnhw.spec.neurons import FixedThreshold, Homeostasis
+from snnhw.spec.plasticity import Stdp
 from snnhw.spec.schema import to_table
 
 

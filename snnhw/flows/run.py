@@ -1,0 +1,112 @@
+"""`run`: from data to a bitstream, with every check on the way."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from snnhw.data.sources import Data
+from snnhw.flows.comparison import Comparison, compare
+from snnhw.flows.hardware import DESCRIPTION, Built, Exported, check_description_kept, export, synth
+from snnhw.flows.inputs import Config, network_and_data
+from snnhw.flows.lockstep import Verification
+from snnhw.flows.provenance import hardware_options, provenance, training_options
+from snnhw.flows.verification import verify
+from snnhw.fpga.boards import find_board
+from snnhw.fpga.fit import fitting_mapping
+from snnhw.fpga.synthesis import check_tools
+from snnhw.ir.mapping import Lanes
+from snnhw.report.page import render
+from snnhw.report.weights import weight_maps
+from snnhw.sim.compiler import find_compiler
+from snnhw.spec.files import check_writable, write_all, write_atomically
+
+VERIFIED_IMAGES = 5000
+REPORT, MISMATCH_REPORT, PLOT = "report.html", "mismatch.html", "weights.png"
+MODEL = "model.npz"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    model: Path
+    exported: Exported
+    built: Built
+    report: Path
+    plot: Path
+
+
+@dataclass(frozen=True)
+class Run:
+    comparison: Comparison
+    learning: Verification
+    inference: Verification
+    outputs: Outputs | None  # None after a mismatch: wrong hardware is not worth building.
+    report: Path  # After a mismatch it has another name, and leaves an earlier run's alone.
+
+    @property
+    def mismatches(self) -> int:
+        return self.learning.mismatches + self.inference.mismatches
+
+
+def run(
+    config: Config = "edge",
+    data: Data = "sample",
+    *,
+    board: str = "icebreaker",
+    lanes: Lanes | None = None,
+    out: str | Path = "out",
+    seed: int | None = None,
+    epochs: int | None = None,
+) -> Run:
+    """Train in float and fixed point, verify the gateware, build it, and report on it all."""
+    # Whatever can be refused is refused before the long work.
+    out, target = Path(out), find_board(board)
+    for name in (REPORT, MISMATCH_REPORT, PLOT, MODEL, DESCRIPTION):
+        check_writable(out / name)
+    check_tools(target)
+    find_compiler()
+    network, dataset = network_and_data(config, data)
+    network = network.with_training(seed=seed, epochs=epochs)
+    check_description_kept(config, network, out)
+    fitting_mapping(network, target, lanes)
+
+    comparison = compare(network, dataset, seeds=1)
+    model = comparison.fixed.model
+    learning, inference = (
+        verify(
+            net,
+            dataset,
+            board=board,
+            lanes=lanes,
+            learn=learn,
+            images=min(len(split), VERIFIED_IMAGES),
+            waveform=out / f"mismatch-{'learning' if learn else 'inference'}.vcd",
+        )
+        for net, learn, split in ((network, True, dataset.train), (model, False, dataset.test))
+    )
+    options = *training_options(network, epochs), *hardware_options(board, lanes)
+    page = partial(
+        render,
+        "run.html",
+        comparison=comparison,
+        learning=learning,
+        inference=inference,
+        board=target,
+        origin=provenance("run", config, data, network, dataset, *options),
+    )
+    if learning.mismatch or inference.mismatch:
+        report = write_atomically(out / MISMATCH_REPORT, page(built=None))
+        return Run(comparison, learning, inference, None, report)
+
+    # First the steps that can fail, so that a failure leaves an earlier run's files as a set.
+    picture = weight_maps(model)
+    built = synth(model, out, board=board, lanes=lanes)
+    drawn = {out / REPORT: page(built=built), out / PLOT: picture}
+    outputs = Outputs(
+        model=model.save(out / MODEL),
+        exported=export(model, out, board=board, lanes=lanes),
+        built=built,
+        report=out / REPORT,
+        plot=out / PLOT,
+    )
+    write_all(drawn)
+    return Run(comparison, learning, inference, outputs, outputs.report)

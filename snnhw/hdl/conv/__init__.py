@@ -1,0 +1,1 @@
+"""Convolution: patches in, and pooled spikes out."""

@@ -1,0 +1,15 @@
+"""The encoders' gateware, one module or package for each."""
+
+from collections.abc import Callable
+
+from snnhw.hdl.encode.encoder import Encoder
+from snnhw.hdl.encode.image.encoder import ImageEncoder
+from snnhw.hdl.encode.retina import RankEncoder
+from snnhw.ir.arrays import State
+from snnhw.ir.graph import Graph
+from snnhw.ir.mapping import Datapath
+
+ENCODERS: dict[str, Callable[[Graph, Datapath, State], Encoder]] = {
+    "filter": ImageEncoder,
+    "retina": RankEncoder,
+}

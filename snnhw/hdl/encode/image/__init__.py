@@ -1,0 +1,1 @@
+"""The filter encoder: from pixels to their firing times."""

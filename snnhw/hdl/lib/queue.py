@@ -1,0 +1,58 @@
+"""A first-in, first-out queue between two streams."""
+
+from typing import Any
+
+from amaranth import Module, Shape, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from snnhw.hdl.lib.ram import ram
+from snnhw.hdl.streams import moves
+
+
+def ring_depth(items: int) -> int:
+    """The depth of a ring buffer for `items`: a power of two, with the slack `has_room` needs."""
+    return 1 << (items + 1).bit_length()
+
+
+def has_room(m: Module, write_at: Signal, oldest: Signal) -> Signal:
+    """A ring buffer can take an item. It is a cycle late, so it keeps slots spare."""
+    room = Signal(init=1)
+    m.d.sync += room.eq(~(write_at - oldest)[1 : len(write_at)].all())
+    return room
+
+
+class Queue(wiring.Component):
+    """Holds at least `items` payloads in a RAM. `i.ready` and `o.valid` are both registers.
+
+    Members
+    -------
+    i, o : the payloads, in the same order
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, payload: Any, items: int) -> None:
+        self.bits, self.depth = Shape.cast(payload).width, ring_depth(items)
+        super().__init__({"i": In(stream.Signature(payload)), "o": Out(stream.Signature(payload))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        read, write = ram(m, "ring", self.bits, self.depth)
+
+        with m.If(write.en):
+            m.d.sync += write.addr.eq(write.addr + 1)
+        with m.If(read.en):
+            m.d.sync += [read.addr.eq(read.addr + 1), self.o.valid.eq(1)]
+        with m.Elif(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+
+        m.d.comb += [
+            self.i.ready.eq(has_room(m, write.addr, read.addr)),
+            write.en.eq(moves(self.i)),
+            write.data.eq(self.i.payload),
+            read.en.eq((read.addr != write.addr) & (~self.o.valid | self.o.ready)),
+            self.o.payload.eq(read.data),
+        ]
+        return m

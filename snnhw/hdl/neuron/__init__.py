@@ -1,0 +1,1 @@
+"""Neurons: integration, leak, firing, inhibition and homeostasis."""

@@ -1,0 +1,276 @@
+"""The protocol's end on the chip: from checked requests to the core's streams, and back."""
+
+from typing import Any
+
+from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from snnhw.hdl import streams
+from snnhw.hdl.lib.pipeline import register
+from snnhw.hdl.port.framing import MESSAGE
+from snnhw.hdl.port.inbox import HISTORY, History, Inbox
+from snnhw.hdl.port.messages import has_its_size, octet_of
+from snnhw.ir.fingerprint import fingerprint
+from snnhw.ir.graph import Graph
+from snnhw.ir.protocol import IDENTITY, RESULT, VERSION, Command, ErrorCode, ModelSource
+
+
+class Link(wiring.Component):
+    """Carries out the requests of `snnhw.ir.protocol`, one at a time and each at most once.
+
+    A request that comes again is answered again, an image's from the history of results.
+
+    Members
+    -------
+    request, size, refusal, history : from the inbox
+    response : the messages for the host
+    pixel, result, access, reply : to the core
+    booting : the requests come from the flash, and not from a host
+    holding : where the core's model came from
+    refusing : `response` is a refusal
+    idle : no request is under way
+    """
+
+    request: stream.Interface
+    size: Signal
+    refusal: stream.Interface
+    history: History
+    response: stream.Interface
+    pixel: stream.Interface
+    result: stream.Interface
+    access: stream.Interface
+    reply: stream.Interface
+    booting: Signal
+    holding: Signal
+    refusing: Signal
+    idle: Signal
+
+    def __init__(self, graph: Graph, inbox: Inbox, stamp: int, holding: ModelSource) -> None:
+        self.graph, self.stamp = graph, stamp
+        self.kind = Signal(8, name="kind")  # The command, until a refusal takes its place.
+        self.sequence, self.expected = Signal(8, name="sequence"), Signal(8, name="expected")
+        self.ended = Signal(name="ended")  # The request's last byte has been taken.
+        self.changed = Signal(name="changed")
+        self.count = Signal(streams.index(IDENTITY.size), name="count")  # Bytes of a record.
+        super().__init__(
+            {
+                "request": In(stream.Signature(MESSAGE)),
+                "size": In(len(inbox.size)),
+                "refusal": In(stream.Signature(inbox.refusal.payload.shape())),
+                "history": Out(HISTORY),
+                "response": Out(stream.Signature(MESSAGE)),
+                "pixel": Out(stream.Signature(streams.PIXEL)),
+                "result": In(stream.Signature(streams.RESULT)),
+                "access": Out(stream.Signature(streams.ACCESS)),
+                "reply": In(stream.Signature(streams.REPLY)),
+                "booting": In(1),
+                "holding": Out(ModelSource, init=holding),
+                "refusing": Out(1),
+                "idle": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        # A cycle late, which the inbox's pace hides: no state asks right after `kind` has changed.
+        self.is_ = {
+            command: register(m, self.kind == command, f"is_{command.name.lower()}")
+            for command in Command
+        }
+        if not self.graph.layers:  # A retina's images come as writes.
+            self.is_ |= dict.fromkeys([Command.CLASSIFY, Command.LEARN], Const(0))
+        self.is_image = self.is_[Command.CLASSIFY] | self.is_[Command.LEARN]
+        m.d.comb += self.refusing.eq(self.kind[7])
+        with m.FSM():
+            self._admit(m)
+            self._carry_out(m)
+            self._respond(m)
+        return m
+
+    def _admit(self, m: Module) -> None:
+        """Read a request's header, and decide whether it is to be carried out."""
+        is_, kind, (height, width, _) = self.is_, self.kind, self.graph.shape
+        well_formed, greeted = Signal(), Signal()
+        new = register(m, self.sequence == self.expected, "new")
+        old = register(m, (self.sequence - self.expected)[7], "old")
+
+        refused, reason, accepted = Signal(), Signal(8, reset_less=True), Signal()
+
+        def refuse(why: ErrorCode) -> None:
+            m.d.sync += [refused.eq(1), reason.eq(why)]
+
+        with m.State("IDLE"):
+            m.d.comb += [self.idle.eq(1), self.refusal.ready.eq(1)]
+            m.d.sync += self.count.eq(0)
+            with m.If(self.refusal.valid):
+                m.d.sync += kind.eq(Mux(self.refusal.p.busy, ErrorCode.BUSY, ErrorCode.DAMAGED))
+                m.next = "SEND_KIND"
+            with m.Else():
+                self._take(m, kind, "SEQUENCE")
+        with m.State("SEQUENCE"):
+            m.d.sync += well_formed.eq(has_its_size(is_, self.size, height * width))
+            self._take(m, self.sequence, "COMPARE")
+        with m.State("COMPARE"):
+            m.next = "JUDGE"
+        with m.State("JUDGE"):
+            m.next = "ENFORCE"  # A state of its own, or this chain would be the slowest path.
+            m.d.sync += [refused.eq(0), accepted.eq(0)]
+            with m.If(~well_formed):
+                refuse(ErrorCode.MALFORMED)
+            with m.Elif(is_[Command.HELLO]):
+                m.d.sync += greeted.eq(1)
+            with m.Elif(~greeted & ~self.booting):
+                refuse(ErrorCode.RESTARTED)
+            with m.Elif(is_[Command.PROBE]):
+                pass
+            with m.Elif(~new & ~old):
+                refuse(ErrorCode.SKIPPED)
+            with m.Elif(
+                (self.is_image | is_[Command.READ]) & (self.holding == ModelSource.NOTHING)
+            ):
+                refuse(ErrorCode.EMPTY)
+            with m.Elif(new | is_[Command.READ]):
+                m.d.sync += accepted.eq(1)
+        with m.State("ENFORCE"):
+            _branch(m, accepted, "ARGUMENT", "DISCARD")
+            with m.If(accepted):
+                m.d.sync += self.expected.eq(self.expected + new)
+            with m.If(refused):
+                m.d.sync += kind.eq(reason)
+        with m.State("DISCARD"):
+            with m.If(self.ended):
+                m.next = "SEND_KIND"
+            with m.Else():
+                self._take(m, Signal(8, name="discarded"), "DISCARD")
+
+    def _carry_out(self, m: Module) -> None:
+        is_, access = self.is_, self.access.p
+        # An image's fields, and a read's last index, borrow the registers of an access.
+        argument, pixel = access.number, access.word[:8]
+        m.d.comb += [
+            self.pixel.p.value.eq(pixel),
+            self.pixel.p.learn.eq(is_[Command.LEARN]),
+            self.pixel.p.label.eq(argument),
+            access.write.eq(is_[Command.WRITE]),
+        ]
+
+        def receive(state: str, target: Value, then: str) -> None:
+            with m.State(state):
+                self._take(m, target, then)
+
+        receive("ARGUMENT", argument, "DISPATCH")
+        with m.State("DISPATCH"):
+            with m.If(is_[Command.LEARN] | is_[Command.WRITE]):
+                m.d.sync += self.changed.eq(1)
+            with m.If(is_[Command.DECLARE]):
+                source = Mux(self.booting, ModelSource.BUILT_IN, ModelSource.LOADED)
+                m.d.sync += [self.holding.eq(Mux(argument[0], source, 0)), self.changed.eq(0)]
+                m.next = "SEND_KIND"
+            with m.Elif(self.is_image):
+                m.next = "PIXEL"
+            with m.Else():
+                m.next = "ROW_LOW"
+
+        receive("PIXEL", pixel, "PRESENT")
+        with m.State("PRESENT"):
+            m.d.comb += self.pixel.valid.eq(1)
+            with m.If(self.pixel.ready):
+                _branch(m, self.ended, "KEEP_RESULT", "PIXEL")
+        with m.State("KEEP_RESULT"):
+            m.d.comb += self.history.write.eq(self.result.valid)
+            with m.If(self.result.valid & self.history.written):
+                m.d.sync += self.count.eq(self.count + 1)
+                _branch(m, self.count == RESULT.size - 1, "TAKE_RESULT", "KEEP_RESULT")
+        with m.State("TAKE_RESULT"):
+            m.d.comb += self.result.ready.eq(1)
+            m.d.sync += self.count.eq(0)
+            m.next = "SEND_KIND"
+        result = {name: self.result.p[name] for name in RESULT.bits}
+        m.d.comb += [
+            self.history.place.slot.eq(self.sequence),
+            self.history.place.octet.eq(self.count),
+            self.history.to_write.eq(octet_of(m, RESULT, result, self.count)),
+        ]
+
+        receive("ROW_LOW", access.row[:8], "ROW_HIGH")
+        receive("ROW_HIGH", access.row[8:], "INDEX_LOW")
+        receive("INDEX_LOW", access.index[:8], "INDEX_HIGH")
+        receive("INDEX_HIGH", access.index[8:], "WORD_LOW")
+        receive("WORD_LOW", access.word[:8], "WORD_HIGH")
+        with m.State("WORD_HIGH"):
+            self._take(m, access.word[8:], "WRITE")
+            with m.If(self.request.valid & ~access.write):
+                m.next = "SEND_KIND"
+        with m.State("WRITE"):
+            m.d.comb += self.access.valid.eq(1)
+            with m.If(self.access.ready):
+                _branch(m, self.ended, "SEND_KIND", "ADVANCE")
+        with m.State("ADVANCE"):
+            m.d.sync += access.index.eq(access.index + 1)
+            _branch(m, access.write, "WORD_LOW", "READ")
+
+    def _respond(self, m: Module) -> None:
+        is_, access, count = self.is_, self.access.p, self.count
+
+        def send(octet: Value, last: Any = 0) -> Any:
+            payload = self.response.p
+            m.d.comb += [self.response.valid.eq(1), payload.octet.eq(octet), payload.last.eq(last)]
+            return m.If(self.response.ready)
+
+        with m.State("SEND_KIND"), send(self.kind):
+            m.next = "SEND_SEQUENCE"
+        with m.State("SEND_SEQUENCE"):
+            with send(self.sequence, ~(is_[Command.HELLO] | is_[Command.READ] | self.is_image)):
+                with m.If(is_[Command.HELLO]):
+                    m.next = "SEND_IDENTITY"
+                with m.Elif(is_[Command.READ]):
+                    m.next = "READ"
+                with m.Else():
+                    _branch(m, self.is_image, "RECALL", "IDLE")
+
+        identity = self._identity(m)
+        with m.State("SEND_IDENTITY"):
+            with send(identity, last := count == IDENTITY.size - 1):
+                m.d.sync += count.eq(count + 1)
+                _branch(m, last, "IDLE", "SEND_IDENTITY")
+
+        with m.State("RECALL"):
+            m.d.comb += self.history.read.eq(1)
+            m.next = "SEND_RESULT"
+        with m.State("SEND_RESULT"):
+            m.d.comb += self.history.read.eq(1)
+            with send(self.history.was_read, last := count == RESULT.size - 1):
+                m.d.sync += count.eq(count + 1)
+                _branch(m, last, "IDLE", "RECALL")
+
+        last_word = register(m, access.index == access.word, "last_word")
+        with m.State("READ"):
+            m.d.comb += self.access.valid.eq(1)
+            with m.If(self.access.ready):
+                m.next = "AWAIT_WORD"
+        with m.State("AWAIT_WORD"), m.If(self.reply.valid):
+            m.next = "SEND_LOW"
+        with m.State("SEND_LOW"), send(self.reply.p.word[:8]):
+            m.next = "SEND_HIGH"
+        with m.State("SEND_HIGH"), send(self.reply.p.word[8:], last_word):
+            m.d.comb += self.reply.ready.eq(1)
+            _branch(m, last_word, "IDLE", "ADVANCE")
+
+    def _identity(self, m: Module) -> Value:
+        built = {"version": VERSION, "fingerprint": fingerprint(self.graph), "stamp": self.stamp}
+        now = {"sequence": self.expected, "holding": self.holding, "changed": self.changed}
+        return octet_of(m, IDENTITY, built | self.graph.shape._asdict() | now, self.count)
+
+    def _take(self, m: Module, target: Value, then: str) -> None:
+        m.d.comb += self.request.ready.eq(1)
+        with m.If(self.request.valid):
+            m.d.sync += [target.eq(self.request.p.octet), self.ended.eq(self.request.p.last)]
+            m.next = then
+
+
+def _branch(m: Module, condition: Value, then: str, otherwise: str) -> None:
+    with m.If(condition):
+        m.next = then
+    with m.Else():
+        m.next = otherwise

@@ -1,0 +1,154 @@
+"""The core behind a UART, with its boot flash and its LEDs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Module, Mux, ResetInserter, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out, connect, flipped
+
+from snnhw.hdl.build import AnyCore
+from snnhw.hdl.core import Core
+from snnhw.hdl.lib.pipeline import register
+from snnhw.hdl.port.flash import PINS, FlashReader, Pins
+from snnhw.hdl.port.framing import Deframer, Framer
+from snnhw.hdl.port.inbox import Inbox
+from snnhw.hdl.port.lights import Lights
+from snnhw.hdl.port.link import Link
+from snnhw.hdl.port.retina_window import RetinaWindow
+from snnhw.hdl.port.uart import UartReceiver, UartTransmitter
+from snnhw.hdl.retina.core import RetinaCore
+from snnhw.hdl.retina.retina import STREAMS
+from snnhw.hdl.streams import moves
+from snnhw.ir.boot import BOOT_ADDRESS
+from snnhw.ir.protocol import ModelSource, longest_request
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the logic needs to know about its board."""
+
+    clock_mhz: float = 50
+    leds: int = 0
+    has_flash: bool = False
+
+
+BARE = Surroundings()
+
+
+class SerialCore(wiring.Component):
+    """All of a board's logic but its clock and pins.
+
+        rx -> receiver -+-> deframer -> inbox -> link -> framer -> transmitter -> tx
+        flash reader ---+                        core
+
+    Weights in SPRAM are undefined at power-up. The flash then plays the host's part until it has
+    loaded the model whose `stamp` this is, or until one of its requests is refused.
+
+    Members
+    -------
+    rx, tx : the serial lines
+    flash : the SPI flash, if the design `boots`
+    leds : high for lit
+    busy : there is work to do even if `rx` stays idle
+    """
+
+    rx: Signal
+    tx: Signal
+    flash: Pins
+    leds: Signal
+    busy: Signal
+
+    def __init__(
+        self, core: AnyCore, cycles_per_bit: int, board: Surroundings = BARE, stamp: int = 0
+    ) -> None:
+        self.core, self.cycles_per_bit, self.board, self.stamp = core, cycles_per_bit, board, stamp
+        self.boots = core.starts_empty and board.has_flash
+        super().__init__(
+            {
+                "rx": In(1, init=1),
+                "tx": Out(1, init=1),
+                "flash": Out(PINS),
+                "leds": Out(max(board.leds, 1)),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        height, width, classes = self.core.graph.shape
+        holding = ModelSource.NOTHING if self.core.starts_empty else ModelSource.BUILT_IN
+        m.submodules.receiver = receiver = UartReceiver(self.cycles_per_bit)
+        m.submodules.deframer = deframer = Deframer()
+        m.submodules.inbox = inbox = Inbox(longest_request(height * width if classes else 0))
+        m.submodules.link = link = Link(self.core.graph, inbox, self.stamp, holding)
+        m.submodules.framer = framer = Framer()
+        m.submodules.transmitter = transmitter = UartTransmitter(self.cycles_per_bit)
+        m.submodules.lights = lights = Lights(len(self.leds), classes, self.board.clock_mhz)
+
+        connect(m, deframer.o, inbox.i)
+        connect(m, inbox.o, link.request)
+        connect(m, inbox.refusal, link.refusal)
+        connect(m, link.history, inbox.history)
+        connect(m, link.response, framer.i)
+        connect(m, framer.o, transmitter.i)
+        if isinstance(self.core, Core):
+            self._classifier(m, self.core, link, lights)
+        else:
+            self._retina(m, self.core, link)
+        m.d.comb += [
+            receiver.line.eq(self.rx),
+            # The deframer is done with a byte long before the wire can bring the next.
+            deframer.i.valid.eq(receiver.o.valid),
+            deframer.i.payload.eq(receiver.o.payload),
+            link.size.eq(inbox.size),
+            self.tx.eq(transmitter.line),
+            lights.booting.eq(link.booting),
+            lights.has_model.eq(link.holding != ModelSource.NOTHING),
+            self.leds.eq(lights.leds),
+            self.busy.eq(link.booting | ~link.idle | inbox.occupied),
+        ]
+        if self.boots:
+            self._boot(m, deframer, inbox, link, framer.i)
+        return m
+
+    def _classifier(self, m: Module, core: Core, link: Link, lights: Lights) -> None:
+        m.submodules.core = core
+        for name in ("pixel", "result", "access", "reply"):
+            connect(m, getattr(link, name), getattr(core, name))
+        m.d.comb += [
+            lights.label.valid.eq(register(m, moves(core.result), "decided")),
+            lights.label.payload.eq(register(m, core.result.p.label, "decision")),
+        ]
+
+    def _retina(self, m: Module, core: RetinaCore, link: Link) -> None:
+        m.submodules.window = window = RetinaWindow(core.retina.encoder)
+        m.submodules.core = ResetInserter(window.restart)(core)
+        connect(m, link.access, window.access)
+        connect(m, link.reply, window.reply)
+        for name in STREAMS:
+            connect(m, getattr(window, name), getattr(core, name))
+        m.d.comb += core.retina.rewind.eq(window.rewind)
+
+    def _boot(
+        self, m: Module, deframer: Deframer, inbox: Inbox, link: Link, to_host: stream.Interface
+    ) -> None:
+        m.submodules.flash = reader = FlashReader(BOOT_ADDRESS, self.board.clock_mhz)
+        connect(m, reader.pins, flipped(self.flash))
+        booting = Signal(init=1)
+        room = register(m, ~inbox.occupied, "room")
+        m.d.comb += [
+            link.booting.eq(booting),
+            reader.wanted.eq(booting),
+            deframer.seed.eq(Mux(booting, self.stamp, 0)),
+        ]
+        with m.If(booting):
+            m.d.comb += [
+                deframer.i.valid.eq(reader.o.valid & room),
+                deframer.i.payload.eq(reader.o.payload),
+                reader.o.ready.eq(deframer.i.ready & room),
+                to_host.valid.eq(0),
+                link.response.ready.eq(1),
+            ]
+            with m.If(link.response.valid & link.response.p.last):
+                m.d.sync += booting.eq(~link.refusing & (link.holding == ModelSource.NOTHING))

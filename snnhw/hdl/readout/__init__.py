@@ -1,0 +1,1 @@
+"""From the last layer's activity to a class."""

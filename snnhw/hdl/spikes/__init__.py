@@ -1,0 +1,1 @@
+"""Spike trains on their way to a layer: sorting, storing and counting them."""

@@ -1,0 +1,195 @@
+"""The weight memory."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from snnhw.hdl import streams
+from snnhw.hdl.lib.logic import choose, saturate
+from snnhw.hdl.lib.pipeline import delays, register
+from snnhw.hdl.lib.register_port import (
+    REGISTER_PORT,
+    RegisterPort,
+)
+from snnhw.hdl.streams import moves
+from snnhw.ir.arrays import Integers
+from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath
+
+# The cycles of an edit, counted from the one in which it is accepted.
+ADDRESS, READ, SELECT, ADD, WRITE = 1, 2, 4, 5, 7
+EDIT_CYCLES, SETTLE_CYCLES = (
+    2,
+    WRITE - 1,
+)  # From one edit to the next, and until the last is written.
+
+
+def fetch(layer: LayerNode, datapath: Datapath) -> data.StructLayout:
+    """Asks for a word of weights. Lanes that are not `wanted` read as zero."""
+    depth = datapath.words(layer.size) * layer.inputs
+    return data.StructLayout({"address": streams.index(depth), "wanted": datapath.lanes})
+
+
+class Synapses(wiring.Component):
+    """All weights of a layer in one single-ported RAM. In SPRAM, `init` is lost.
+
+    Neuron n's weight from input i is lane n % lanes of word n // lanes * inputs + i.
+
+    Edits are pipelined, one every two cycles: each takes the port once to read and once to write.
+    They must not overlap fetches, nor an earlier edit of the same weight.
+
+    Members
+    -------
+    fetch : a word to read
+    row : that word, two cycles later
+    edit : changes to single weights, which saturate at the bounds
+    edited : each weight as it is written
+    idle : no edit is under way
+    host : the weights, a row for each neuron
+    """
+
+    fetch: stream.Interface
+    row: streams.Word
+    edit: stream.Interface
+    edited: stream.Interface
+    idle: Signal
+    host: RegisterPort
+
+    def __init__(self, layer: LayerNode, datapath: Datapath, init: Integers) -> None:
+        self.layer, self.datapath, self.init = layer, datapath, init
+        super().__init__(
+            {
+                "fetch": In(streams.flow(fetch(layer, datapath))),
+                "row": Out(data.ArrayLayout(streams.weight(layer), datapath.lanes)),
+                "edit": In(stream.Signature(streams.edit(layer))),
+                "edited": Out(streams.flow(streams.edited(layer))),
+                "idle": Out(1),
+                "host": In(REGISTER_PORT),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        layer, datapath = self.layer, self.datapath
+        slot = datapath.slot_bits(layer.weights.bits)
+        m.submodules.weights = weights = memory.Memory(
+            shape=slot * datapath.lanes,
+            depth=max(datapath.words(layer.size) * layer.inputs, 2),
+            init=self._words(slot),
+            attrs={"ram_style": "huge" if datapath.spram else "block"},
+        )
+        read = weights.read_port()
+        write = weights.write_port(granularity=slot)
+
+        edit = self._arbitrate(m)
+        at = delays(m, moves(edit), WRITE, "editing", reset=True)
+        m.d.comb += [
+            # One cycle apart, edits would overrun `carry`; five apart, they'd meet at the port.
+            edit.ready.eq(~at[1] & ~at[WRITE - READ]),
+            self.idle.eq(~Cat(at[1:]).any()),
+        ]
+
+        def carry(value: Any, first: int, last: int, name: str) -> Any:
+            """Keep a value of cycle `first` until `last`. At half rate, half the registers do."""
+            for cycle in range(first, last, 2):
+                with m.If(at[cycle] if cycle else edit.ready):
+                    value = register(m, value, f"{name}_{cycle + 1}")
+            return value
+
+        place = carry(self._locate(m, edit.p.neuron), 0, ADDRESS, "place")
+        source = carry(edit.p.source, 0, ADDRESS, "source")
+        read_address = carry((place.base + source)[: len(read.addr)], ADDRESS, READ, "address")
+        write_address = carry(read_address, READ + 1, WRITE, "write_address")
+        address = Mux(at[WRITE], write_address, Mux(at[READ], read_address, self.fetch.p.address))
+        m.d.comb += [read.addr.eq(address), write.addr.eq(address), read.en.eq(~at[WRITE])]
+
+        wanted = register(m, Mux(at[READ], -1, self.fetch.p.wanted)[: datapath.lanes], "wanted")
+        for n in range(datapath.lanes):
+            stored = read.data.word_select(n, slot)[: layer.weights.bits]
+            m.d.comb += self.row[n].eq(register(m, Mux(wanted[n], stored, 0), f"row_{n}"))
+
+        lane = carry(place.lane, ADDRESS + 1, SELECT, "lane")
+        replace = carry(edit.p.replace, 0, SELECT, "replace")
+        old = register(m, Mux(replace, 0, choose(list(self.row), lane)), "old")
+        total = register(m, old + carry(edit.p.change, 0, ADD, "change"), "total")
+        bounded = saturate(total, layer.weights.bits)
+        if layer.weights.low > -layer.weights.high:
+            bounded = Mux(total < layer.weights.low, layer.weights.low, bounded)[
+                : len(bounded)
+            ].as_signed()
+        new = register(m, bounded, "new")
+
+        writes = at[WRITE]
+        if len(edit.p.stride):
+            reach = register(m, old + carry(edit.p.stride, 0, ADD, "stride"), "reach")
+            within = (reach >= layer.weights.low) & (reach <= layer.weights.high)
+            writes &= register(m, within, "within")
+
+        write_lane = carry(lane, SELECT, WRITE, "write_lane")
+        for n in range(datapath.lanes):
+            m.d.comb += [
+                write.data.word_select(n, slot).eq(new),
+                write.en[n].eq(writes & (write_lane == n)),
+            ]
+        m.d.comb += [
+            self.edited.valid.eq(writes),
+            self.edited.p.neuron.eq(carry(edit.p.neuron, 0, WRITE, "edited_neuron")),
+            self.edited.p.source.eq(carry(edit.p.source, 0, WRITE, "edited_source")),
+            self.edited.p.weight.eq(new),
+        ]
+        return m
+
+    def _words(self, slot: int) -> list[int]:
+        """The initial weights as the RAM holds them. Words left out are zero."""
+        if not self.init.any():
+            return []
+        inputs, lanes = self.layer.inputs, self.datapath.lanes
+        words = [0] * (self.datapath.words(self.layer.size) * inputs)
+        for neuron, row in enumerate((self.init % 2**slot).tolist()):
+            for address, weight in enumerate(row, neuron // lanes * inputs):
+                words[address] |= weight << neuron % lanes * slot
+        return words
+
+    def _arbitrate(self, m: Module) -> stream.Interface:
+        """The host's accesses are edits too: a write replaces, and a read adds zero."""
+        host = self.host
+        edit = stream.Signature(self.edit.payload.shape()).create()
+        wiring.connect(m, wiring.flipped(self.edit), wiring.flipped(edit))
+        with m.If(host.select):
+            m.d.comb += [
+                edit.p.neuron.eq(host.row),
+                edit.p.source.eq(host.index),
+                edit.p.change.eq(
+                    Mux(host.write, host.word[: self.layer.weights.bits].as_signed(), 0)
+                ),
+                edit.p.replace.eq(host.write),
+                edit.p.stride.eq(0),
+            ]
+
+        reading = Signal()
+        with m.If(reading):
+            m.d.comb += host.done.eq(self.edited.valid)
+            m.d.sync += reading.eq(~self.edited.valid)
+        with m.Elif(host.select & host.write):
+            m.d.comb += [edit.valid.eq(1), host.done.eq(edit.ready)]
+        with m.Elif(host.select & self.idle):  # An earlier write may be to this very weight.
+            m.d.comb += edit.valid.eq(1)
+            m.d.sync += reading.eq(1)
+        m.d.comb += host.reply.eq(self.edited.p.weight)
+        return edit
+
+    def _locate(self, m: Module, neuron: Value) -> Any:
+        """A neuron's first address and its lane. A table, because lanes need be no power of two."""
+        layer, lanes = self.layer, self.datapath.lanes
+        place = data.StructLayout({"base": len(self.fetch.p.address), "lane": streams.index(lanes)})
+        places: list[Any] = [
+            {"base": n // lanes * layer.inputs, "lane": n % lanes} for n in range(layer.size)
+        ]
+        m.submodules.places = table = memory.Memory(
+            shape=place, depth=layer.size, init=places, attrs={"rom_style": "logic"}
+        )
+        lookup = table.read_port(domain="comb")
+        m.d.comb += lookup.addr.eq(neuron)
+        return lookup.data

@@ -1,0 +1,1 @@
+"""What is derived from a description: the graph, its integers, its memory map and the protocol."""

@@ -1,0 +1,79 @@
+"""Fitting a description to data: its `[adapt]` table, and the parts of `[input]` it leaves open."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from snnhw.ir.graph import lower
+from snnhw.spec.network import MAX_SIDE, Adapt, Network, Shape
+from snnhw.spec.preparation import Size
+from snnhw.spec.schema import DescriptionError
+
+# Memory is filled in whole words, and a word of the UP5K's SPRAM holds this many weights.
+NEURONS_PER_WORD = 8
+
+
+def adapted(network: Network, data: Shape, images: int) -> Network:
+    """For this many training images. The result has a whole shape, and nothing left to adapt."""
+    network.check_classifies()
+    rules = network.adapt or Adapt()
+    classes = network.input.classes or data.classes
+    given = network.layers[-1].neurons
+    network = _with_repeats(_with_neurons(network, rules, classes, images), rules, images)
+    if network.input.height or network.input.width:
+        return network.for_data(Shape(*_completed(network, data), data.classes))
+    pixels = (rules.max_pixels or MAX_SIDE**2) * min(given / network.layers[-1].neurons, 1)
+    *larger, smallest = (Shape(*size, data.classes) for size in _sizes(network, rules, data))
+    suitable = (
+        shape
+        for shape in larger
+        if shape.height * shape.width <= pixels and _fits(network, rules, shape)
+    )
+    return network.for_data(next(suitable, smallest))
+
+
+def _with_neurons(network: Network, rules: Adapt, classes: int, images: int) -> Network:
+    *hidden, last = network.layers
+    if last.neurons != rules.neurons:
+        return network
+    most = images // rules.images_per_neuron if rules.images_per_neuron else last.neurons
+    neurons = max(min(last.neurons, most), classes, last.winners)
+    return replace(network, layers=(*hidden, replace(last, neurons=neurons)))
+
+
+def _with_repeats(network: Network, rules: Adapt, images: int) -> Network:
+    repeats = (rules.epoch_images or 0) // images
+    if repeats < 2 or network.training.repeats:
+        return network
+    return replace(network, training=replace(network.training, repeats=repeats))
+
+
+def _completed(network: Network, data: Shape) -> Size:
+    """A side that is left out keeps the images' shape."""
+    height, width = network.input.height, network.input.width
+    scale = height / data.height if height else (width or 1) / data.width
+    return height or _side(data.height * scale), width or _side(data.width * scale)
+
+
+def _sizes(network: Network, rules: Adapt, data: Shape) -> Iterator[Size]:
+    """Sizes with the images' proportions, from the wanted one down."""
+    if not network.adapt:
+        yield data.height, data.width
+        return
+    short, long = sorted([data.height, data.width])
+    patch = network.layers[0].convolution.kernel if network.layers[0].convolution else 1
+    for side in range(_side(long * max((rules.min_side or 1) / short, 1)), 0, -1):
+        height, width = (max(_side(given * side / long), patch) for given in data[:2])
+        yield height, width
+
+
+def _side(length: float) -> int:
+    return min(max(round(length), 1), MAX_SIDE)
+
+
+def _fits(network: Network, rules: Adapt, shape: Shape) -> bool:
+    try:
+        layers = lower(network.for_data(shape)).layers
+    except DescriptionError:  # A layer would have too many inputs.
+        return False
+    words = max(layer.inputs * -(-layer.size // NEURONS_PER_WORD) for layer in layers)
+    return not rules.max_weights or words * NEURONS_PER_WORD <= rules.max_weights

@@ -1,0 +1,13 @@
+"""The encoders' constants, one module for each."""
+
+from collections.abc import Callable
+from typing import Any
+
+from snnhw.ir.encoders import filter, retina
+from snnhw.ir.encoders.encoder import Encoder
+
+# By the `rule` of [encoder]: a function of that table and of the graph's input.
+ENCODERS: dict[str, Callable[[Any, Any], Encoder]] = {
+    "filter": filter.lower,
+    "retina": retina.lower,
+}

@@ -1,0 +1,102 @@
+"""The graph: a description, lowered once into the form that every other package reads.
+
+    input -> encoder -> layers -> readout
+
+Nodes are frozen dataclasses. A field with `compare=False` only gives registers their first values,
+so two graphs are equal exactly if they make the same gateware.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from snnhw.ir.arrays import Labels, Samples
+from snnhw.ir.encoders import ENCODERS
+from snnhw.ir.encoders.encoder import Encoder
+from snnhw.ir.encoders.retina import RetinaEncoder
+from snnhw.ir.inputs import ImageInput, check_whole
+from snnhw.ir.layer import LayerNode, lower_layer
+from snnhw.ir.memory_map import MemoryMap, Register, memory_map
+from snnhw.ir.readout import Readout
+from snnhw.spec.errors import InputError
+from snnhw.spec.network import MAX_CLASSES, Network, Shape, Stage, Training
+
+
+@dataclass(frozen=True)
+class Graph:
+    input: ImageInput
+    encoder: Encoder
+    layers: tuple[LayerNode, ...]  # A retina may have none, and then gives out its own spikes.
+    readout: Readout
+    training: Training = field(compare=False)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.input.height, self.input.width, self.readout.classes)
+
+    @property
+    def learns(self) -> bool:
+        return any(layer.learns for layer in self.layers)
+
+    @property
+    def supervised(self) -> bool:
+        """Whether its weights learn with labels."""
+        return any(layer.rule and layer.rule.supervised for layer in self.layers)
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return self.training.stages or (Stage(layers=tuple(range(len(self.layers)))),)
+
+    @property
+    def lone_retina(self) -> RetinaEncoder:
+        """The encoder of a graph without layers."""
+        assert isinstance(self.encoder, RetinaEncoder) and not self.layers
+        return self.encoder
+
+    @cached_property
+    def registers(self) -> MemoryMap:
+        return memory_map(self._registers())
+
+    def check_samples(self, samples: Samples, labels: Labels | None = None) -> None:
+        self.input.check(samples)
+        if labels is None:
+            return
+        check_whole("labels", labels, 0, MAX_CLASSES - 1)
+        if labels.shape != (len(samples),):
+            raise InputError(f"there are {len(samples)} images but labels of shape {labels.shape}")
+
+    def _registers(self) -> Iterator[Register]:
+        yield from self.encoder.registers()
+        if sum(layer.learns for layer in self.layers) + self.readout.labels_neurons > 1:
+            doc = "Bit n lets layer n learn, and the bit above them lets labelling."
+            yield Register(
+                "learners", 0x02, doc,
+                0, 2 ** (len(self.layers) + 1) - 1, init=learner_bits(self.stages[0].layers),
+            )  # fmt: skip
+        yield from self.readout.registers()
+        for layer in self.layers:
+            yield from (register.of_layer(layer.number) for register in layer.registers())
+
+
+def learner_bits(layers: Iterable[int]) -> int:
+    return sum(1 << number for number in set(layers))
+
+
+@lru_cache(maxsize=256)
+def lower(network: Network) -> Graph:
+    """The description must have its whole shape."""
+    height, width, classes = network.shape
+    image = ImageInput(height, width)
+    # Without layers nothing runs in steps, so they must not count in the fingerprint.
+    coding = network.encoder if network.layers else replace(network.encoder, steps=1)
+    encoder = ENCODERS[coding.rule](coding, image)
+    layers: list[LayerNode] = []
+    for number, keys in enumerate(network.layers):
+        layers.append(
+            lower_layer(number, keys, (layers[-1] if layers else encoder).output, classes)
+        )
+    readout = Readout(classes, 0)
+    if layers:
+        last = layers[-1]
+        readout = Readout(classes, last.size, bool(last.rule and not last.rule.supervised))
+    return Graph(image, encoder, tuple(layers), readout, network.training)

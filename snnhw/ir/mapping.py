@@ -1,0 +1,79 @@
+"""How a graph is mapped onto a chip. This changes cycles and area, and never results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from snnhw.ir.graph import Graph
+from snnhw.ir.layer import LayerNode
+from snnhw.spec.errors import InputError
+
+MAX_LANES = 64
+SPRAMS, SPRAM_WIDTH, SPRAM_DEPTH = 4, 16, 16384  # The UP5K's.
+
+Lanes = int | Sequence[int]  # Those of the first layer, or of each layer.
+
+
+@dataclass(frozen=True)
+class Datapath:
+    """One node's share of the chip."""
+
+    lanes: int = 1  # Neurons that take a spike in one cycle, or pixels that a retina filters.
+    spram: bool = False  # Its large memory is in the UP5K's single-port RAM, not in block RAM.
+
+    def words(self, neurons: int) -> int:
+        """Cycles, and memory words, that it takes to reach every neuron once."""
+        return -(-neurons // self.lanes)
+
+    def slot_bits(self, weight_bits: int) -> int:
+        """Memory bits per weight. SPRAM masks its writes in nibbles."""
+        return -(-weight_bits // 4) * 4 if self.spram else weight_bits
+
+
+@dataclass(frozen=True)
+class Mapping:
+    layers: tuple[Datapath, ...]
+    encoder: Datapath = Datapath()
+
+    @property
+    def lanes(self) -> int:
+        """Of the first layer, or of a retina without layers."""
+        return (self.layers[0] if self.layers else self.encoder).lanes
+
+
+def map_graph(graph: Graph, lanes: Lanes, spram: bool = False) -> Mapping:
+    """With `spram`, the largest layer's weights go there.
+
+    A layer whose lanes are not given gets enough to keep up with the first.
+    """
+    given = [lanes] if isinstance(lanes, int) else list(lanes)
+    if not 1 <= len(given) <= (most := max(len(graph.layers), 1)):
+        raise InputError(f"lanes takes up to {most} numbers, one for each layer, not {len(given)}")
+    if not graph.layers:
+        return Mapping((), Datapath(given[0], spram))
+    datapaths = []
+    for layer in graph.layers:
+        in_spram = spram and layer is largest_layer(graph)
+        if layer.number < len(given):
+            datapaths.append(Datapath(given[layer.number], in_spram))
+        else:
+            most = spram_lanes(layer.weights.bits) if in_spram else MAX_LANES
+            wanted = _lanes_to_keep_up(layer, graph.layers[0], given[0])
+            datapaths.append(Datapath(min(wanted, most), in_spram))
+    return Mapping(tuple(datapaths))
+
+
+def _lanes_to_keep_up(layer: LayerNode, first: LayerNode, first_lanes: int) -> int:
+    cycles = -(-first.size // max(first_lanes, 1))
+    if first.convolution and not layer.convolution:  # It takes each spike once for every patch.
+        cycles *= 2 * first.convolution.kernel
+    return -(-layer.size // cycles)
+
+
+def spram_lanes(weight_bits: int) -> int:
+    """The most weights that the SPRAMs give in one cycle."""
+    return SPRAMS * SPRAM_WIDTH // Datapath(spram=True).slot_bits(weight_bits)
+
+
+def largest_layer(graph: Graph) -> LayerNode:
+    """The one with the most bits of weights."""
+    return max(graph.layers, key=lambda layer: layer.memory_bits)

@@ -1,0 +1,54 @@
+"""Counts of activity. The golden model makes them, and the gateware's blocks price them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from snnhw.ir.arrays import Integers, Reals
+from snnhw.ir.graph import Graph
+from snnhw.ir.layer import LayerNode
+from snnhw.ir.rules.rule import Outcome
+
+
+class Activity(NamedTuple):
+    """A row for each run of a layer's neurons, which is a sample or a patch."""
+
+    sample: Integers  # The one that the run belongs to.
+    inputs: Integers  # Spikes, with a column for each step.
+    outputs: Integers  # The same.
+    steps: Integers  # How many of the steps were run.
+    crossings: Integers  # How many of those ended with a potential above the threshold.
+    learning: np.ndarray
+    outcome: Integers
+
+    @property
+    def reached(self) -> np.ndarray:
+        """For each run and step, whether the step was run."""
+        return np.arange(self.inputs.shape[1]) < self.steps[:, None]
+
+    def per_sample(self, per_run: np.ndarray, samples: int) -> Reals:
+        return np.bincount(self.sample, per_run, samples).astype(float)
+
+
+class Workload(NamedTuple):
+    values: Integers  # For each sample, the raw values that go in.
+    spikes: Integers  # For each sample, the spikes that the encoder makes.
+    layers: list[Activity]
+
+
+def heaviest(graph: Graph) -> Workload:
+    """One sample with as much work as the graph's bounds allow."""
+    spikes = np.array([graph.encoder.output.spike_limit])
+    return Workload(np.array([graph.input.pixels]), spikes, list(map(_busiest, graph.layers)))
+
+
+def _busiest(layer: LayerNode) -> Activity:
+    runs = layer.positions
+    inputs, outputs = (
+        np.full((runs, layer.steps), -(-spikes // layer.steps))
+        for spikes in (layer.input.spike_limit, layer.output_limit)
+    )
+    steps, outcome = np.full(runs, layer.steps), np.full(runs, Outcome.IMPRINTED)
+    return Activity(
+        np.zeros(runs, int), inputs, outputs, steps, steps, np.ones(runs, bool), outcome
+    )

@@ -1,0 +1,1 @@
+"""The parts of the encoders that round nothing, and so serve both models."""

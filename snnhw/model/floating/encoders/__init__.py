@@ -1,0 +1,16 @@
+"""The encoders in floating point, one module for each."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from snnhw.model.encoders.encoder import Encoder
+from snnhw.model.encoders.filter import TimeCoder
+from snnhw.model.encoders.retina import RankCoder
+from snnhw.model.floating import retina
+from snnhw.model.floating.encoders import filter
+
+ENCODERS: dict[str, Callable[[Any], Encoder]] = {
+    "filter": partial(TimeCoder, firing_times=filter.firing_times),
+    "retina": partial(RankCoder, respond=retina.responses, sort=retina.rank),
+}

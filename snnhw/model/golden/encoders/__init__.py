@@ -1,0 +1,18 @@
+"""The encoders in integers, one module for each."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from snnhw.model.encoders.encoder import Encoder
+from snnhw.model.encoders.filter import TimeCoder
+from snnhw.model.encoders.retina import RankCoder
+from snnhw.model.golden import retina
+from snnhw.model.golden.encoders import filter
+
+golden_retina = partial(RankCoder, respond=retina.responses, sort=retina.rank)
+
+ENCODERS: dict[str, Callable[[Any], Encoder]] = {
+    "filter": partial(TimeCoder, firing_times=filter.firing_times),
+    "retina": golden_retina,
+}

@@ -1,0 +1,68 @@
+"""What a core's trace ports showed, as the tables that the golden model gives."""
+
+import numpy as np
+
+from snnhw.hdl.core import Core
+from snnhw.hdl.layer import Layer
+from snnhw.ir.arrays import Integers
+from snnhw.ir.backend import Decisions
+from snnhw.ir.graph import Graph
+from snnhw.ir.trace import LayerTrace, Trace
+from snnhw.sim.bench import Capture
+
+
+def decode_trace(core: Core, captured: Capture) -> Trace:
+    return Trace(
+        _decode_inputs(core.graph, captured.payloads["trace_input"]),
+        [_decode_layer(layer, captured) for layer in core.layers],
+        Decisions(*captured.payloads["result"].T),
+        decode_responses(captured),
+    )
+
+
+def decode_responses(captured: Capture) -> Integers:
+    if "trace_response" not in captured.payloads:
+        return np.empty((0, 3), int)
+    values, last = captured.payloads["trace_response"].T
+    sample = np.cumsum(last) - last
+    position = np.arange(len(values)) - np.searchsorted(sample, sample)
+    return np.column_stack([sample, position, values])
+
+
+def _decode_inputs(graph: Graph, payloads: Integers) -> Integers:
+    if graph.layers[0].convolution:  # It takes them unsorted.
+        source, step, fires, last = payloads.T
+        sample = np.cumsum(last) - last
+        order = np.lexsort((-source, step, sample))
+        return np.column_stack([sample, step, source])[order[fires[order] == 1]]
+    source, spike, ends_step = payloads.T
+    sample, step = np.divmod(np.cumsum(ends_step) - ends_step, graph.layers[0].steps)
+    return np.column_stack([sample, step, source])[spike == 1]
+
+
+def _decode_layer(layer: Layer, captured: Capture) -> LayerTrace:
+    node, trace = layer.node, f"trace{layer.node.number}_"
+    per_step = layer.datapath.words(node.size)
+
+    def run_of(port: str) -> Integers:
+        return np.searchsorted(captured.cycles[trace + "done"], captured.cycles[trace + port])
+
+    words = captured.payloads[trace + "potentials"]
+    steps = len(words) // per_step
+    run = run_of("potentials")[::per_step][:steps]
+    values = words[: steps * per_step].reshape(steps, per_step * words.shape[1])
+    step = np.arange(steps) - np.searchsorted(run, run)
+    potentials = np.column_stack([run, step, values[:, : node.size]])
+
+    # A write of the host's may still be on its way as the first sample comes in.
+    learned = captured.cycles[trace + "weight"] > captured.cycles["trace_input"][:1].sum()
+    run = run_of("weight")
+    step = np.append(captured.payloads[trace + "done"], 0)[run]
+    writes = np.column_stack([run, step, captured.payloads[trace + "weight"]])
+
+    spikes = np.column_stack([run_of("spike"), captured.payloads[trace + "spike"]])
+    decoded = LayerTrace(potentials, spikes, writes[learned])
+    if not node.convolution:
+        return decoded
+    patches = np.arange(len(captured.cycles[trace + "done"]) + 1)
+    return decoded.of_patches(np.column_stack(np.divmod(patches, node.positions)), node.steps)

@@ -1,0 +1,80 @@
+"""The keys of the learning rules."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from snnhw.spec.neurons import MAX_WEIGHT
+from snnhw.spec.schema import DescriptionError, Section, key, one_of, real, whole
+
+BOUNDS = one_of("soft", "hard")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plasticity(Section):
+    learns: ClassVar[bool] = True
+    supervised: ClassVar[bool] = False  # It needs labels, and so must be in the last layer.
+    weight_keys: ClassVar[tuple[str, ...]] = ()  # Those that must be within the weights' bounds.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardStdp(Plasticity):
+    """STDP whose sign the label decides. Neuron n stands for class n modulo classes."""
+
+    rule: ClassVar[str] = "reward"
+    supervised = True
+    weight_keys = ("imprint_fired", "imprint_silent")
+
+    a_plus: float = key(0.03, real(0, 1), "Weight change for an input that fired in the last step.")
+    tau_plus: float = key(16, real(0.01, 10_000), "Steps over which that change falls to 1/e.")
+    margin: float = key(
+        0.027,
+        real(0, 1),
+        "Learn unless the right class leads by this times the image's input spikes.",
+    )
+    dropout: float = key(
+        0.1875, real(0, 0.9), "Share of neurons that sit out each update, so that all get used."
+    )
+    imprint_fired: float = key(
+        0.28, real(-1, 1), "An unused neuron's first weights, from inputs that fired."
+    )
+    imprint_silent: float = key(-0.09, real(-1, 1), "The same, from all other inputs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stdp(Plasticity):
+    """Two-sided STDP without labels. In the last layer, neurons are labelled afterwards."""
+
+    rule: ClassVar[str] = "stdp"
+    weight_keys = ("start_low", "start_high")
+
+    a_plus: float = key(0.8, real(0, 1), "Potentiation by an input spike up to the neuron's own.")
+    a_minus: float = key(0.3, real(0, 1), "Depression by an input spike after it.")
+    tau_plus: float = key(8, real(0.01, 10_000), "Steps over which potentiation falls to 1/e.")
+    tau_minus: float = key(5, real(0.01, 10_000), "Steps over which depression falls to 1/e.")
+    window: int = key(20, whole(0, 255), "Spikes further apart than this many steps don't pair.")
+    rate: float = key(0.1, real(0, 1), "Factor on a_plus and a_minus.")
+    bounds: str = key(
+        "soft", BOUNDS, "A soft change shrinks as the weight nears the bound that it moves to."
+    )
+    silent: float = key(
+        0.06, real(0, 1), "Taken off the weights of inputs with no spike in the window."
+    )
+    silent_bounds: str = key("hard", BOUNDS, "As bounds, for that change.")
+    dropout: float = key(0, real(0, 0.997), "Share of the output spikes that teach nothing.")
+    start_low: float = key(0, real(-MAX_WEIGHT, MAX_WEIGHT), "Weights start at random, from this.")
+    start_high: float = key(0.4, real(-MAX_WEIGHT, MAX_WEIGHT), "Up to this.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.start_high < self.start_low:
+            raise DescriptionError(
+                "start_high", f"must be at least start_low, {self.start_low}, not {self.start_high}"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frozen(Plasticity):
+    """The weights stay as the host loads them. Neuron n stands for class n modulo classes."""
+
+    rule: ClassVar[str] = "off"
+    learns = False
