@@ -40,7 +40,7 @@ icarus:
 	@command -v iverilog >/dev/null || sh sim/install-icarus.sh
 
 verilator: $(VENV)/.runtime
-	@$(BIN)/python -c 'from snnhw.sim.verilator import find_verilator; find_verilator()' 2>/dev/null \
+	@$(BIN)/python -c 'from snnhw.sim.installed import find_verilator; find_verilator()' 2>/dev/null \
 		|| sh sim/install-verilator.sh "$(VENV)"
 
 clean:

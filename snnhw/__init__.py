@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from snnhw.flows.ablation import ablate
     from snnhw.flows.backends import open_backend
     from snnhw.flows.board import board_info, read_board
-    from snnhw.flows.checkup import doctor
     from snnhw.flows.comparison import compare
+    from snnhw.flows.doctor import doctor
     from snnhw.flows.estimation import estimate
     from snnhw.flows.flashing import flash
     from snnhw.flows.hardware import export, export_board, synth
@@ -86,7 +86,7 @@ _HOMES = {
     "flows.ablation": ("ablate",),
     "flows.backends": ("open_backend",),
     "flows.board": ("board_info", "read_board"),
-    "flows.checkup": ("doctor",),
+    "flows.doctor": ("doctor",),
     "flows.comparison": ("compare",),
     "flows.estimation": ("estimate",),
     "flows.flashing": ("flash",),

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import json
 import os
 import pkgutil
@@ -42,6 +43,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every class name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = make_parser().parse_args(argv)
     try:
         outcome = args.run(args)
@@ -50,13 +53,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}", 2, args.json)
+    except MemoryError:
+        return _fail("out of memory: use a smaller network or less data", 2, args.json)
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED, args.json)
     try:
         print(json.dumps(outcome.values, default=str) if args.json else outcome.text(), flush=True)
-    except BrokenPipeError:  # As after `| head`. Python would flush again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # As after `| head`.
+        _drop_output()
+    except OSError as error:
+        _drop_output()
+        return _fail(f"standard output: {error.strerror}", 2, as_json=False)
     return outcome.status
+
+
+def _drop_output() -> None:
+    """Python would flush it again as it exits, and fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, status: int, as_json: bool) -> int:

@@ -1,13 +1,15 @@
 """The arguments that several commands share."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import snnhw
 from snnhw.fpga.boards import BOARDS
 from snnhw.spec.description import PRESETS
-from snnhw.spec.files import check_writable
+from snnhw.spec.files import about_to_write
 
 CONFIG = f"a preset ({', '.join(PRESETS)}) or a TOML description"
 
@@ -27,7 +29,7 @@ SHARED: dict[str, dict[str, Any]] = {
     },
     "--backend": {"default": "golden", "help": "golden (the default), float, rtl or board"},
     "--port": {"metavar": "P", "help": "a board's serial port, such as /dev/ttyUSB1 or COM4"},
-    "--baud": {"type": int, "metavar": "N", "help": "by default, the usual rates are tried"},
+    "--baud": {"type": int, "metavar": "N", "help": "by default, the standard rates are tried"},
     "--timeout": {
         "type": float,
         "metavar": "S",
@@ -35,7 +37,7 @@ SHARED: dict[str, dict[str, Any]] = {
     },
     "--keep-model": {
         "action": "store_true",
-        "help": "use the model that the board holds; by default MODEL replaces it",
+        "help": "go on with what the board has learned from MODEL; by default MODEL is loaded",
     },
     "--board": {
         "default": "icebreaker",
@@ -78,10 +80,25 @@ def add_out_model(parser: ArgumentParser) -> None:
     )
 
 
-def check_out_model(path: Path) -> None:
-    check_writable(path)
+@contextmanager
+def model_output(path: Path) -> Iterator[None]:
+    """Around the work whose result `save_model` will write."""
+    from snnhw.model.archive import check_replaceable
+    from snnhw.model.file import FORM
+
     if path.suffix.lower() == ".toml":
         raise snnhw.InputError(f"--out {path} is a description's name; use one like model.npz")
+    check_replaceable(path, FORM)
+    with about_to_write(path):
+        yield
+
+
+def save_model(model: "snnhw.Model", args: Namespace) -> None:
+    model.save(args.out)
+    if args.port:
+        from snnhw.flows.board_records import note_saved
+
+        note_saved(args.out)
 
 
 def add_rates(parser: ArgumentParser) -> None:
@@ -91,7 +108,9 @@ def add_rates(parser: ArgumentParser) -> None:
 
 def port(args: Namespace, rescue: Path | None = None) -> "snnhw.Port | None":
     values = {name: getattr(args, name, None) for name in ("baud", "timeout", "keep_model")}
-    given = {name: it for name, it in values.items() if it is not None and it is not False}
+    given = {
+        key: value for key, value in values.items() if value is not None and value is not False
+    }
     if args.port is None and given:
         raise snnhw.InputError(f"--{next(iter(given)).replace('_', '-')} needs a board's --port")
     return None if args.port is None else snnhw.Port(args.port, rescue=rescue, **given)

@@ -63,6 +63,10 @@ def built(done: "Built") -> Lines:
         if count["used"]
     ]
     limit = f"a limit of {done.fmax_mhz:.1f} MHz after place and route"
+    if done.lowered_from_mhz:
+        limit += (
+            f" (lowered from {done.lowered_from_mhz:g} MHz, to leave room for the PLL's jitter)"
+        )
     return [
         ("Timing", f"met at {done.clock_mhz:g} MHz, with {limit}"),
         ("Resources", ", ".join(used)),

@@ -10,6 +10,7 @@ from snnhw.data.dataset import Dataset
 from snnhw.data.sources import Data
 from snnhw.flows import progress
 from snnhw.flows.comparison import Pair
+from snnhw.flows.descriptions import check_unedited, description_files
 from snnhw.flows.inputs import Config, network_and_data
 from snnhw.flows.training import train
 from snnhw.ir.graph import lower
@@ -17,9 +18,8 @@ from snnhw.model.floating.backend import FloatBackend
 from snnhw.report import signals
 from snnhw.report.weights import weight_maps
 from snnhw.spec.classes import own_labels
-from snnhw.spec.description import describe
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import check_folder, write_all
+from snnhw.spec.files import about_to_write, write_all
 from snnhw.spec.layer import Layer
 from snnhw.spec.network import Network
 from snnhw.spec.neurons import FixedThreshold
@@ -68,14 +68,21 @@ def ablate(
     epochs: int | None = None,
 ) -> Ablation:
     """Train the network as it is, without inhibition, and with a fixed threshold too."""
-    check_folder(out := Path(out))
-    network, dataset = network_and_data(config, data)
+    out, names = Path(out), ["filtered", "raster", "stdp", "potentials"]
+    paths = [out / f"{name}.png" for name in (*names, *(f"weights-{key}" for key in NAMES))]
+    for key in NAMES:
+        check_unedited(out / f"{key}.toml")
+    with about_to_write(*paths):
+        network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
     _check(network, dataset)
 
     adaptive = _with_layers(network, _uninhibited)
     fixed = _best_fixed_thresholds(adaptive, dataset)
     networks = dict(zip(NAMES, (fixed, adaptive, network), strict=True))
+    descriptions: dict[Path, str] = {}
+    for key, variant in networks.items():
+        descriptions |= description_files(out / f"{key}.toml", variant, config)
     results = {
         key: Pair(train(it, dataset, backend="float"), train(it, dataset))
         for key, it in networks.items()
@@ -83,17 +90,15 @@ def ablate(
 
     models = {NAMES[key]: it.floating.model for key, it in results.items()}
     image = dataset.test.images[np.argmin(dataset.test.labels)]
-    pictures = {
-        out / "filtered.png": signals.filtered_image(network, image),
-        out / "raster.png": signals.raster(results["inhibition"].floating.model, image),
-        out / "stdp.png": signals.stdp_curve(network),
-        out / "potentials.png": signals.potentials(models, image),
-        **{
-            out / f"weights-{key}.png": weight_maps(it.fixed.model, NAMES[key])
-            for key, it in results.items()
-        },
-    }
-    write_all(pictures | {out / f"{key}.toml": describe(it) for key, it in networks.items()})
+    drawn = [
+        signals.filtered_image(network, image),
+        signals.raster(results["inhibition"].floating.model, image),
+        signals.stdp_curve(network),
+        signals.potentials(models, image),
+        *(weight_maps(pair.fixed.model, NAMES[key]) for key, pair in results.items()),
+    ]
+    pictures = dict(zip(paths, drawn, strict=True))
+    write_all(pictures | descriptions)
     return Ablation(
         rows=[Row(NAMES[key], it, out / f"{key}.toml") for key, it in results.items()],
         fixed_thresholds=[layer.threshold.gain for layer in fixed.layers],

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from snnhw.data.sources import Data
-from snnhw.flows import progress
-from snnhw.flows.inputs import Net, model_for_hardware
-from snnhw.fpga.boards import BOARDS
-from snnhw.fpga.top import USUAL_BAUDS
+from snnhw.flows import board_records, progress
+from snnhw.flows.board_model import HeldModel
+from snnhw.flows.inputs import Net, model_for_hardware, network_and_data, open_net, untrained
+from snnhw.fpga.baud import BAUDS
 from snnhw.host.backend import BoardBackend, check_match
 from snnhw.host.connection import Connection, Identity
 from snnhw.host.line import Port, SerialLine, known_ports
@@ -19,6 +19,7 @@ from snnhw.ir.boot import model_stamp
 from snnhw.ir.state import initial_state
 from snnhw.model.file import Model
 from snnhw.spec.errors import CheckError, InputError
+from snnhw.spec.files import free_name
 
 PortLike = Port | str | Path | None
 IMAGES_BETWEEN_COPIES = 20_000  # For `edge`, a minute of learning, and a copy takes a second.
@@ -57,8 +58,7 @@ def as_port(port: PortLike) -> Port:
 
 @contextmanager
 def connect(port: Port) -> Iterator[tuple[Connection, Identity]]:
-    usual = dict.fromkeys([*(board.baud for board in BOARDS.values()), *USUAL_BAUDS])
-    bauds = [port.baud] if port.baud else list(usual)
+    bauds = [port.baud] if port.baud else BAUDS
     with closing(SerialLine(port, bauds[0])) as line:
         connection = Connection(line, port.timeout)
         yield connection, connection.greet(bauds)
@@ -70,15 +70,22 @@ def open_board(port: Port, model: Model, load: bool) -> Iterator[BoardBackend]:
     graph = model.graph
     with connect(port) as (connection, identity):
         backend = (CopiedBackend if port.rescue else BoardBackend)(connection, identity, graph)
+        held = HeldModel(port.name, identity, BoardBackend(connection, identity, graph))
+        whole = replace(model, state=initial_state(graph) | model.state)
         if load:
+            held.save_before_loading(whole)
             with progress.status("loading the model"):
-                backend.load(initial_state(graph) | model.state)
+                backend.load(whole.state)
+            board_records.note_loaded(port.name, identity, whole)
+        else:
+            held.check_named_by(whole)
         try:
             yield backend
         except CheckError as error:
             if not (port.rescue and isinstance(backend, CopiedBackend) and backend.copy):
                 raise
-            saved = replace(model, state=backend.copy).save(port.rescue)
+            saved = replace(model, state=backend.copy).save(free_name(port.rescue))
+            board_records.note_saved(saved)
             learned = f"what it had learned from {backend.copied_after:,} images"
             raise CheckError(f"{error} ({learned} is in {saved})") from None
 
@@ -94,8 +101,17 @@ def board_info(port: PortLike, net: Net | None = None, *, data: Data = "sample")
     return BoardInfo(identity, baud, identity.stamp == model_stamp(model.graph, model.state))
 
 
-def read_board(port: PortLike, net: Net, *, data: Data = "sample") -> Model:
-    """The model that the chip holds now. `net` gives the description and the class names."""
-    port, model = as_port(port), model_for_hardware(net, data)
-    with open_board(port, model, load=False) as backend, progress.status("reading the model"):
-        return replace(model, state=backend.read_state())
+def read_board(port: PortLike, net: Net, *, data: Data | None = None) -> Model:
+    """The model that the chip holds now, with the description of `net`.
+
+    The class names and the preparation are those that this computer gave the chip. If it didn't,
+    they come from `net` if that is a model, or else from `data`.
+    """
+    port, opened = as_port(port), open_net(net)
+    if isinstance(opened, Model) or data is None:
+        model = model_for_hardware(opened, "sample")
+    else:
+        model = untrained(*network_and_data(opened, data))
+    with connect(port) as (connection, identity):
+        held = HeldModel(port.name, identity, BoardBackend(connection, identity, model.graph))
+        return held.as_model(model, knows_names=isinstance(opened, Model) or data is not None)

@@ -24,7 +24,7 @@ from snnhw.ir.graph import lower
 from snnhw.ir.schedule import images_shown
 from snnhw.report.page import render
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import check_writable, write_all
+from snnhw.spec.files import about_to_write, write_all
 from snnhw.spec.network import Network
 
 REPORT, PREDICTIONS = "compare.html", "predictions.csv"
@@ -112,9 +112,8 @@ def compare(
     if seeds is not None and not (isinstance(seeds, int) and 1 <= seeds <= MOST_SEEDS):
         raise InputError(f"seeds must be a whole number from 1 to {MOST_SEEDS}, not {seeds}")
     files = [] if out is None else [Path(out, REPORT), Path(out, PREDICTIONS)]
-    for file in files:
-        check_writable(file)
-    network, dataset = network_and_data(config, data)
+    with about_to_write(*files):
+        network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
     usual_seeds, usual_widths = default_plan(network, len(dataset.train))
     seeds = seeds or usual_seeds

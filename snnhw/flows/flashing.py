@@ -1,78 +1,98 @@
-"""`board flash`: writing what `synth` built into a board's flash."""
+"""`board flash`: writing what `synth` built into a board's flash, or straight into its FPGA."""
 
-import json
-import subprocess
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from snnhw.flows import progress
-from snnhw.flows.hardware import BOOT_IMAGE, MANIFEST
+from snnhw.flows.manifest import BOOT_IMAGE, read_manifest
 from snnhw.fpga.boards import Board, find_board
+from snnhw.fpga.bootloader import has_bootloader
 from snnhw.fpga.synthesis import FAMILIES
 from snnhw.ir.boot import BOOT_ADDRESS
 from snnhw.spec.errors import InputError, ToolError
 
-TIMEOUT_SECONDS = 600
+WITHOUT_BOOT_IMAGE = (
+    "Unless the flash has this build's boot.bin, the chip holds no model until a host loads one, "
+    "as eval, predict and train do with --backend board."
+)
 
 
 @dataclass(frozen=True)
 class Flashed:
     board: str
     commands: list[list[str]]
+    note: str = ""
 
 
-def flash(build: str | Path = "out", *, board: str | None = None, dry_run: bool = False) -> Flashed:
-    """`build` is the folder that `synth` or `run` wrote, or the bitstream in it."""
-    folder = Path(build).parent if Path(build).is_file() else Path(build)
-    target, boots = _read_manifest(folder)
-    if board is not None and find_board(board).name != target.name:
-        raise InputError(f"{folder} was built for {target.name}, not for {board}")
+def flash(
+    build: str | Path = "out",
+    *,
+    board: str | None = None,
+    dry_run: bool = False,
+    sram: bool = False,
+    overwrite_bootloader: bool = False,
+) -> Flashed:
+    """`build` is the folder that `synth` or `run` wrote, or the bitstream in it.
 
+    With `sram`, the FPGA runs it until power-off, and the flash stays as it is.
+    """
+    if sram and overwrite_bootloader:
+        raise InputError("--sram writes no flash, so leave out --overwrite-bootloader")
+    target, bitstream, boot_image = _checked_build(Path(build), board)
     # The bitstream goes last, so that the chip starts only once its model is in place.
-    files = {folder / BOOT_IMAGE: BOOT_ADDRESS} if boots else {}
-    files[folder / FAMILIES[target.chip.family].bitstream] = 0
-    if Path(build).is_file() and Path(build) not in files:
-        raise InputError(f"{build} is not the bitstream of the build in {folder}")
-    for path in files:
-        if not path.is_file() or not path.stat().st_size:
-            raise InputError(f"{path} is missing or empty; run `snnhw synth` again")
-    if target.programmer is None:
+    files = ({boot_image: BOOT_ADDRESS} if boot_image else {}) | {bitstream: 0}
+    if (programmer := target.programmer) is None:
         steps = " and ".join(f"{path} at {address:#x}" for path, address in files.items())
         raise InputError(f"snnhw knows no programmer for {target.name}: write {steps} with its own")
 
-    commands = [target.flash_command(path, address) for path, address in files.items()]
-    if not dry_run:
-        target.programmer.find()
-        for path, command in zip(files, commands, strict=True):
-            with progress.status(f"writing {path}"):
-                _run(command)
-    return Flashed(target.name, commands)
+    note = ""
+    if sram:
+        commands, note = [target.sram_command(bitstream)], WITHOUT_BOOT_IMAGE if boot_image else ""
+    else:
+        if target.after_bootloader and not overwrite_bootloader:
+            files[bitstream], note = _place_for_bitstream(target, dry_run)
+        commands = [target.flash_command(path, address) for path, address in files.items()]
+    for command in [] if dry_run else commands:
+        with progress.status(f"writing {Path(command[-1]).name}"):
+            output = programmer.run(command)
+        # iceprog's last word on the FPGA's "done" pin is its only sign of a failed load.
+        if sram and re.findall(r"cdone: (\w+)", output)[-1:] == ["low"]:
+            raise ToolError(
+                "the FPGA did not take the bitstream: the board's jumpers must be set for SRAM "
+                "programming, which they are not as it is sold; without --sram they needn't be"
+            )
+    return Flashed(target.name, commands, note)
 
 
-def _read_manifest(folder: Path) -> tuple[Board, bool]:
-    if not (path := folder / MANIFEST).is_file():
-        raise InputError(f"there is no build in {folder}; `snnhw synth --out {folder}` makes one")
-    try:
-        manifest = json.loads(path.read_bytes())
-        return find_board(str(manifest["board"])), bool(manifest["boots_from_flash"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged; run `snnhw synth` again") from None
+def _checked_build(build: Path, board: str | None) -> tuple[Board, Path, Path | None]:
+    """The board, the bitstream and the boot image of a build that is whole and current."""
+    folder = build.parent if build.is_file() else build
+    manifest = read_manifest(folder)
+    built_for = find_board(manifest.board)
+    target = built_for if board is None else find_board(board)
+    if target.platform != built_for.platform:
+        raise InputError(f"{folder} was built for {built_for.name}, not for {board}")
+    bitstream = folder / FAMILIES[target.chip.family].bitstream
+    boot_image = folder / BOOT_IMAGE if manifest.boots_from_flash else None
+    if build.is_file() and build not in (bitstream, boot_image):
+        raise InputError(f"{build} is not the bitstream of the build in {folder}")
+    for path in filter(None, (bitstream, boot_image)):
+        manifest.check_file(path)
+    manifest.check_models(folder)
+    return target, bitstream, boot_image
 
 
-def _run(command: list[str]) -> None:
-    try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=TIMEOUT_SECONDS,
+def _place_for_bitstream(board: Board, dry_run: bool) -> tuple[int, str]:
+    """The address, and a note. It is 0 only if the flash is seen to have no bootloader."""
+    address = board.after_bootloader
+    if dry_run:
+        return address, "The flash is read first. If it has no bootloader, the offset is 0."
+    with progress.status("looking for a bootloader"):
+        found = has_bootloader(board)
+    if found is None:
+        return address, (
+            f"The flash could not be read, so the bitstream is at {address:#x}, where only a "
+            "bootloader starts it. If the board has none, add --overwrite-bootloader."
         )
-    except subprocess.TimeoutExpired:
-        raise ToolError(
-            f"{command[0]} did not finish in {TIMEOUT_SECONDS:g} s; plug the board in again"
-        ) from None
-    if done.returncode:
-        lines = done.stdout.decode(errors="replace").strip().splitlines()
-        said = " ".join(line.strip() for line in lines[-3:]) or f"status {done.returncode}"
-        raise ToolError(f"{command[0]} failed: {said}")
+    return (address, f"The bootloader is kept, and starts {address:#x}.") if found else (0, "")

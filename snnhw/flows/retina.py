@@ -17,7 +17,7 @@ from snnhw.model.recovery.quality import Edges
 from snnhw.model.recovery.table import RankTable, fit_table, load_table, shipped_table
 from snnhw.report import retina as draw
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import check_folder, write_all
+from snnhw.spec.files import about_to_write, check_folder, write_all
 
 METHODS = ("plain", "focal", "lsqr")
 SHOWN_SHARES = (0.01, 0.05, 0.1, 0.5)
@@ -61,10 +61,14 @@ def retina(
     corrected, least_squares = _choices(method, spikes)
     if fit and table is not None:
         raise InputError("give either --table or --fit, not both")
-    ranks = shipped_table(corrected) if table is None else load_table(table)
-    check_pairing(corrected, ranks, least_squares)
-    eye, paths = choose_eye(backend, port, net, corrected), _pictures(images)
-    originals = [eye.look_at(it, size) for it in paths]
+    names = _names(paths := _pictures(images))
+    outputs = [f"{name}.{end}" for name in names for end in ("reconstructions.png", "spikes.npz")]
+    outputs += ["filters.png", "table.png", "quality.png", *["table.npz"] * fit]
+    with about_to_write(*(out / name for name in outputs)):
+        ranks = shipped_table(corrected) if table is None else load_table(table)
+        check_pairing(corrected, ranks, least_squares)
+        eye = choose_eye(backend, port, net, corrected)
+        originals = [eye.look_at(path, size) for path in paths]
 
     files: dict[Path, bytes] = {}
     if fit:
@@ -72,7 +76,7 @@ def retina(
             ranks = fit_table(originals, scales=eye.retina.scales, corrected=corrected)
         files[out / "table.npz"] = ranks.to_bytes()
     decode = partial(reconstruct, table=ranks, least_squares=least_squares)
-    recoveries, names = [], _names(paths)
+    recoveries = []
     with progress.bar("retina", len(paths)) as bar:
         for path, name, original, code in zip(
             paths, names, originals, eye.encode(originals), strict=True
@@ -93,7 +97,7 @@ def retina(
     files[out / "table.png"] = draw.rank_table(ranks)
     if curves := {name: it.curve for name, it in zip(names, recoveries, strict=True) if it.curve}:
         files[out / "quality.png"] = draw.quality(curves)
-    _write(files, paths)
+    write_all(files)
     return Study(ranks, recoveries, list(files))
 
 
@@ -108,14 +112,16 @@ def decode_spikes(
     """Write the picture that each saved code stands for. A code says itself if it is FoCal's."""
     check_folder(out := Path(out))
     corrected, least_squares = _choices(method, spikes)
-    paths, ranks = _listed(codes), None if table is None else load_table(table)
-    files = {}
-    for path, name, code in zip(paths, _names(paths), list(map(load_code, paths)), strict=True):
+    paths, files = _listed(codes), {}
+    outputs = [out / f"{name.removesuffix('.spikes')}.decoded.png" for name in _names(paths)]
+    with about_to_write(*outputs):
+        ranks, loaded = None if table is None else load_table(table), list(map(load_code, paths))
+    for path, output, code in zip(paths, outputs, loaded, strict=True):
         if corrected and not code.corrected:
             raise InputError(f"{path} is a plain code, and focal is a way to encode")
         image = reconstruct(code.first(spikes), ranks, least_squares=least_squares)
-        files[out / f"{name.removesuffix('.spikes')}.decoded.png"] = draw.picture(image)
-    _write(files, paths)
+        files[output] = draw.picture(image)
+    write_all(files)
     return list(files)
 
 
@@ -166,9 +172,3 @@ def _names(paths: list[Path]) -> list[str]:
             name = f"{path.stem}-{number}"
         names[name.lower()] = name
     return list(names.values())
-
-
-def _write(files: dict[Path, bytes], inputs: list[Path]) -> None:
-    for path in {it.resolve() for it in files} & {it.resolve() for it in inputs}:
-        raise InputError(f"a result would replace {path}; choose another --out")
-    write_all(files)

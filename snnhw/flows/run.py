@@ -6,23 +6,35 @@ from pathlib import Path
 
 from snnhw.data.sources import Data
 from snnhw.flows.comparison import Comparison, compare
-from snnhw.flows.hardware import DESCRIPTION, Built, Exported, check_description_kept, export, synth
+from snnhw.flows.descriptions import description_files
+from snnhw.flows.hardware import (
+    DESCRIPTION,
+    Built,
+    Exported,
+    build_paths,
+    export,
+    export_paths,
+    synth,
+)
 from snnhw.flows.inputs import Config, network_and_data
 from snnhw.flows.lockstep import Verification
+from snnhw.flows.manifest import MODEL
 from snnhw.flows.provenance import hardware_options, provenance, training_options
 from snnhw.flows.verification import verify
 from snnhw.fpga.boards import find_board
 from snnhw.fpga.fit import fitting_mapping
 from snnhw.fpga.synthesis import check_tools
 from snnhw.ir.mapping import Lanes
+from snnhw.model.archive import check_replaceable
+from snnhw.model.file import FORM
 from snnhw.report.page import render
 from snnhw.report.weights import weight_maps
 from snnhw.sim.compiler import find_compiler
-from snnhw.spec.files import check_writable, write_all, write_atomically
+from snnhw.spec.files import about_to_write, write_all, write_atomically
 
 VERIFIED_IMAGES = 5000
 REPORT, MISMATCH_REPORT, PLOT = "report.html", "mismatch.html", "weights.png"
-MODEL = "model.npz"
+WAVEFORMS = {True: "mismatch-learning.vcd", False: "mismatch-inference.vcd"}  # By `learn`.
 
 
 @dataclass(frozen=True)
@@ -60,13 +72,14 @@ def run(
     """Train in float and fixed point, verify the gateware, build it, and report on it all."""
     # Whatever can be refused is refused before the long work.
     out, target = Path(out), find_board(board)
-    for name in (REPORT, MISMATCH_REPORT, PLOT, MODEL, DESCRIPTION):
-        check_writable(out / name)
+    own = [out / name for name in (REPORT, MISMATCH_REPORT, PLOT, MODEL, *WAVEFORMS.values())]
+    check_replaceable(out / MODEL, FORM)
     check_tools(target)
     find_compiler()
-    network, dataset = network_and_data(config, data)
+    with about_to_write(*own, *export_paths(out), *build_paths(out, target)):
+        network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
-    check_description_kept(config, network, out)
+    description_files(out / DESCRIPTION, network, config)
     fitting_mapping(network, target, lanes)
 
     comparison = compare(network, dataset, seeds=1)
@@ -79,7 +92,7 @@ def run(
             lanes=lanes,
             learn=learn,
             images=min(len(split), VERIFIED_IMAGES),
-            waveform=out / f"mismatch-{'learning' if learn else 'inference'}.vcd",
+            waveform=out / WAVEFORMS[learn],
         )
         for net, learn, split in ((network, True, dataset.train), (model, False, dataset.test))
     )
@@ -102,8 +115,8 @@ def run(
     built = synth(model, out, board=board, lanes=lanes)
     drawn = {out / REPORT: page(built=built), out / PLOT: picture}
     outputs = Outputs(
-        model=model.save(out / MODEL),
         exported=export(model, out, board=board, lanes=lanes),
+        model=model.save(out / MODEL),
         built=built,
         report=out / REPORT,
         plot=out / PLOT,

@@ -16,7 +16,7 @@ from snnhw.ir.schedule import shuffles
 from snnhw.model.file import Model
 from snnhw.sim.simulators import find_simulator
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import check_writable
+from snnhw.spec.files import about_to_write
 
 SLOW_SIMULATOR_IMAGES = 10
 RETINA_PIXELS = 2**17  # Unless told otherwise, a retina alone is shown images up to this in all.
@@ -47,20 +47,22 @@ def verify(
     simulator.check_board(target)
     if not 0 <= stall <= MAX_STALL:
         raise InputError(f"stall must be from 0 to {MAX_STALL}, not {stall}")
-    if waveform is not None:
-        check_writable(waveform := Path(waveform))
-    opened = open_net(net)
+    outputs = [] if waveform is None else [waveform := Path(waveform)]
+    with about_to_write(*outputs):
+        opened = open_net(net)
     network = opened.network if isinstance(opened, Model) else opened
     if not network.layers:
         if learn:
             network.check_classifies()
         mapping, (height, width, _) = choose_mapping(lower(network), target, lanes), network.shape
         usual = max(RETINA_PIXELS // (height * width), 2) if simulator.fast else 1
-        scenes = load_scenes(data, height, width, images, usual)
+        with about_to_write(*outputs):
+            scenes = load_scenes(data, height, width, images, usual)
         lockstep = RetinaLockstep(untrained(network), mapping, simulator, scenes, None, stall)
         return lockstep.run(waveform)
 
-    network, dataset = net_and_data(opened, data)
+    with about_to_write(*outputs):
+        network, dataset = net_and_data(opened, data)
     mapping = choose_mapping(lower(network), target, lanes)
 
     split = dataset.test

@@ -8,12 +8,12 @@ from pathlib import Path
 from threading import Event
 
 from snnhw.data.sources import Data
-from snnhw.flows import progress
+from snnhw.flows import board_records, progress
 from snnhw.flows.hardware import board_design, configured_board
 from snnhw.flows.inputs import Net, model_for_hardware
+from snnhw.fpga.baud import MIN_CYCLES_PER_BIT
 from snnhw.fpga.boards import find_board
 from snnhw.fpga.fit import choose_mapping
-from snnhw.fpga.top import MIN_CYCLES_PER_BIT
 from snnhw.ir.mapping import Lanes
 from snnhw.sim import terminal
 from snnhw.sim.board import SimulatedBoard
@@ -64,6 +64,7 @@ def virtual_board(
 
     with progress.status("building the simulation"):
         simulated = SimulatedBoard(top.serial, flash)
+    board_records.note_built(model)
     with simulated:
         with progress.status("booting"):
             while simulated.run(terminal.SLICE_CYCLES):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from snnhw.fpga.platforms import Platform, all_platforms, open_platform, plain
-from snnhw.fpga.pll import Dividers, pll_clocks
+from snnhw.fpga.pll import Dividers, pll_clocks, with_jitter
 from snnhw.fpga.programmers import ICEPROG, ICESPROG, OPENFPGALOADER, Programmer
 from snnhw.ir.mapping import SPRAMS
 from snnhw.spec.errors import InputError
@@ -33,9 +33,12 @@ class Board:
     chip: Chip
     clock_mhz: float
     baud: int = 3_000_000
+    max_baud: int | None = None  # Of its USB bridge, if that is known.
     programmer: Programmer | None = None
     programmer_options: tuple[str, ...] = ()
-    held_high: tuple[tuple[str, str], ...] = ()  # Pins, each as (resource, subsignal).
+    flash_options: tuple[str, ...] = ()
+    after_bootloader: int = 0  # Where the bitstream goes if the flash starts with a bootloader.
+    pulled_up: tuple[tuple[str, ...], ...] = ()  # Pins, as a resource and its subsignals.
 
     def make_platform(self) -> Any:
         """A new one each time, because a platform hands out each pin only once."""
@@ -49,6 +52,11 @@ class Board:
             return {source_mhz: None}
         return {**pll_clocks(self.chip.family, source_mhz), source_mhz: None}
 
+    def needed_mhz(self) -> float:
+        """The Fmax that a design needs at this clock. The analysis leaves the PLL's jitter out."""
+        has_pll = self.clocks().get(round(self.clock_mhz, 3)) is not None
+        return with_jitter(self.clock_mhz) if has_pll else self.clock_mhz
+
     def flash_command(self, file: Path, offset: int = 0) -> list[str]:
         """Writes `file` to flash. The programmers erase whole blocks, of up to 64 KiB."""
         if self.programmer is None:
@@ -56,9 +64,18 @@ class Board:
                 f"snnhw knows no programmer for {self.name}: "
                 f"write {file} to its flash at {offset:#x} with the board's own"
             )
-        options = [*self.programmer_options, *self.programmer.options]
+        options = [*self.programmer_options, *self.flash_options, *self.programmer.flash_options]
         # An absolute path can't be taken for an option.
         return [self.programmer.name, *options, "-o", str(offset), str(file.absolute())]
+
+    def sram_command(self, bitstream: Path) -> list[str]:
+        """Configures the FPGA directly, until power-off."""
+        if self.programmer is None or self.programmer.sram_options is None:
+            raise InputError(
+                f"the programmer of {self.name} can only write flash; leave out --sram"
+            )
+        options = [*self.programmer_options, *self.programmer.sram_options]
+        return [self.programmer.name, *options, str(bitstream.absolute())]
 
 
 UP5K = Chip("iCE40 UP5K", "ice40", 5280, block_rams=30, sprams=SPRAMS, speed="u", usual_mhz=42)
@@ -82,24 +99,37 @@ CHIPS = {
     },
 }
 
+ICEBREAKER = {"max_baud": 12_000_000, "programmer": ICEPROG}
 ICESUGAR = {"baud": CAUTIOUS_BAUD, "programmer": ICESPROG}
 ULX3S = {
+    "max_baud": 3_000_000,
     "programmer": OPENFPGALOADER,
     "programmer_options": ("-b", "ulx3s"),
-    # With this pin low, the board's ESP32 may reset the FPGA.
-    "held_high": (("esp32", "gpio0"),),
+    # The flash may come write-protected. openFPGALoader protects it again afterwards.
+    "flash_options": ("--unprotect-flash",),
+    "after_bootloader": 0x200000,
+    # With its GPIO0 low, the board's ESP32 may reset the FPGA. That pin is L2 up to v3.0, and on
+    # v3.1.7 it is F1, which amaranth-boards calls `en`. A pull-up on both suits every revision.
+    "pulled_up": (("esp32", "gpio0", "en"),),
 }
-ECPIX5 = {"programmer": OPENFPGALOADER, "programmer_options": ("-b", "ecpix5")}
+ECPIX5 = {
+    "max_baud": 12_000_000,
+    "programmer": OPENFPGALOADER,
+    "programmer_options": ("-b", "ecpix5"),
+}
+# It has an FT4232H. Older releases of openFPGALoader know that cable, but not `-b ecpix5_r03`.
+ECPIX5_R03: dict[str, Any] = ECPIX5 | {"programmer_options": ("--cable", "ft4232")}
 
 BOARDS = {
     board.name: board
     for board in (
-        Board("icebreaker", "icebreaker:ICEBreakerPlatform", UP5K, 42, programmer=ICEPROG),
+        Board("icebreaker", "icebreaker:ICEBreakerPlatform", UP5K, 42, **ICEBREAKER),
         Board("icesugar", "icesugar:ICESugarPlatform", UP5K, 42, **ICESUGAR),
         Board("ulx3s-25f", "ulx3s:ULX3S_25F_Platform", ECP5_25F, 75, **ULX3S),
         Board("ulx3s-45f", "ulx3s:ULX3S_45F_Platform", ECP5_45F, 75, **ULX3S),
         Board("ulx3s-85f", "ulx3s:ULX3S_85F_Platform", ECP5_85F, 75, **ULX3S),
         Board("ecpix5", "ecpix5:ECPIX585Platform", ECP5_85F, 75, **ECPIX5),
+        Board("ecpix5-r03", "ecpix5:ECPIX585Platform", ECP5_85F, 75, **ECPIX5_R03),
     )
 }
 
@@ -114,9 +144,8 @@ def find_board(name: str) -> Board:
     if len(usable) == 1:
         return _board_on(usable[0])
     if usable:
-        raise InputError(
-            f"{name} comes in several sizes: say {' or '.join(it.name for it in usable)}"
-        )
+        sizes = " or ".join(platform.name for platform in usable)
+        raise InputError(f"{name} comes in several sizes: say {sizes}")
     if any(platform.device in CHIPS for platform in named):
         raise InputError(f"{name} has no UART in amaranth-boards, and the host needs one")
     if named:
@@ -131,7 +160,8 @@ def find_board(name: str) -> Board:
 
 def unlisted_boards() -> list[str]:
     listed = {board.platform for board in BOARDS.values()}
-    return [it.name for it in all_platforms() if _is_usable(it) and it.path not in listed]
+    usable = filter(_is_usable, all_platforms())
+    return [platform.name for platform in usable if platform.path not in listed]
 
 
 def _is_usable(platform: Platform) -> bool:
@@ -140,11 +170,11 @@ def _is_usable(platform: Platform) -> bool:
 
 def _board_on(platform: Platform) -> Board:
     chip, module = CHIPS[platform.device], platform.path.partition(":")[0]
-    relatives = [it for it in BOARDS.values() if it.platform.startswith(f"{module}:")]
+    relatives = [board for board in BOARDS.values() if board.platform.startswith(f"{module}:")]
     for board in relatives:
         if board.platform == platform.path:
             return board
     if relatives:  # The same circuit board with a chip of another size.
         return replace(relatives[0], name=platform.name, platform=platform.path, chip=chip)
     board = Board(platform.name, platform.path, chip, chip.usual_mhz, CAUTIOUS_BAUD)
-    return replace(board, clock_mhz=max(it for it in board.clocks() if it <= chip.usual_mhz))
+    return replace(board, clock_mhz=max(mhz for mhz in board.clocks() if mhz <= chip.usual_mhz))

@@ -19,11 +19,12 @@ def dividers_for(board: Board) -> Dividers | None:
     """The PLL's settings, or None if the board runs straight from its oscillator."""
     clocks, wanted = board.clocks(), round(board.clock_mhz, 3)
     if wanted not in clocks:
-        slower, faster = [it for it in clocks if it < wanted], [it for it in clocks if it > wanted]
-        nearest = sorted(slower)[-1:] + sorted(faster)[:1] or clocks
+        slower = sorted(mhz for mhz in clocks if mhz < wanted)
+        faster = sorted(mhz for mhz in clocks if mhz > wanted)
+        nearest = slower[-1:] + faster[:1] or clocks
         raise InputError(
             f"{board.name} can't make a clock of {board.clock_mhz:g} MHz; "
-            f"the nearest that it can is {' or '.join(f'{it:g}' for it in nearest)}"
+            f"the nearest that it can is {' or '.join(f'{mhz:g}' for mhz in nearest)}"
         )
     return clocks[wanted]
 

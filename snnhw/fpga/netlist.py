@@ -74,7 +74,7 @@ class Wired:
         self.wires: dict[str, Signal] = {}
         for name, member in component.signature.members.items():
             stream = getattr(component, name)
-            fields = {field: Shape.cast(it.shape) for field, it in stream.payload.shape()}
+            fields = {key: Shape.cast(field.shape) for key, field in stream.payload.shape()}
             port = Port(name, member.flow == wiring.In, not isinstance(stream.ready, Const), fields)
             self.ports.append(port)
             self._wire(port.valid, stream.valid, port.into_design)
@@ -102,9 +102,9 @@ def convert(design: str, script: str) -> str:
     """Read RTLIL into Yosys, run `script`, which ends in a write command, and give its output."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "design.il").write_text(design)
+        (folder / "design.il").write_bytes(design.encode())  # Yosys refuses Windows' line ends.
         run_tool("yosys", ["-q", "-p", f"read_rtlil design.il; {script} output"], folder)
-        return (folder / "output").read_text()
+        return (folder / "output").read_text(encoding="utf-8")
 
 
 def to_verilog(design: str) -> str:

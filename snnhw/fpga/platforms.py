@@ -41,11 +41,11 @@ def _add_plain_leds(platform: Any) -> None:
     """If the board has only RGB ones: the first one's red, and then the green of each."""
     from amaranth.build import Resource  # Not at the top, where it would slow `snnhw --help`.
 
-    coloured = [it for (name, _), it in sorted(platform.resources.items()) if name == "rgb_led"]
+    coloured = [led for (name, _), led in sorted(platform.resources.items()) if name == "rgb_led"]
     if coloured and ("led", 0) not in platform.resources:
         wanted = [(coloured[0], "r"), *((led, "g") for led in coloured)]
         for number, (led, colour) in enumerate(wanted):
-            (pins,) = next(it.ios for it in led.ios if it.name == colour)
+            (pins,) = next(part.ios for part in led.ios if part.name == colour)
             platform.add_resources([Resource("led", number, pins, led.attrs)])
 
 
@@ -61,7 +61,7 @@ def all_platforms() -> tuple[Platform, ...]:
             device = kind.device if isinstance(getattr(kind, "device", None), str) else ""
             size = f"-{device.rpartition('-')[2].lower()}" if len(kinds) > 1 else ""
             pins = getattr(kind, "resources", None)
-            has_uart = isinstance(pins, list) and any(it.name == "uart" for it in pins)
+            has_uart = isinstance(pins, list) and any(pin.name == "uart" for pin in pins)
             short = module_name.replace("_", "-") + size
             found.append(Platform(short, f"{module_name}:{name}", device, has_uart))
     return tuple(found)

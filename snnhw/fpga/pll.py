@@ -7,6 +7,16 @@ Dividers = dict[str, int]
 
 # Of the oscillator's frequency after its divider, in both families.
 SLOWEST_COMPARISON_MHZ = 10
+# Period jitter, peak to peak. Lattice's iCE40 data sheets give 5% of a period on one side of
+# 100 MHz and 450 ps on the other, and differ on which side is which, so the larger one counts.
+# The ECP5 is given the same margin.
+JITTER_SHARE, JITTER_NS = 0.05, 0.45
+
+
+def with_jitter(clock_mhz: float) -> float:
+    """The frequency of the shortest cycle that a PLL may put out, in MHz."""
+    period_ns = 1000 / clock_mhz
+    return 1000 / (period_ns - max(JITTER_SHARE * period_ns, JITTER_NS))
 
 
 def pll_clocks(family: str, source_mhz: float) -> dict[float, Dividers]:

@@ -52,23 +52,34 @@ class Placement:
     resources: dict[str, dict[str, int]]  # For each kind of cell, `used` and `available`.
 
 
+class TimingError(CheckError):
+    """No placement was fast enough. The best of them reached `fmax_mhz`."""
+
+    def __init__(self, message: str, fmax_mhz: float = 0) -> None:
+        super().__init__(message)
+        self.fmax_mhz = fmax_mhz
+
+
 def check_tools(board: Board) -> None:
     for tool in FAMILIES[board.chip.family].tools:
         find_tool(tool)
 
 
 def read_logs(folder: Path) -> str:
-    return "".join(it.read_text() for end in ("rpt", "tim") for it in folder.glob(f"{NAME}.{end}"))
+    logs = (folder / f"{NAME}.{suffix}" for suffix in ("rpt", "tim"))
+    return "".join(log.read_text("utf-8", "replace") for log in logs if log.exists())
 
 
 def prepare(top: Top) -> Any:
     """Amaranth's build plan: the netlist, pin constraints, a Yosys script and the commands."""
     board, platform, m = top.board, top.board.make_platform(), Module()
     m.submodules.top = top
-    for resource, subsignal in board.held_high:
-        pin = getattr(platform.request(resource, dir="-"), subsignal)
-        m.submodules[f"{resource}_{subsignal}"] = strap = io.Buffer(io.Direction.Output, pin)
-        m.d.comb += strap.o.eq(1)
+    for resource, *subsignals in board.pulled_up:
+        pins = platform.request(resource, dir="-")
+        for name in subsignals:
+            strap = io.Buffer(io.Direction.Output, getattr(pins, name))
+            m.submodules[f"{resource}_{name}"] = strap
+            m.d.comb += strap.oe.eq(0)  # Not driven, so that it can fight no other driver.
     return platform.build(
         m,
         name=NAME,
@@ -88,7 +99,11 @@ class Build:
         self.board, self.folder, plan = top.board, folder, prepare(top)
         plan.extract(folder)
         commands = json.loads(plan.files[f"build_{NAME}.json"])["commands"]
-        self.yosys, self.nextpnr, self.packer = commands
+        self.yosys, nextpnr, self.packer = commands
+        # nextpnr gives an ECP5-5G's block RAM a third of the delay of grade 8's, which we don't
+        # trust. So it places and times the plain part of that grade, whose tiles are the same.
+        self.nextpnr = [word.replace("--um5g-", "--um-") for word in nextpnr]
+        self.is_5g = self.nextpnr != nextpnr
 
     def synthesise(self) -> None:
         self._run(self.yosys)
@@ -105,7 +120,7 @@ class Build:
                     "--lanes, a simpler encoder.kernel or a larger board"
                 ) from None
             raise
-        report = json.loads((self.folder / "report.json").read_text())
+        report = json.loads((self.folder / "report.json").read_bytes())
         cells, counts = FAMILIES[self.board.chip.family].resources, report["utilization"]
         return Placement(
             seed=seed,
@@ -115,6 +130,9 @@ class Build:
 
     def pack(self) -> None:
         """Makes the bitstream of the last placement."""
+        if self.is_5g:
+            config = self.folder / f"{NAME}.config"
+            config.write_bytes(config.read_bytes().replace(b" LFE5UM-", b" LFE5UM5G-"))
         self._run(self.packer)
 
     def _run(self, command: list[str]) -> None:
@@ -124,20 +142,22 @@ class Build:
 def build(
     top: Top, folder: Path, announce: Callable[[str], None], seeds: tuple[int, ...] = SEEDS
 ) -> Placement:
-    """Build in `folder`, trying each placement seed until one meets timing."""
+    """Build in `folder`, trying each placement seed until one meets timing despite jitter."""
     board, steps = top.board, Build(top, folder)
     announce("synthesis")
     steps.synthesise()
-    best = 0.0
+    best, needed = 0.0, board.needed_mhz()
     for seed in seeds:
         announce(f"place and route, seed {seed}")
         placement = steps.place(seed)
-        if placement.fmax_mhz >= board.clock_mhz:
+        if placement.fmax_mhz >= needed:
             announce("packing")
             steps.pack()
             return placement
         best = max(best, placement.fmax_mhz)
-    raise CheckError(
-        f"timing is not met on {board.name}: the clock is {board.clock_mhz:g} MHz, and the best of "
-        f"{len(seeds)} placements reaches {best:.1f} MHz; lower --clock, or use fewer --lanes"
+    raise TimingError(
+        f"timing is not met on {board.name}: the clock is {board.clock_mhz:g} MHz, which with its "
+        f"jitter needs {needed:.1f} MHz, and the best of {len(seeds)} placements reaches "
+        f"{best:.1f} MHz; lower --clock, or use fewer --lanes",
+        best,
     )

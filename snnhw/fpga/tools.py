@@ -41,7 +41,8 @@ def run_tool(name: str, arguments: list[str], folder: Path) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
     ) as process:
         for line in process.stdout or []:
             if line.startswith(FIRST_CALL):

@@ -7,38 +7,13 @@ from amaranth import ClockDomain, Elaboratable, Module, Value
 from amaranth.build.res import ResourceError
 from amaranth.lib import io
 
+from snnhw.fpga.baud import cycles_per_bit
 from snnhw.fpga.boards import Board
 from snnhw.fpga.clock import Clock
 from snnhw.hdl.build import AnyCore
 from snnhw.hdl.port.serial_core import SerialCore, Surroundings
-from snnhw.spec.errors import InputError
 
 FLASH = "spi_flash_1x"
-MAX_BAUD_ERROR = 0.02
-MIN_CYCLES_PER_BIT = 4
-USUAL_BAUDS = (3_000_000, 2_000_000, 1_000_000, 921_600, 460_800, 230_400, 115_200)
-
-
-def cycles_per_bit(clock_mhz: float, baud: int) -> int:
-    if baud < 1200:
-        raise InputError(f"the baud rate must be at least 1,200, not {baud}")
-    if (problem := _baud_problem(clock_mhz, baud)) is None:
-        return round(clock_mhz * 1e6 / baud)
-    good = [it for it in USUAL_BAUDS if _baud_problem(clock_mhz, it) is None]
-    advice = f"--baud {min(good, key=lambda it: abs(it - baud))}" if good else "a lower --baud"
-    raise InputError(
-        f"a clock of {clock_mhz:g} MHz can't make {baud:,} baud: {problem}; "
-        f"use {advice}, or another --clock"
-    )
-
-
-def _baud_problem(clock_mhz: float, baud: int) -> str | None:
-    exact = clock_mhz * 1e6 / baud
-    if not MIN_CYCLES_PER_BIT <= exact < 2**32:
-        return f"a bit would last {exact:.3g} cycles, and needs {MIN_CYCLES_PER_BIT} or more"
-    if (error := abs(exact / round(exact) - 1)) > MAX_BAUD_ERROR:
-        return f"it misses by {error:.1%}, and a UART bears {MAX_BAUD_ERROR:.0%}"
-    return None
 
 
 class Top(Elaboratable):

@@ -157,7 +157,10 @@ class Connection:
                 raise CheckError(self._diagnosis())
             before, received = self.line.now(), self.line.read()
             messages = self.reader.feed(received)
-            self.replies += (it if it and len(it) >= HEADER_BYTES else DAMAGED for it in messages)
+            for message in messages:
+                self.replies.append(
+                    message if message and len(message) >= HEADER_BYTES else DAMAGED
+                )
             self.heard |= bool(received)
             self.understood |= any(messages)
             elapsed = min(self.line.now() - before, LONGEST_PAUSE)

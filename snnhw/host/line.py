@@ -24,7 +24,7 @@ class Port:
     """How to reach a board."""
 
     name: str
-    baud: int | None = None  # By default, the usual rates are tried in turn.
+    baud: int | None = None  # By default, the standard rates are tried in turn.
     timeout: float = 10  # Seconds without progress after which the driver gives up.
     keep_model: bool = False  # Use the model that the chip holds, and load none.
     rescue: Path | None = None  # Where the last copy of what it learned goes, if the board is lost.
@@ -109,7 +109,7 @@ class SerialLine:
 
 
 def known_ports() -> str:
-    found = sorted(it.device for it in list_ports.comports() if it.vid is not None)
+    found = sorted(port.device for port in list_ports.comports() if port.vid is not None)
     return f"the USB ports here are {', '.join(found)}" if found else "no USB port is plugged in"
 
 

@@ -1,4 +1,4 @@
-"""The books of one exchange: which requests are unsent, in flight or answered."""
+"""Which requests of one exchange are unsent, in flight or answered."""
 
 from collections import deque
 from collections.abc import Sequence

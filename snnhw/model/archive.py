@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from snnhw.spec.errors import InputError
+from snnhw.spec.files import write_atomically
 
 ZIP_MAGIC = b"PK"
 
@@ -28,6 +29,29 @@ def pack(
 def is_archive(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) == ZIP_MAGIC or path.suffix.lower() == ".npz"
+
+
+def check_replaceable(path: Path, form: str) -> None:
+    """An archive replaces one of its own form or a damaged one, and never data or a description."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        with zipfile.ZipFile(path) as file:
+            header = np.lib.format.read_array(io.BytesIO(file.read("header.npy")))
+        replaceable = json.loads(header.tobytes())["format"] == form
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        replaceable = is_archive(path.resolve())
+    except (KeyError, ValueError, TypeError):
+        replaceable = False
+    if not replaceable:
+        raise InputError(
+            f"this would replace {path}, which is another kind of file; choose another name"
+        )
+
+
+def write_archive(path: Path, form: str, content: bytes) -> Path:
+    check_replaceable(path, form)
+    return write_atomically(path, content)
 
 
 class Archive:

@@ -9,10 +9,9 @@ import numpy as np
 from snnhw.ir.arrays import State
 from snnhw.ir.graph import Graph, lower
 from snnhw.ir.memory_map import Register
-from snnhw.model.archive import open_archive, pack
+from snnhw.model.archive import open_archive, pack, write_archive
 from snnhw.spec.classes import numbered
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import write_atomically
 from snnhw.spec.network import MAX_SIDE, Network
 from snnhw.spec.preparation import Kind, Preparation
 from snnhw.spec.schema import from_table, to_table
@@ -46,7 +45,7 @@ class Model:
             "classes": self.classes,
             "preparation": self.preparation and asdict(self.preparation),
         }
-        return write_atomically(Path(path), pack(FORM, header, self.state, VERSION))
+        return write_archive(Path(path), FORM, pack(FORM, header, self.state, VERSION))
 
 
 def load_model(path: str | Path) -> Model:

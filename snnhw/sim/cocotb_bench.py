@@ -1,12 +1,15 @@
 """What the Verilog simulators share: a bench whose jobs cocotb carries out."""
 
+import json
+import secrets
 import shutil
 import socket
 import tempfile
 import threading
 from abc import abstractmethod
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Listener
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +17,18 @@ from snnhw.fpga.netlist import TOP, Wired
 from snnhw.sim.bench import Bench, Capture, Job, Waveform
 from snnhw.spec.errors import CheckError, ToolError
 
-SOCKET_VARIABLE = "SNNHW_BENCH_SOCKET"
+ADDRESS_VARIABLE = "SNNHW_BENCH"  # The host, the port and the key, as JSON.
 RECORDING = "waveform.vcd"
 
 
 class CocotbBench(Bench):
-    """cocotb runs in the simulator's process, so jobs reach it through a private socket."""
+    """cocotb runs in the simulator's process, so jobs reach it through a socket.
+
+    That is a loopback socket, which every system has, and a random key keeps others out of it.
+    """
 
     title: str
+    connection: Any = None
 
     def __init__(self, design: Wired, waveform: Waveform | None = None) -> None:
         self.waveform, runner = waveform, self.make_runner()
@@ -29,11 +36,10 @@ class CocotbBench(Bench):
         self.folder = Path(self.scratch.name)
         self._build(runner, self.sources(design))
 
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(str(self.folder / "socket"))
-            listener.listen()
-            listener.settimeout(0.2)
-            self.thread = threading.Thread(target=self._simulate, args=[runner], daemon=True)
+        key, self.stopped = secrets.token_hex(), threading.Event()
+        with Listener(("127.0.0.1", 0), authkey=key.encode()) as listener:
+            arguments = runner, listener.address, key
+            self.thread = threading.Thread(target=self._simulate, args=arguments, daemon=True)
             self.thread.start()
             self.connection = self._accept(listener)
         self.connection.send(design.ports)
@@ -69,7 +75,7 @@ class CocotbBench(Bench):
 
     def _build(self, runner: Any, sources: dict[str, str]) -> None:
         for name, text in sources.items():
-            (self.folder / name).write_text(text)
+            (self.folder / name).write_bytes(text.encode())
         try:
             runner.build(
                 sources=[self.folder / name for name in sources],
@@ -81,25 +87,31 @@ class CocotbBench(Bench):
         except (SystemExit, RuntimeError):
             raise self._failure() from None
 
-    def _simulate(self, runner: Any) -> None:
-        # A failure shows as a closed connection, and is reported from the log.
-        with suppress(SystemExit, RuntimeError):
+    def _simulate(self, runner: Any, address: tuple[str, int], key: str) -> None:
+        try:
             runner.test(
                 test_module="snnhw.sim.cocotb_server",
                 hdl_toplevel=TOP,
-                extra_env={SOCKET_VARIABLE: str(self.folder / "socket")},
+                extra_env={ADDRESS_VARIABLE: json.dumps([*address, key])},
                 results_xml=str(self.folder / "results.xml"),
                 log_file=self.folder / "log",
             )
+        except (SystemExit, RuntimeError):
+            pass  # A failure shows as a closed connection, and is reported from the log.
+        finally:
+            self.stopped.set()
+            if self.connection is None:  # Wake `_accept`, which has no time-out.
+                with suppress(OSError):
+                    socket.create_connection(address).close()
 
-    def _accept(self, listener: socket.socket) -> Connection:
-        while self.thread.is_alive():
-            with suppress(TimeoutError):
-                return Connection(listener.accept()[0].detach())
+    def _accept(self, listener: Listener) -> Any:
+        while not self.stopped.is_set():
+            with suppress(AuthenticationError, EOFError, ConnectionError):
+                return listener.accept()
         raise self._failure()
 
     def _failure(self) -> ToolError:
         log = self.folder / "log"
-        lines = log.read_text().strip().splitlines() if log.exists() else []
+        lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
         errors = [line.strip() for line in lines if "error" in line.lower()]
         return ToolError(f"{self.title} stopped: {' '.join(errors[:2] or lines[-2:])}")

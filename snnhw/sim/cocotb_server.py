@@ -1,5 +1,6 @@
 """The cocotb test that runs inside a Verilog simulator and carries out the bench's jobs."""
 
+import json
 import os
 from contextlib import suppress
 from multiprocessing.connection import Client
@@ -11,13 +12,15 @@ from cocotb.triggers import ClockCycles, RisingEdge
 
 from snnhw.fpga.netlist import Port
 from snnhw.sim.bench import CLOCK_NS, Capture, Driver, Job
-from snnhw.sim.cocotb_bench import SOCKET_VARIABLE
+from snnhw.sim.cocotb_bench import ADDRESS_VARIABLE
 from snnhw.spec.errors import CheckError
 
 
 @cocotb.test()
 async def serve_jobs(dut: Any) -> None:
-    with Client(os.environ[SOCKET_VARIABLE]) as connection, suppress(EOFError, BrokenPipeError):
+    host, number, key = json.loads(os.environ[ADDRESS_VARIABLE])
+    connection = Client((host, number), authkey=key.encode())
+    with connection, suppress(EOFError, ConnectionError):
         ports: list[Port] = connection.recv()
         for port in ports:
             inputs = [port.valid, *port.payload] if port.into_design else [port.ready] * port.stalls

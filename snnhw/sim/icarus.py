@@ -1,6 +1,5 @@
 """The bench on Icarus Verilog: the exported Verilog under cocotb, with cocotb's default flags."""
 
-import shutil
 from typing import Any
 
 from cocotb_tools.runner import Icarus
@@ -8,7 +7,7 @@ from cocotb_tools.runner import Icarus
 from snnhw.fpga.netlist import TOP, Wired, to_verilog
 from snnhw.sim.bench import CLOCK_NS
 from snnhw.sim.cocotb_bench import RECORDING, CocotbBench
-from snnhw.spec.errors import ToolError
+from snnhw.sim.installed import find_icarus
 
 RECORDER = """\
 `timescale 1ns / 1ps
@@ -22,18 +21,10 @@ endmodule
 """
 
 
-def find_icarus() -> str:
-    if not (path := shutil.which("iverilog")) or not shutil.which("vvp"):
-        raise ToolError(
-            "Icarus Verilog is missing: install the package iverilog (Homebrew: icarus-verilog)"
-        )
-    return path
-
-
 class Runner(Icarus):
     def _test_command(self) -> Any:
         # cocotb switches all dumping off, or records the whole run. Ours records a few images.
-        return [[it for it in command if it != "-none"] for command in super()._test_command()]
+        return [[word for word in words if word != "-none"] for words in super()._test_command()]
 
 
 class IcarusBench(CocotbBench):

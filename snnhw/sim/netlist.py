@@ -14,6 +14,6 @@ class NetlistBench(IcarusBench):
 
     def verilog(self, design: Wired) -> dict[str, str]:
         netlist = to_ice40_netlist(design.rtlil())
-        cells = (resources.files("yowasp_yosys") / "share/ice40/cells_sim.v").read_text()
+        cells = (resources.files("yowasp_yosys") / "share/ice40/cells_sim.v").read_text("utf-8")
         # Icarus 11 can't read default values of ports, and synthesis connects them all anyway.
         return {f"{TOP}.v": netlist, "cells.v": f"`define NO_ICE40_DEFAULT_ASSIGNMENTS\n{cells}"}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from snnhw.fpga.boards import Board
 from snnhw.fpga.netlist import Wired
 from snnhw.sim.bench import Bench, Waveform
+from snnhw.sim.installed import find_cocotb
 from snnhw.spec.errors import InputError
 
 
@@ -15,6 +16,7 @@ class Simulator:
     # The others run thousands of cycles a second, so they get few images, and only the weights
     # that learning touched are read back.
     fast: bool
+    uses_cocotb: bool = False
     family: str | None = None  # If it simulates only one family's cells.
 
     def check_board(self, board: Board) -> None:
@@ -31,13 +33,15 @@ class Simulator:
 SIMULATORS = {
     "cxxrtl": Simulator("cxxrtl:CxxrtlBench", fast=True),
     "amaranth": Simulator("pysim:AmaranthBench", fast=False),
-    "icarus": Simulator("icarus:IcarusBench", fast=False),
-    "verilator": Simulator("verilator:VerilatorBench", fast=False),
-    "netlist": Simulator("netlist:NetlistBench", fast=False, family="ice40"),
+    "icarus": Simulator("icarus:IcarusBench", fast=False, uses_cocotb=True),
+    "verilator": Simulator("verilator:VerilatorBench", fast=False, uses_cocotb=True),
+    "netlist": Simulator("netlist:NetlistBench", fast=False, uses_cocotb=True, family="ice40"),
 }
 
 
 def find_simulator(name: str) -> Simulator:
     if name.lower() not in SIMULATORS:
         raise InputError(f"there is no simulator {name}; there are {', '.join(SIMULATORS)}")
-    return SIMULATORS[name.lower()]
+    if (simulator := SIMULATORS[name.lower()]).uses_cocotb:
+        find_cocotb()
+    return simulator

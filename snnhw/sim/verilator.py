@@ -1,12 +1,7 @@
 """The bench on Verilator: the exported Verilog under cocotb, with no warning switched off here."""
 
-import os
-import re
 import shlex
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 from typing import Any
 
 from cocotb_tools.runner import Verilator
@@ -14,10 +9,8 @@ from cocotb_tools.runner import Verilator
 from snnhw.fpga.netlist import TOP, Wired, to_verilog
 from snnhw.sim.cocotb_bench import RECORDING, CocotbBench
 from snnhw.sim.compiler import find_compiler
+from snnhw.sim.installed import find_verilator
 from snnhw.spec.errors import ToolError
-
-OLDEST = "5.036"  # That cocotb 2 works with.
-HOW_TO_GET = "conda-forge and Homebrew have a recent one, as the package verilator"
 
 # Verilator can't stop recording, but the run ends a few images after a mismatch.
 RECORDER = """\
@@ -34,21 +27,6 @@ module recorder(input clk);
 endmodule
 bind {top} recorder recorder(.clk(clk));
 """
-
-
-def find_verilator() -> tuple[str, str]:
-    """Its path and version. One in the virtual environment comes before the system's."""
-    places = [str(Path(sys.executable).parent), *os.get_exec_path()]
-    if not (path := shutil.which("verilator", path=os.pathsep.join(places))):
-        raise ToolError(f"Verilator {OLDEST} or later is missing: {HOW_TO_GET}")
-    done = subprocess.run([path, "--version"], capture_output=True, text=True)
-    if not (found := re.match(r"Verilator (\d+\.\d+)", done.stdout)):
-        raise ToolError(f"{path} doesn't give its version: {done.stderr.strip()[:200]}")
-    if float(found[1]) < float(OLDEST):
-        raise ToolError(
-            f"{path} is Verilator {found[1]}, and cocotb needs {OLDEST} or later: {HOW_TO_GET}"
-        )
-    return path, found[1]
 
 
 class Runner(Verilator):
@@ -72,7 +50,7 @@ class Runner(Verilator):
 
     def _test_command(self) -> Any:
         # With --trace, cocotb records the whole run.
-        return [[it for it in command if it != "--trace"] for command in super()._test_command()]
+        return [[word for word in words if word != "--trace"] for words in super()._test_command()]
 
 
 class VerilatorBench(CocotbBench):

@@ -22,7 +22,8 @@ BOARD = "--data data --backend board --port board"
 
 
 @pytest.fixture(autouse=True)
-def files():
+def files(monkeypatch, tmp_path):
+    monkeypatch.setattr("snnhw.flows.board_records.cache_folder", lambda: tmp_path / "cache")
     write_idx_folder(Path("data"), noisy_images(NETWORK, 100), noisy_images(NETWORK, 30))
     Path("net.toml").write_text(snnhw.describe(NETWORK.with_training(epochs=2)))
     taught(NETWORK).save("model.npz")
@@ -87,6 +88,54 @@ def test_predict_loads_its_model(cli, board):
     with snnhw.open_backend("golden", model) as golden:
         assert [it["label"] for it in found] == golden.classify(images).label.tolist()
     assert cli("board info --port board")["holding"] == "loaded"
+
+
+def go_on_learning(model, seed=2):
+    with snnhw.open_backend("board", model, snnhw.Port("board", keep_model=True)) as chip:
+        chip.learn(*noisy_images(NETWORK, 20, seed))
+        return chip.read_state()
+
+
+def test_unsaved_learning_is_saved_once_before_a_load_and_saved_learning_never(cli, board, capsys):
+    taken = Path("learned-on-board.npz")
+    taken.write_text("mine")
+    learned = go_on_learning(snnhw.load_model("model.npz"))
+    assert main(f"eval model.npz {BOARD} --images 2".split()) == 0
+    assert "saved in learned-on-board-2.npz" in capsys.readouterr().err
+    np.testing.assert_equal(snnhw.load_model("learned-on-board-2.npz").state, learned)
+
+    for seed, model in ((1, "models/a.npz"), (2, "model.npz")):
+        cli(f"train net.toml --out models/a.npz --seed {seed} --epochs 1 {BOARD}")
+        cli(f"eval {model} {BOARD} --images 2")
+    assert len(list(Path().glob("learned-*"))) == 2
+    assert taken.read_text() == "mine"
+
+
+def test_the_chips_model_keeps_its_own_class_names(cli, monkeypatch, tmp_path):
+    images, labels = noisy_images(NETWORK, 100)
+    np.savez("words.npz", images=images, labels=np.array(["zero", "one", "two", "3", "4"])[labels])
+    words = snnhw.train("net.toml", "words.npz").model
+    save = "board save net.toml --port board --out saved.npz"
+
+    def saved_names(options=""):
+        cli(f"{save} {options}")
+        return (saved := snnhw.load_model("saved.npz")).classes, saved.preparation
+
+    with snnhw.virtual_board("model.npz", "board"):
+        with snnhw.open_backend("board", words, "board"):
+            pass
+        go_on_learning(words)
+        assert (
+            "with the classes one, two" in cli(f"eval model.npz {BOARD} --keep-model", 2)["error"]
+        )
+        assert "has the classes one, two" in cli(f"{save} --data data", 2)["error"]
+        assert saved_names() == (words.classes, words.preparation)
+
+        monkeypatch.setattr("snnhw.flows.board_records.cache_folder", lambda: tmp_path / "other")
+        assert "give --data" in cli(save, 2)["error"]
+        assert saved_names("--data words.npz") == (words.classes, words.preparation)
+        assert "doesn't know" in cli(f"eval model.npz {BOARD} --keep-model", 2)["error"]
+        cli("eval saved.npz --data words.npz --backend board --port board --keep-model")
 
 
 def after_an_epoch(monkeypatch, mishap):

@@ -1,5 +1,6 @@
 """`board flash`, with a stand-in for the build and a programmer that writes into a file."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import numpy as np
 import pytest
 
 import snnhw
-from snnhw.flows import flashing
-from snnhw.fpga import synthesis
+from snnhw.fpga import programmers, synthesis
+from snnhw.fpga.tools import run_tool
 from snnhw.ir.boot import BOOT_ADDRESS
 from snnhw.sim.bridge import SimulatedBridge
 from tests.boards import NETWORK, backend_on, icebreaker, taught
@@ -18,7 +19,10 @@ WRITES_FLASH = """
 *_, offset, file = sys.argv
 with open("flash", "r+b") as flash:
     flash.seek(int(offset))
-    flash.write(open(file, "rb").read())
+    if "--dump-flash" in sys.argv:
+        open(file, "wb").write(flash.read(int(sys.argv[sys.argv.index("--file-size") + 1])))
+    else:
+        flash.write(open(file, "rb").read())
 """
 
 
@@ -31,7 +35,7 @@ def build(monkeypatch):
         return synthesis.Placement(1, 100, {})
 
     monkeypatch.setattr(synthesis, "build", place_and_route)
-    return lambda board, out="out": snnhw.synth(taught(NETWORK), out, board=board)
+    return lambda board, out="out", net=None: snnhw.synth(net or taught(NETWORK), out, board=board)
 
 
 @pytest.fixture
@@ -87,7 +91,7 @@ def test_a_programmer_that_fails(refused, build, programmer, name, script, cause
 def test_a_programmer_that_hangs(refused, build, programmer, monkeypatch):
     build("icebreaker")
     programmer("iceprog", "time.sleep(100)")
-    monkeypatch.setattr(flashing, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(programmers, "TIMEOUT_SECONDS", 0.1)
     assert "iceprog did not finish in 0.1 s" in refused("board flash")
 
 
@@ -102,3 +106,68 @@ def test_nothing_is_written_from_a_wrong_or_broken_build(refused, build, program
     assert "out/snnhw.bin is missing" in refused("board flash")
     Path("out/build.json").write_text("[]")
     assert "out/build.json is damaged" in refused("board flash")
+
+
+def test_a_stale_or_mixed_build_is_refused(cli, refused, build):
+    taught(NETWORK, seed=1).save("out/model.npz")  # An earlier run's, which the build supersedes.
+    source = taught(NETWORK).save("mine.npz")
+    build("icebreaker", net=source)
+    cli("board flash --dry-run")
+    taught(NETWORK).save("out/model.npz")  # As `run` does.
+    cli("board flash --dry-run")
+    for path in (Path("out/model.npz"), source):
+        taught(NETWORK, seed=2).save(path)
+        assert f"{path} is newer than the build" in refused("board flash --dry-run")
+        path.unlink()
+    snnhw.export_board(taught(NETWORK, seed=2), "out")
+    assert "out/boot.bin was replaced" in refused("board flash --dry-run")
+    old = {"board": "icebreaker", "baud": 3_000_000, "boots_from_flash": True}
+    Path("out/build.json").write_text(json.dumps(old))
+    assert "from an older snnhw" in refused("board flash --dry-run")
+
+
+@pytest.mark.parametrize(
+    ("packing", "option", "address"),
+    [
+        ("--bootaddr 0x200000 --spimode qspi --freq 38.8", "", 0x200000),  # As the DFU bootloader.
+        ("--bootaddr 0x200000", "--overwrite-bootloader", 0),
+        ("", "", 0),
+    ],
+)
+def test_a_ulx3s_keeps_its_bootloader(cli, build, programmer, packing, option, address):
+    Path("empty.config").write_text(".device LFE5U-25F\n")
+    run_tool("ecppack", ["--compress", *packing.split(), "empty.config", "flash"], Path())
+    before = Path("flash").read_bytes()
+    build("ulx3s-25f")
+    programmer("openFPGALoader")
+    cli(f"board flash {option}")
+    after = Path("flash").read_bytes()
+    assert after.find(BITSTREAM) == address
+    assert after.startswith(before) == bool(address)
+
+
+def test_a_flash_that_cannot_be_read_is_not_written_from_its_start(cli, build, programmer):
+    build("ulx3s-25f")
+    programmer("openFPGALoader", "")
+    assert cli("board flash")["commands"][0][-2] == str(0x200000)
+
+
+def test_a_load_into_sram(cli, refused, build, programmer):
+    build("ecpix5")
+    (command,) = cli("board flash --sram --board ecpix5-r03 --dry-run")["commands"]
+    assert command[:-1] == ["openFPGALoader", "--cable", "ft4232", "--write-sram"]
+    build("icesugar")
+    assert "can only write flash" in refused("board flash --sram")
+    build("icebreaker")
+    programmer("iceprog", "print('cdone: low\\ncdone: high')")
+    done = cli("board flash --sram")
+    assert done["commands"] == [["iceprog", "-S", str(Path("out/snnhw.bin").absolute())]]
+    assert "holds no model until a host loads one" in done["note"]
+    programmer("iceprog", "print('cdone: high\\ncdone: low')")
+    assert "jumpers" in refused("board flash --sram")
+
+
+def test_icesprog_fails_with_status_0(refused, build, programmer):
+    build("icesugar")
+    programmer("icesprog", "print('iCELink CMD_FLASH_READ_SECTOR failed.\\ndone')")
+    assert "CMD_FLASH_READ_SECTOR failed" in refused("board flash")

@@ -62,7 +62,8 @@ def test_every_board_has_the_chip_it_claims_and_a_top_level(name):
     [
         ("icebreaker", "iceprog -o 131072"),
         ("icesugar", "icesprog -w -o 131072"),
-        ("ulx3s-45f", "openFPGALoader -b ulx3s --write-flash --verify -o 131072"),
+        ("ulx3s-45f", "openFPGALoader -b ulx3s --unprotect-flash --write-flash --verify -o 131072"),
+        ("ecpix5-r03", "openFPGALoader --cable ft4232 --write-flash --verify -o 131072"),
         ("ecpix5", "openFPGALoader -b ecpix5 --write-flash --verify -o 131072"),
     ],
 )
@@ -74,8 +75,8 @@ def test_a_file_name_stays_one_argument_and_no_option(board, command):
 def test_rgb_leds_stand_in_for_plain_ones():
     platform = BOARDS["ecpix5"].make_platform()
     leds = [platform.request("led", number, dir="-") for number in range(5)]
-    assert [it.io.metadata[0].name for it in leds] == ["T23", "R21", "W21", "K24", "R23"]
-    assert all(it.invert == (True,) for it in leds)
+    assert [led.io.metadata[0].name for led in leds] == ["T23", "R21", "W21", "K24", "R23"]
+    assert all(led.invert == (True,) for led in leds)
 
 
 def test_flashing_an_unlisted_board_says_what_to_do():

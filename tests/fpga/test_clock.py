@@ -34,10 +34,10 @@ def test_ecp5_pll_settings_are_those_of_ecppll(source, clock):
 
 @pytest.mark.parametrize("source", [12, 25, 100])
 def test_every_ecp5_setting_is_within_the_data_sheet(source):
-    for clock, it in pll_clocks("ecp5", source).items():
-        assert 10 <= source / it["CLKI_DIV"] <= 400
-        assert 400 <= clock * it["CLKOP_DIV"] <= 800
-        assert it["CLKOP_DIV"] <= 128
+    for clock, dividers in pll_clocks("ecp5", source).items():
+        assert 10 <= source / dividers["CLKI_DIV"] <= 400
+        assert 400 <= clock * dividers["CLKOP_DIV"] <= 800
+        assert dividers["CLKOP_DIV"] <= 128
 
 
 @pytest.mark.parametrize(

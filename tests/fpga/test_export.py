@@ -49,7 +49,7 @@ def test_a_name_that_is_no_identifier_is_refused(name):
 
 def test_a_description_is_not_replaced_by_its_own_export():
     Path("network.toml").write_text(text := "[[layers]]\nneurons = 11  # My note.")
-    with pytest.raises(snnhw.InputError, match=r"over network\.toml"):
+    with pytest.raises(snnhw.InputError, match=r"would replace network\.toml"):
         snnhw.export("network.toml", ".")
     assert Path("network.toml").read_text() == text
 

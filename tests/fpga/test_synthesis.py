@@ -4,6 +4,7 @@ import pytest
 
 import snnhw
 from snnhw.flows.estimation import estimate_size
+from snnhw.fpga import synthesis
 from snnhw.fpga.boards import BOARDS
 from tests.support import small_network
 
@@ -27,3 +28,36 @@ def test_missed_timing_is_a_failure_that_keeps_the_old_bitstream():
         snnhw.synth(small_network(2, 2, neurons=3), "out", clock_mhz=120, seed=1)
     assert Path("out/snnhw.bin").read_text() == "old"
     assert "Max frequency" in Path("out/failed-build.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("board", "fmax", "clock"),
+    [
+        ("ulx3s-85f", 75.7, 62.5),
+        ("icebreaker", 44.3, 42),
+        ("icebreaker", 44.1, 41.25),
+        ("icebreaker", 43, 39.75),  # 40.5 MHz can't make 3 Mbaud.
+    ],
+)
+def test_the_default_clock_steps_down_until_jitter_has_room(monkeypatch, board, fmax, clock):
+    family = synthesis.FAMILIES[BOARDS[board].chip.family]
+    monkeypatch.setattr(synthesis.Build, "synthesise", lambda _: None)
+    monkeypatch.setattr(synthesis.Build, "place", lambda *_: synthesis.Placement(1, fmax, {}))
+    monkeypatch.setattr(
+        synthesis.Build, "pack", lambda self: (self.folder / family.bitstream).touch()
+    )
+    built = snnhw.synth(small_network(2, 2, neurons=3), "out", board=board)
+    assert built.clock_mhz == clock
+    assert built.lowered_from_mhz == (None if clock == 42 else BOARDS[board].clock_mhz)
+
+
+@pytest.mark.parametrize(
+    ("board", "baud", "cause"),
+    [
+        ("ulx3s-25f", 6_250_000, "takes up to 3,000,000 baud"),
+        ("icebreaker", 7_000_000, "not one of the standard rates .* use --baud 6000000"),
+    ],
+)
+def test_a_rate_that_no_host_would_reach_is_not_built(board, baud, cause):
+    with pytest.raises(snnhw.InputError, match=cause):
+        snnhw.synth(small_network(), "out", board=board, baud=baud)

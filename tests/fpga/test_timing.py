@@ -78,6 +78,29 @@ def test_a_pll_fed_through_the_fabric_and_no_pll_at_all(board):
     assert build(board).fmax_mhz > board.clock_mhz
 
 
+@pytest.mark.parametrize(
+    ("clock", "needed"),
+    [(42, 42 / 0.95), (150, 1000 / (1000 / 150 - 0.45)), (12, 12)],
+    ids=["5% of a period", "450 ps", "no PLL"],
+)
+def test_the_margin_is_the_data_sheets_jitter(clock, needed):
+    assert replace(BOARDS["icebreaker"], clock_mhz=clock).needed_mhz() == pytest.approx(needed)
+
+
+def test_an_ecp5_5g_is_timed_as_grade_8_and_packed_as_itself():
+    build(BOARDS["ecpix5"])
+    assert "--um-85k" in synthesis.Build(Counter(BOARDS["ecpix5"]), Path("again")).nextpnr
+    verify_id = bytes.fromhex("e2000000 81113043")  # With the JTAG code of the LFE5UM5G-85.
+    assert verify_id in Path("snnhw.bit").read_bytes()[:100]
+
+
+def test_the_esp32s_gpio0_is_pulled_up_on_every_ulx3s():
+    build(BOARDS["ulx3s-25f"])
+    constraints = Path("snnhw.lpf").read_text()
+    assert all(f'SITE "{pin}"' in constraints for pin in ("L2", "F1"))
+    assert Path("snnhw.config").read_text().count("PULLMODE UP") == 2
+
+
 def test_a_slow_path_to_a_pin_lowers_fmax():
     to_pin = {"from": "posedge clk", "to": "<async>", "path": [{"delay": 15}, {"delay": 10}]}
     report = {"utilization": {}, "fmax": {"clk": {"achieved": 60, "constraint": 42}}}

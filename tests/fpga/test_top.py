@@ -8,8 +8,9 @@ from cocotb_tools.runner import get_results, get_runner
 
 import snnhw
 from snnhw.fpga import synthesis
+from snnhw.fpga.baud import cycles_per_bit
 from snnhw.fpga.boards import BOARDS
-from snnhw.fpga.top import Top, cycles_per_bit
+from snnhw.fpga.top import Top
 from snnhw.ir.boot import BOOT_ADDRESS
 from tests.boards import taught
 from tests.support import core_for, small_network

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import snnhw
+from snnhw.fpga.baud import BAUDS
 from snnhw.hdl.port.serial_core import SerialCore, Surroundings
 from snnhw.host.connection import Connection
+from snnhw.host.line import Port
 from snnhw.ir.framing import FrameReader, frame
 from snnhw.ir.protocol import Command, ModelSource
 from snnhw.sim.board import SimulatedBoard
@@ -168,6 +170,13 @@ def test_time_outs_name_their_cause(cables, message):
     with pytest.raises(snnhw.CheckError, match=message):
         Connection(line, timeout=2).greet()
     assert 2 < line.now() < 2.1
+
+
+def test_every_rate_that_can_be_built_is_tried_within_the_usual_time_out():
+    line = SimulatedBridge(icebreaker(), latency=0.016)
+    line.to_board = lambda octets: octets if line.baud == BAUDS[-1] else bytes(3)
+    Connection(line, Port("board").timeout).greet(BAUDS)
+    assert line.baud == BAUDS[-1]
 
 
 def test_the_baud_rate_is_found():

@@ -10,7 +10,7 @@ import snnhw
 from snnhw.fpga import netlist
 from snnhw.hdl.spikes.sorter import Sorter
 from snnhw.sim.backend import RtlBackend
-from snnhw.sim.verilator import find_verilator
+from snnhw.sim.installed import find_verilator
 from snnhw.spec.description import PRESETS
 from tests.support import ROOT, fresh_model, lockstep, noisy_images, plant, small_network
 

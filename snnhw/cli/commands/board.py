@@ -36,11 +36,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     sub.add_argument("build", nargs="?", default="out", metavar="DIR", help=text)
     sub.add_argument("--board", help="refuse a build for any other board")
     sub.add_argument("--dry-run", action="store_true", help="only print the commands")
+    text = "load the FPGA until power-off, and leave the flash as it is"
+    sub.add_argument("--sram", action="store_true", help=text)
+    text = "write a ULX3S's flash from its start, even if a bootloader is there"
+    sub.add_argument("--overwrite-bootloader", action="store_true", help=text)
 
     sub = add(info, *options.PORT, "--data")
     sub.add_argument("net", nargs="?", metavar="NET", help="check that it was built for this")
 
-    options.add_out_model(add(save, "net", *options.PORT, "--data"))
+    options.add_out_model(sub := add(save, "net", *options.PORT))
+    text = "what the chip learned from, for the class names if NET is only a description"
+    sub.add_argument("--data", help=text)
 
     sub = add(virtual, "net", "--data", "--board", "--lanes")
     text = "a symbolic link to make, which programs open as their serial port"
@@ -63,34 +69,38 @@ def run(args: Namespace) -> Outcome:
 
 def flash(args: Namespace) -> Outcome:
     """Write a build into a board's flash, from which it starts at power-up."""
-    done = snnhw.flash(args.build, board=args.board, dry_run=args.dry_run)
+    settings = ("board", "dry_run", "sram", "overwrite_bootloader")
+    done = snnhw.flash(args.build, **{name: getattr(args, name) for name in settings})
     title = "Would run" if args.dry_run else "Ran"
     lines: Lines = [(title, shlex.join(command)) for command in done.commands]
+    if done.note:
+        lines.append(("Note", done.note))
     return Outcome(asdict(done), [("Board", done.board), *lines])
 
 
 def info(args: Namespace) -> Outcome:
     """Say what a board was built for, and which model it holds."""
     done = snnhw.board_info(options.port(args), args.net, data=args.data)
-    it, holding = done.identity, done.identity.holding.name.lower()
-    hashes = {"fingerprint": f"{it.fingerprint:012x}", "stamp": f"{it.stamp:08x}"}
+    chip, holding = done.identity, done.identity.holding.name.lower()
+    hashes = {"fingerprint": f"{chip.fingerprint:012x}", "stamp": f"{chip.stamp:08x}"}
     lines: Lines = [
         ("Port", f"{args.port} at {done.baud:,} baud"),
-        ("Built for", Shape(it.height, it.width, it.classes)),
+        ("Built for", Shape(chip.height, chip.width, chip.classes)),
         ("Description hash", hashes["fingerprint"]),
-        ("Model", HOLDINGS[holding] + ", changed since" * (it.changed and holding != "nothing")),
+        ("Model", HOLDINGS[holding] + ", changed since" * (chip.changed and holding != "nothing")),
     ]
     if args.net:
         origin = "this very model" if done.built_with_model else "other weights or settings"
         lines.append((args.net, f"runs on it; the bitstream was built with {origin}"))
     values = {"holding": holding, "baud": done.baud, "built_with_model": done.built_with_model}
-    return Outcome(asdict(it) | hashes | values, lines)
+    return Outcome(asdict(chip) | hashes | values, lines)
 
 
 def save(args: Namespace) -> Outcome:
-    """Save what a board has learned as a model file. NET gives only the description."""
-    options.check_out_model(args.out)
-    snnhw.read_board(options.port(args), args.net, data=args.data).save(args.out)
+    """Save what a board has learned as a model file. NET gives the description."""
+    with options.model_output(args.out):
+        model = snnhw.read_board(options.port(args), args.net, data=args.data)
+    options.save_model(model, args)
     return Outcome({"model": args.out}, [("Model", args.out)])
 
 
@@ -113,5 +123,5 @@ def export(args: Namespace) -> Outcome:
     """Write a board's whole top level as Verilog, with its pin constraints and boot image."""
     given = {name: getattr(args, name) for name in ("data", "board", "lanes", "baud")}
     done = asdict(snnhw.export_board(args.net, args.out, clock_mhz=args.clock, **given))
-    lines: Lines = [(name.replace("_", " ").capitalize(), it) for name, it in done.items() if it]
-    return Outcome(done, lines)
+    paths = {name.replace("_", " ").capitalize(): path for name, path in done.items() if path}
+    return Outcome(done, list(paths.items()))

@@ -13,9 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     findings = snnhw.doctor()
-    ready = all(it.found for it in findings if it.required)
+    ready = all(tool.found for tool in findings if tool.required)
     lines: Lines = [
-        (it.tool, f"ok: {it.detail}" if it.found else f"{it.detail} (for {it.needed_for})")
-        for it in findings
+        (one.tool, f"ok: {one.detail}" if one.found else f"{one.detail} (for {one.needed_for})")
+        for one in findings
     ]
     return Outcome({"ready": ready, "tools": list(map(asdict, findings))}, lines, int(not ready))

@@ -6,7 +6,7 @@ from pathlib import Path
 import snnhw
 from snnhw.cli import options
 from snnhw.cli.outcome import Outcome
-from snnhw.spec.files import write_atomically
+from snnhw.spec.files import about_to_write, write_atomically
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,7 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    text = snnhw.describe(snnhw.load_network(args.config))
+    with about_to_write(args.out, force=True):
+        text = snnhw.describe(snnhw.load_network(args.config))
     if args.out.is_file() and not args.force:
         raise snnhw.InputError(f"{args.out} exists; choose another --out, or add --force")
     write_atomically(args.out, text)

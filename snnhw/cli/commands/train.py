@@ -13,17 +13,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    options.check_out_model(args.out)
     port = options.port(args, rescue=args.out.with_suffix(".rescued.npz"))
-    done = snnhw.train(
-        args.config,
-        args.data,
-        backend=args.backend,
-        port=port,
-        seed=args.seed,
-        epochs=args.epochs,
-    )
-    done.model.save(args.out)
+    with options.model_output(args.out):
+        done = snnhw.train(
+            args.config,
+            args.data,
+            backend=args.backend,
+            port=port,
+            seed=args.seed,
+            epochs=args.epochs,
+        )
+    options.save_model(done.model, args)
     where = f"through {args.port}" if args.port else "on this computer"
     return Outcome(
         {

@@ -25,7 +25,7 @@ from snnhw.fpga.boards import find_board
 from snnhw.fpga.synthesis import check_tools
 from snnhw.spec.description import load_network
 from snnhw.spec.errors import CheckError, InputError
-from snnhw.spec.files import check_folder, check_writable
+from snnhw.spec.files import about_to_write, check_folder
 from snnhw.spec.network import Network
 
 MAX_JOBS = 1024
@@ -77,7 +77,8 @@ def sweep(
     target, method = find_board(board), choose_search(search, trials, generation)
     if synth := synth or synth_all:
         check_tools(target)
-    network, dataset = network_and_data(config, data)
+    with about_to_write(out / REPORT, out / TABLE):
+        network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
     axes = read_axes(network, vary) if vary else usual_axes(network, method.takes_ranges)
     if epochs is not None and any(axis.name == "training.epochs" for axis in axes):
@@ -121,8 +122,6 @@ def sweep(
 
 
 def _check_out(out: Path) -> None:
-    for name in (REPORT, TABLE):
-        check_writable(out / name)
     for name in (POINTS, CACHE):
         check_folder(out / name)
 

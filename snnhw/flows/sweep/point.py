@@ -32,6 +32,7 @@ class Placed:
 
     fmax_mhz: float
     resources: dict[str, dict[str, int]]  # For each kind of cell, `used` and `available`.
+    clock_mhz: float | None = None  # `synth` may have lowered the board's.
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,12 @@ class Point:
         return None if cells is None or bits is None else cells + round(bits / BITS_PER_CELL)
 
     @property
+    def clock_mhz(self) -> float:
+        return (self.placed.clock_mhz if self.placed else None) or self.board.clock_mhz
+
+    @property
     def images_per_second(self) -> float | None:
-        return self.board.clock_mhz * 1e6 / self.cycles_per_image if self.cycles_per_image else None
+        return self.clock_mhz * 1e6 / self.cycles_per_image if self.cycles_per_image else None
 
     @property
     def objectives(self) -> tuple[float, ...] | None:

@@ -77,7 +77,7 @@ def build(_: Dataset, __: Network, board: Board, lanes: int | None, model: bytes
     with tempfile.TemporaryDirectory() as folder:
         try:
             built = synth(_model_from(model), folder, board=board.name, lanes=lanes)
-            values = {"fmax_mhz": built.fmax_mhz, "resources": built.resources}
+            values = {key: getattr(built, key) for key in ("fmax_mhz", "resources", "clock_mhz")}
         except CheckError as error:
             values = {"refusal": Status.NOT_BUILT, "reason": _without_log(error)}
         except ToolError as error:

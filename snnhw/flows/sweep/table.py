@@ -25,7 +25,7 @@ def record(point: Point) -> dict[str, Any]:
         "memory_bits": point.memory_bits,
         "estimated_logic_cells": estimate.logic_cells if estimate else None,
         "cycles_per_image": point.cycles_per_image,
-        "clock_mhz": point.board.clock_mhz,
+        "clock_mhz": point.clock_mhz,
         "fmax_mhz": placed.fmax_mhz if placed else None,
         "reason": point.reason,
         "description": point.description,

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from snnhw.ir.arrays import Integers
-from snnhw.model.archive import open_archive, pack
+from snnhw.model.archive import open_archive, pack, write_archive
 from snnhw.model.floating import retina as floating
 from snnhw.model.golden import retina as golden
 from snnhw.model.recovery.focal import fire_with_correction
 from snnhw.model.spikes import SILENT
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import write_atomically
 from snnhw.spec.retina import MAX_SCALES, check_size, count_positions
 
 FORM = "snnhw spike code"
@@ -42,7 +41,7 @@ class RankCode:
         return pack(FORM, header, {"cells": self.cells.astype(np.int32)})
 
     def save(self, path: str | Path) -> Path:
-        return write_atomically(Path(path), self.to_bytes())
+        return write_archive(Path(path), FORM, self.to_bytes())
 
 
 def encode_image(

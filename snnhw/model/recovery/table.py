@@ -10,12 +10,11 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from snnhw.ir.arrays import Reals
-from snnhw.model.archive import open_archive, pack
+from snnhw.model.archive import open_archive, pack, write_archive
 from snnhw.model.floating.retina import ROUNDING, filter_bank, responses
 from snnhw.model.recovery.code import check_image
 from snnhw.model.recovery.focal import fire_with_correction
 from snnhw.spec.errors import InputError
-from snnhw.spec.files import write_atomically
 from snnhw.spec.retina import MAX_PICTURE_SQUARE, MAX_SCALES, count_positions
 
 FORM = "snnhw rank table"
@@ -59,7 +58,7 @@ class RankTable:
         return pack(FORM, {"corrected": self.corrected}, arrays)
 
     def save(self, path: str | Path) -> Path:
-        return write_atomically(Path(path), self.to_bytes())
+        return write_archive(Path(path), FORM, self.to_bytes())
 
 
 def fit_table(

@@ -262,7 +262,8 @@ def test_more_logic_than_the_chip_has_is_on_the_front_only_once_it_is_built(
 
     resources = {"logic_cells": {"used": 4500, "available": 5280}}
     monkeypatch.setattr(steps, "estimate_size", estimate_size)
-    monkeypatch.setattr(steps, "synth", lambda *_, **__: Mock(fmax_mhz=50, resources=resources))
+    built = Mock(fmax_mhz=50, resources=resources, clock_mhz=42)
+    monkeypatch.setattr(steps, "synth", lambda *_, **__: built)
     monkeypatch.setattr(steps, "_compile_tools", lambda family: None)
     tight, over = quick("neurons=10,40").points
     assert over.accuracy > tight.accuracy and (tight.on_front, tight.is_tight) == (True, True)

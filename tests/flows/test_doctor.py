@@ -12,7 +12,7 @@ def install(monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.setattr("sys.executable", str(Path("elsewhere/python").absolute()))
-    monkeypatch.setattr("snnhw.flows.checkup.try_compiler", lambda: None)
+    monkeypatch.setattr("snnhw.flows.doctor.try_compiler", lambda: None)
 
     def install(name, script=""):
         (folder / name).write_text(f"#!/bin/sh\n{script}\n")
@@ -22,7 +22,7 @@ def install(monkeypatch):
 
 
 def finding(tool):
-    return next(it for it in snnhw.doctor() if it.tool == tool)
+    return next(found for found in snnhw.doctor() if found.tool == tool)
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,7 @@ from snnhw.fpga.boards import BOARDS
 from snnhw.fpga.programmers import PROGRAMMERS, Programmer
 from snnhw.fpga.tools import YOWASP_TOOLS, find_tool
 from snnhw.sim.compiler import find_compiler, try_compiler
-from snnhw.sim.icarus import find_icarus
-from snnhw.sim.verilator import find_verilator
+from snnhw.sim.installed import find_cocotb, find_icarus, find_verilator
 from snnhw.spec.errors import ToolError
 
 
@@ -24,13 +23,15 @@ class Finding:
 
 
 def doctor() -> list[Finding]:
+    after_yosys = [name for name in YOWASP_TOOLS if name != "yosys"]
     return [
         _check("yosys", "export, verify and synth", True, partial(_yowasp, "yosys")),
-        *(_check(it, "synth", True, partial(_yowasp, it)) for it in YOWASP_TOOLS if it != "yosys"),
+        *(_check(name, "synth", True, partial(_yowasp, name)) for name in after_yosys),
         _check("C++ compiler", "verify", True, _compiler),
+        _check("cocotb", "verify --sim icarus, verilator and netlist", False, find_cocotb),
         _check("Icarus Verilog", "verify --sim icarus and --sim netlist", False, find_icarus),
         _check("Verilator", "verify --sim verilator", False, _verilator),
-        *(_check(it.name, _flashing(it), False, it.find) for it in PROGRAMMERS),
+        *(_check(tool.name, _flashing(tool), False, tool.find) for tool in PROGRAMMERS),
     ]
 
 
