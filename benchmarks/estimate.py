@@ -20,7 +20,7 @@ import snnhw
 from benchmarks.part import Figures
 from benchmarks.subject import Subject
 from snnhw.data.dataset import Split
-from snnhw.data.scenes import load_scenes
+from snnhw.data.images.scenes import load_scenes
 from snnhw.flows.estimation import IMAGES, estimate_cycles, estimate_size
 from snnhw.flows.hardware import board_design
 from snnhw.flows.inputs import untrained

@@ -20,7 +20,7 @@ from PIL import Image
 import snnhw
 from benchmarks.part import Figures
 from benchmarks.subject import Subject
-from snnhw.data.scenes import cropped
+from snnhw.data.images.scenes import cropped
 from snnhw.fpga.boards import find_board
 from snnhw.model.recovery.curve import recovery_curve
 from snnhw.model.recovery.quality import Edges

@@ -10,18 +10,18 @@ if TYPE_CHECKING:
     from snnhw.data.dataset import Dataset, Split
     from snnhw.data.sources import load_data
     from snnhw.flows.ablation import ablate
-    from snnhw.flows.backends import open_backend
     from snnhw.flows.board import board_info, read_board
     from snnhw.flows.comparison import compare
     from snnhw.flows.doctor import doctor
     from snnhw.flows.estimation import estimate
     from snnhw.flows.flashing import flash
     from snnhw.flows.hardware import export, export_board, synth
-    from snnhw.flows.prediction import predict, prepare_images
+    from snnhw.flows.prediction import classify, predict, prepare_images
     from snnhw.flows.retina import compare_pictures, decode_spikes, retina
     from snnhw.flows.run import run
     from snnhw.flows.sweep.job import sweep
     from snnhw.flows.training import evaluate, train
+    from snnhw.flows.user_backend import open_backend
     from snnhw.flows.verification import verify
     from snnhw.flows.virtual import virtual_board
     from snnhw.host.line import Port
@@ -48,6 +48,7 @@ __all__ = [
     "ToolError",
     "ablate",
     "board_info",
+    "classify",
     "compare",
     "compare_pictures",
     "decode_spikes",
@@ -84,7 +85,6 @@ _HOMES = {
     "data.dataset": ("Dataset", "Split"),
     "data.sources": ("load_data",),
     "flows.ablation": ("ablate",),
-    "flows.backends": ("open_backend",),
     "flows.board": ("board_info", "read_board"),
     "flows.doctor": ("doctor",),
     "flows.comparison": ("compare",),
@@ -92,10 +92,11 @@ _HOMES = {
     "flows.flashing": ("flash",),
     "flows.hardware": ("export", "export_board", "synth"),
     "flows.run": ("run",),
-    "flows.prediction": ("predict", "prepare_images"),
+    "flows.prediction": ("classify", "predict", "prepare_images"),
     "flows.retina": ("compare_pictures", "decode_spikes", "retina"),
     "flows.sweep.job": ("sweep",),
     "flows.training": ("evaluate", "train"),
+    "flows.user_backend": ("open_backend",),
     "flows.verification": ("verify",),
     "flows.virtual": ("virtual_board",),
     "host.line": ("Port",),

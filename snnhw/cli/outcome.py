@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from snnhw.report.wording import RESOURCE_NAMES, outline, use_of_labels
+from snnhw.spec.classes import listed
 
 if TYPE_CHECKING:
     from snnhw.flows.comparison import Comparison
@@ -27,6 +28,11 @@ class Outcome:
 
 def accuracy(evaluation: "Evaluation") -> str:
     return f"{evaluation.accuracy:.2%} of {evaluation.images:,} test images"
+
+
+def low_recall(evaluation: "Evaluation") -> Lines:
+    shares = [f"{share:.0%} for class {name}" for name, share in evaluation.low_recall.items()]
+    return [("Low recall", listed(shares))] if shares else []
 
 
 def compared(done: "Comparison") -> Outcome:

@@ -1,1 +1,1 @@
-"""Data sets: reading them as people keep them, and preparing their images for a network."""
+"""Data sets: splits, labels and the ways people store them. Each kind of sample has a package."""

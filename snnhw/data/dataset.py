@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from snnhw.data.arrays import grey_bytes, shaped_images, shaped_labels
-from snnhw.data.limits import check_amount, check_classes
-from snnhw.data.pictures import all_resized, working_size
-from snnhw.data.strata import choose_held, image_keys
+from snnhw.data.images.arrays import grey_bytes, is_square, shaped_images, signed_range
+from snnhw.data.images.pictures import all_resized, working_size
+from snnhw.data.labels import check_names, class_numbers, classes_of, numbers_by_name, shaped_labels
+from snnhw.data.limits import check_amount
+from snnhw.data.stratify import choose_held, image_keys
 from snnhw.ir.arrays import Images, Labels
-from snnhw.spec.classes import WHOLE_NUMBER, class_name, find_class, listed, natural_order
+from snnhw.spec.classes import class_name, listed
 from snnhw.spec.errors import InputError
 from snnhw.spec.network import Shape
 from snnhw.spec.preparation import Preparation, spell_size
@@ -28,18 +29,30 @@ class Split:
 
     images: Images
     labels: Labels
+    names: np.ndarray | None  # The file that each image came from, if they came from files.
 
-    def __init__(self, images: ArrayLike, labels: ArrayLike) -> None:
-        vars(self).update(images=shaped_images(images), labels=shaped_labels(labels))
+    def __init__(
+        self, images: ArrayLike, labels: ArrayLike, names: ArrayLike | None = None
+    ) -> None:
+        names = None if names is None else np.asarray(names, object)
+        vars(self).update(images=shaped_images(images), labels=shaped_labels(labels), names=names)
         if len(self.labels) != len(self.images):
             raise InputError(f"there are {len(self.images)} images but {len(self.labels)} labels")
+        if names is not None and names.shape != self.labels.shape:
+            raise InputError(f"there are {len(self.images)} images but {names.size} names")
         check_amount(len(self))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, selection: slice | np.ndarray) -> "Split":
-        return Split(self.images[selection], self.labels[selection])
+        names = None if self.names is None else self.names[selection]
+        return Split(self.images[selection], self.labels[selection], names)
+
+    def followed_by(self, other: "Split") -> "Split":
+        are_named = self.names is not None and other.names is not None
+        names = np.r_[self.names, other.names] if are_named else None
+        return Split(np.r_[self.images, other.images], np.r_[self.labels, other.labels], names)
 
 
 @dataclass(frozen=True, init=False)
@@ -62,22 +75,20 @@ class Dataset:
         preparation: Preparation | None = None,
     ) -> None:
         given = [train] if test is None else [train, test]
-        if not all(isinstance(it, Split) for it in given):
+        if not all(isinstance(split, Split) for split in given):
             raise InputError("a Dataset takes its images and labels as Split(images, labels)")
-        names = tuple(map(class_name, classes)) or _classes_of(given)
-        _check_names(names)
-        labels = [
-            _counted(it.labels, names) if classes else numbers(it.labels, names) for it in given
-        ]
+        names = tuple(map(class_name, classes)) or classes_of(train.labels, given[-1].labels)
+        check_names(names)
+        numbering = class_numbers if classes else numbers_by_name
+        labels = [numbering(split.labels, names) for split in given]
         images, preparation = _working_images(given, preparation or Preparation())
-        splits = list(map(Split, images, labels))
+        splits = list(map(Split, images, labels, (split.names for split in given)))
+        thresholds = preparation.split_thresholds
         if test is None:
-            splits, cuts = _made_splits(splits[0], names)
-            preparation = replace(preparation, cuts=cuts)
-        elif preparation.cuts and not (
-            preparation.kind or _are_cut(splits, names, preparation.cuts)
-        ):
-            preparation = replace(preparation, cuts={})
+            splits, thresholds = _made_splits(splits[0], names)
+        elif thresholds and not (preparation.kind or _follow_thresholds(splits, names, thresholds)):
+            thresholds = {}
+        preparation = replace(preparation, split_thresholds=thresholds)
         vars(self).update(train=splits[0], test=splits[1], classes=names, preparation=preparation)
 
     @property
@@ -94,53 +105,12 @@ class Dataset:
         return f"{said}; {len(self.classes)} classes: {listed(self.classes)}{lack}"
 
     def test_summary(self) -> str:
-        origin = " (held out of each class)" if self.preparation.cuts else ""
+        origin = " (held out of each class)" if self.preparation.split_thresholds else ""
         return f"{len(self.test):,} test images{origin}, {self.preparation}"
 
-
-def numbers(labels: np.ndarray, classes: Sequence[str]) -> Labels:
-    """Each label's place among these names."""
-    names, places = _names(labels)
-    found = [find_class(name, classes) for name in names]
-    if None in found:
-        raise InputError(
-            f"the data has the class {names[found.index(None)]}, "
-            f"which is not among those of training: {listed(classes)}"
-        )
-    return np.array(found, np.uint8)[places]
-
-
-def _counted(labels: np.ndarray, classes: Sequence[str]) -> Labels:
-    if labels.dtype.kind not in "iuf":
-        return numbers(labels, classes)
-    if not np.isin(labels, range(len(classes))).all():
-        raise InputError(f"labels must count the {len(classes)} classes, from 0")
-    return labels.astype(np.uint8)
-
-
-def _names(labels: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Of the distinct labels, and which of them each label is."""
-    if labels.dtype == object:  # These need not be of one type, which sorting needs.
-        labels = np.array([class_name(it) for it in labels])
-    distinct, places = np.unique(labels, return_inverse=True)
-    return [class_name(it) for it in distinct], places
-
-
-def _classes_of(splits: Sequence[Split]) -> tuple[str, ...]:
-    names = set(_names(splits[0].labels)[0])
-    # A number that only the test split has is a rare class. Such a word is a slip of the pen.
-    names |= set(filter(WHOLE_NUMBER.fullmatch, _names(splits[-1].labels)[0]))
-    check_classes(len(names))
-    return natural_order(names)
-
-
-def _check_names(names: Sequence[str]) -> None:
-    check_classes(len(names))
-    if len(names) < 2:
-        raise InputError(f"every label is {names[0]}; at least two classes are needed")
-    for number, name in enumerate(names):
-        if (twin := find_class(name, names[:number])) is not None:
-            raise InputError(f"the classes {names[twin]} and {name} look like one; rename either")
+    def copied_test_images(self) -> int:
+        """How many test images have exactly the pixels of a training image."""
+        return int(np.isin(image_keys(self.test.images), image_keys(self.train.images)).sum())
 
 
 def _working_images(
@@ -152,22 +122,33 @@ def _working_images(
             f"training images are {spell_size(given)} but test images are {spell_size(test)}"
         )
     size = working_size(*given)
+    if size != given and min(given) == 1 and is_square(max(given)):
+        raise InputError(
+            f"images of {spell_size(given)} may be lines or flattened squares; give squares their "
+            f"height and width, or scale lines down to {spell_size(size)}"
+        )
     check_amount(max(map(len, splits)), size[0] * size[1])
     if not preparation.sizes:
         preparation = replace(preparation, sizes=(size,), resized=size != given)
     elif preparation.sizes[-1] != size:
         preparation = replace(preparation, sizes=(*preparation.sizes, size))
-    return [all_resized(it, size) for it in grey_bytes([it.images for it in splits])], preparation
+    images = [split.images for split in splits]
+    signed = preparation.pixel_range or signed_range(images)
+    greys = [all_resized(part, size) for part in grey_bytes(images, signed)]
+    return greys, replace(preparation, pixel_range=signed)
 
 
-def below_cuts(split: Split, names: Sequence[str], cuts: dict[str, int]) -> NDArray[np.bool_]:
-    """Which of these images a made test split would take."""
-    return image_keys(split.images) < np.array([cuts.get(it, 0) for it in names])[split.labels]
+def held_out(split: Split, names: Sequence[str], thresholds: dict[str, int]) -> NDArray[np.bool_]:
+    """Which of these images a test split that was made at these thresholds would take."""
+    by_number = np.array([thresholds.get(name, 0) for name in names])
+    return image_keys(split.images) < by_number[split.labels]
 
 
-def _are_cut(splits: Sequence[Split], names: Sequence[str], cuts: dict[str, int]) -> bool:
+def _follow_thresholds(
+    splits: Sequence[Split], names: Sequence[str], thresholds: dict[str, int]
+) -> bool:
     """False once a made split has been replaced by other images."""
-    train, test = (below_cuts(it, names, cuts) for it in splits)
+    train, test = (held_out(split, names, thresholds) for split in splits)
     return bool(test.all() and not train.any())
 
 
@@ -176,5 +157,5 @@ def _made_splits(split: Split, names: Sequence[str]) -> tuple[list[Split], dict[
     rest, held = choose_held(keys, split.labels, TEST_SHARE)
     rest = rest[np.argsort(keys[rest], kind="stable")]  # So that any order gives the same model.
     train, keys = split[rest], keys[rest]
-    cuts = {names[int(n)]: int(keys[train.labels == n].min()) for n in np.unique(train.labels)}
-    return [train, split[held]], cuts
+    lowest = {names[int(n)]: int(keys[train.labels == n].min()) for n in np.unique(train.labels)}
+    return [train, split[held]], lowest

@@ -1,119 +1,82 @@
-"""A folder with a folder of pictures for each class, with or without train/ and test/."""
+"""Finding the splits and the class folders below a folder, for any kind of file."""
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from snnhw.data.dataset import Split
-from snnhw.data.found import Found, by_split, choose_splits, split_of
-from snnhw.data.limits import check_amount, check_classes
-from snnhw.data.pictures import Grey, each, read_grey, resized, working_size
-from snnhw.data.strata import image_keys
+from snnhw.data.found import by_split, split_of
 from snnhw.spec.errors import InputError
-from snnhw.spec.preparation import Size
 
-Classes = dict[str, list[str]]  # The paths of each one's pictures.
-Sizing = tuple[Size, Callable[[Grey], Grey]]  # A size, and how a picture gets it.
+Wanted = Callable[[str], bool]  # Says by a file's name whether it is of the kind that is sought.
+ClassFiles = dict[str, list[str]]  # The paths of each class's files.
 
-MEASURED = 25  # This many pictures decide the size of all.
-OWN_REPORT = "report.html"  # `run --data .` leaves a picture beside this, which is no class.
+OWN_REPORT = "report.html"  # A folder with this file holds results, and no data.
 TEST_NAMES = ("test", "testing")
 LITTER = (".", "__MACOSX", "@eaDir")
-# Phones write these. They are to be refused by name, and not passed over like a README.
-UNREADABLE = {".heic", ".heif"}
-
-
-def read_class_folders(folder: Path, sizing: Sizing | None = None) -> Found | None:
-    """Without `sizing`, pictures are resized to their usual size, within the limit."""
-    if not (parts := _parts(folder)):
-        return None
-    check_classes(max(map(len, parts.values())))
-    size, fit = sizing or _usual_sizing(parts.get("train") or parts[min(parts)])
-    for classes in parts.values():
-        check_amount(sum(map(len, classes.values())), size[0] * size[1])
-    sizes = set()
-
-    def read_picture(path: str) -> Grey:
-        grey = read_grey(Path(path))
-        sizes.add(grey.shape)
-        return fit(grey)
-
-    def read(classes: Classes) -> Split:
-        paths = [path for its in classes.values() for path in its]
-        labels = np.repeat(list(classes), [len(its) for its in classes.values()])
-        split = Split(each(read_picture, paths, size), labels)
-        # Mixed, so that the first few images are of all classes.
-        return split[np.argsort(image_keys(split.images), kind="stable")]
-
-    return replace(choose_splits(parts, read), resized=sizes != {size})
 
 
 def visible(folder: Path) -> list[Path]:
-    return sorted(it for it in folder.iterdir() if not it.name.startswith(LITTER))
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(LITTER))
 
 
-def is_picture(name: str) -> bool:
-    return not name.startswith(LITTER) and name.lower().endswith(_endings())
+def files_below(folder: Path | str, wanted: Wanted) -> Iterator[str]:
+    """At any depth. They are text, because a million Paths take a gigabyte."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(LITTER):
+                continue
+            if not entry.is_dir():
+                if wanted(entry.name):
+                    yield entry.path
+            elif not Path(entry.path, OWN_REPORT).exists():
+                yield from files_below(entry.path, wanted)
 
 
-@cache
-def _endings() -> tuple[str, ...]:
-    known = Image.registered_extensions().items()
-    return (*UNREADABLE, *(ending for ending, kind in known if kind in Image.OPEN))
+def nearest_files(folder: Path, wanted: Wanted) -> list[Path]:
+    """The wanted files that lie least deep, so that wrapper folders make no difference."""
+    paths = sorted(map(Path, files_below(folder, wanted)))
+    depth = min((len(path.parts) for path in paths), default=0)
+    return [path for path in paths if len(path.parts) == depth]
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    inside = (it for it in visible(folder) if it.is_dir() and not (it / OWN_REPORT).exists())
-    return [it for it in inside if any(_pictures(it))]
-
-
-def _parts(folder: Path) -> dict[str, Classes]:
-    """The classes of each split."""
-    inside = _subfolders(folder)
-    # A folder of trains, beside cars and ships, has pictures in it and no class folders.
-    splits = by_split(it for it in inside if split_of(it.name) and _subfolders(it))
-    others = [it.name for it in inside if not split_of(it.name)]
+def class_files(folder: Path, wanted: Wanted) -> dict[str, ClassFiles]:
+    """The classes of each split, from a folder for each class. Undivided data is all "train"."""
+    inside = _subfolders(folder, wanted)
+    # A folder of trains, beside cars and ships, has files in it and no class folders.
+    splits = by_split(path for path in inside if split_of(path.name) and _subfolders(path, wanted))
+    others = [path.name for path in inside if not split_of(path.name)]
     if len(splits) == 1 and others:
         raise InputError(
             f"{next(iter(splits.values())).name} looks like a split, but {others[0]} like a class; "
             "move or rename either"
         )
     if splits:
-        return {split: _classes(path) for split, path in splits.items()}
+        return {split: _classes(path, wanted) for split, path in splits.items()}
     if len(inside) > 1 and not others:
-        raise InputError(f"the pictures in {inside[0].name} are not in a folder for each class")
-    if unlabelled := [it.name for it in inside if others and it.name.lower() in TEST_NAMES]:
+        raise InputError(f"the files in {inside[0].name} are not in a folder for each class")
+    if unlabelled := [path.name for path in inside if others and path.name.lower() in TEST_NAMES]:
         raise InputError(f"{unlabelled[0]} may be a class or a split; move or rename it")
-    if len(inside) == 1 and _subfolders(inside[0]):  # As unpacking an archive leaves it.
-        return _parts(inside[0])
-    return {"train": _classes(folder)} if inside else {}
+    if _is_wrapper(inside, wanted):
+        return class_files(inside[0], wanted)
+    return {"train": _classes(folder, wanted)} if inside else {}
 
 
-def _classes(folder: Path) -> Classes:
-    inside = _subfolders(folder)
-    if len(inside) == 1 and _subfolders(inside[0]):
-        return _classes(inside[0])
-    return {it.name: sorted(_pictures(it)) for it in inside}
+def _subfolders(folder: Path, wanted: Wanted) -> list[Path]:
+    inside = (path for path in visible(folder) if path.is_dir())
+    return [
+        path
+        for path in inside
+        if not (path / OWN_REPORT).exists() and any(files_below(path, wanted))
+    ]
 
 
-def _pictures(folder: Path | str) -> Iterator[str]:
-    """At any depth. As text, because a million Paths take a gigabyte."""
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir() and not entry.name.startswith(LITTER):
-                yield from _pictures(entry.path)
-            elif is_picture(entry.name):
-                yield entry.path
+def _is_wrapper(inside: list[Path], wanted: Wanted) -> bool:
+    """Unpacking an archive leaves one folder around the others."""
+    return len(inside) == 1 and bool(_subfolders(inside[0], wanted))
 
 
-def _usual_sizing(classes: Classes) -> Sizing:
-    # By their bytes, so that renaming pictures changes neither the size nor a made test split.
-    paths = sorted((path for its in classes.values() for path in its), key=os.path.getsize)
-    shapes = [read_grey(Path(it)).shape for it in paths[:: -(-len(paths) // MEASURED)]]
-    size = working_size(*np.sort(shapes, axis=0)[len(shapes) // 2].tolist())
-    return size, lambda grey: resized(grey, *size)
+def _classes(folder: Path, wanted: Wanted) -> ClassFiles:
+    inside = _subfolders(folder, wanted)
+    if _is_wrapper(inside, wanted):
+        return _classes(inside[0], wanted)
+    return {path.name: sorted(files_below(path, wanted)) for path in inside}

@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from snnhw.data.arrays import grey_bytes
-from snnhw.data.dataset import Dataset, Split, below_cuts, numbers
-from snnhw.data.pictures import each
-from snnhw.data.preparing import continued, first_step
-from snnhw.data.sources import Data, find_data, naming
-from snnhw.data.strata import by_key, image_keys
+from snnhw.data.dataset import Dataset, Split, held_out
+from snnhw.data.found import naming
+from snnhw.data.images.arrays import grey_bytes
+from snnhw.data.images.pictures import each
+from snnhw.data.images.preparing import continued, first_step
+from snnhw.data.labels import numbers_by_name
+from snnhw.data.sources import Data, find_data
+from snnhw.data.stratify import by_key, image_keys
 from snnhw.spec.errors import InputError
 from snnhw.spec.preparation import Kind, Preparation
 
@@ -21,39 +23,38 @@ def data_like(source: Data, classes: Sequence[str], plan: Preparation) -> Datase
     fit = partial(first_step, plan=plan)
     if not isinstance(source, Dataset):
         found = find_data(source, (plan.sizes[0], fit))
-        given = list(filter(None, (found.train, found.test)))
+        given = (found.upright() if plan.upright else found).splits
     elif source.preparation.kind is None:
-        given = [_named(it, source.classes) for it in _as_given(source)]
+        given = [_named(split, source.classes) for split in _as_given(source)]
     else:
         return _prepared_like(source, classes, plan)
 
     with naming(source):
-        labels = [numbers(it.labels, classes) for it in given]
-        images = grey_bytes([it.images for it in given])
-    sized = [it if it.shape[1:] == plan.sizes[0] else each(fit, it, plan.sizes[0]) for it in images]
-    splits, cuts = list(map(Split, sized, labels)), {}
+        labels = [numbers_by_name(split.labels, classes) for split in given]
+        greys = grey_bytes([split.images for split in given], plan.pixel_range)
+    size = plan.sizes[0]
+    sized = [images if images.shape[1:] == size else each(fit, images, size) for images in greys]
+    splits, thresholds = list(map(Split, sized, labels, (split.names for split in given))), {}
     if len(splits) == 1:
-        splits, cuts = _divided(splits[0], classes, plan.cuts)
+        splits, thresholds = _divided(splits[0], classes, plan.split_thresholds)
     dataset = Dataset(splits[0], splits[1], classes, Preparation(plan.sizes[:1]))
-    return continued(dataset, replace(plan, cuts=cuts))
+    return continued(dataset, replace(plan, split_thresholds=thresholds))
 
 
 def renumbered(dataset: Dataset, classes: Sequence[str]) -> Dataset:
     """With the same names at other numbers."""
-    train, test = (_named(it, dataset.classes) for it in (dataset.train, dataset.test))
+    train, test = (_named(split, dataset.classes) for split in (dataset.train, dataset.test))
     return replace(dataset, train=train, test=test, classes=classes)
 
 
 def _as_given(dataset: Dataset) -> list[Split]:
-    """A test split that was made is undone, as the model's own cuts decide."""
+    """A test split that was made is undone, because the model's own thresholds decide."""
     train, test = dataset.train, dataset.test
-    if not dataset.preparation.cuts:
-        return [train, test]
-    return [Split(np.r_[test.images, train.images], np.r_[test.labels, train.labels])]
+    return [test.followed_by(train)] if dataset.preparation.split_thresholds else [train, test]
 
 
 def _named(split: Split, classes: Sequence[str]) -> Split:
-    return Split(split.images, np.array(classes)[split.labels])
+    return replace(split, labels=np.array(classes)[split.labels])
 
 
 def _prepared_like(dataset: Dataset, classes: Sequence[str], plan: Preparation) -> Dataset:
@@ -66,12 +67,13 @@ def _prepared_like(dataset: Dataset, classes: Sequence[str], plan: Preparation) 
 
 
 def _divided(
-    split: Split, classes: Sequence[str], cuts: dict[str, int]
+    split: Split, classes: Sequence[str], thresholds: dict[str, int]
 ) -> tuple[list[Split], dict[str, int]]:
-    """By the cuts of training, so that no image changes sides when others are added or removed."""
-    if not cuts or not np.isin(keys := image_keys(split.images), list(cuts.values())).any():
+    """Divided as for training, so that no image changes sides when others are added or removed."""
+    keys = image_keys(split.images if thresholds else [])
+    if not np.isin(keys, list(thresholds.values())).any():
         return [split, split], {}
-    held = below_cuts(split, classes, cuts)
+    held = held_out(split, classes, thresholds)
     if not held.any():
         raise InputError("the model has learned from this data, and none of it was held out")
-    return [split[~held], split[by_key(keys, held)]], cuts
+    return [split[~held], split[by_key(keys, held)]], thresholds

@@ -1,15 +1,11 @@
 """Where `--data` leads: the embedded sample, a download, a folder or a file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from snnhw.data.dataset import Dataset
-from snnhw.data.folders import Sizing, read_class_folders, visible
-from snnhw.data.found import Found, split_of
-from snnhw.data.idx import is_idx, read_idx_folder
-from snnhw.data.npz import read_npz
-from snnhw.data.tables import read_table, read_tables
+from snnhw.data.found import Found, naming
+from snnhw.data.images.folders import Sizing
+from snnhw.data.images.readers import read_file, read_folder
 from snnhw.spec.errors import InputError
 from snnhw.spec.preparation import Preparation
 
@@ -30,16 +26,16 @@ MNIST_SHA256 = {
     ),
 }
 
-READERS = {".npz": read_npz} | dict.fromkeys((".csv", ".tsv", ".txt"), read_table)
+KEYWORDS = {"sample": "the embedded digits", "mnist": "the download of MNIST"}
 
 Data = str | Path | Dataset
 
 
 def load_data(source: Data = "sample") -> Dataset:
-    """Load `sample`, `mnist`, a folder of class folders or of IDX files, an .npz or a CSV file."""
+    """Load `sample`, `mnist`, or a file or folder of pictures, tables, arrays or IDX files."""
     if isinstance(source, Dataset):
         return source
-    found = find_data(source)
+    found = find_data(source).upright()
     resized = Preparation((found.train.images.shape[1:],), resized=True) if found.resized else None
     with naming(source):
         return Dataset(found.train, found.test, preparation=resized)
@@ -48,41 +44,28 @@ def load_data(source: Data = "sample") -> Dataset:
 def find_data(source: str | Path, sizing: Sizing | None = None) -> Found:
     if not isinstance(source, str | Path):
         raise InputError("give arrays as Dataset(Split(images, labels))")
-    name = source.lower() if isinstance(source, str) else None
-    path = SAMPLE if name == "sample" else _download_mnist() if name == "mnist" else Path(source)
-    if not (path.is_dir() or (path.is_file() and path.suffix.lower() in READERS)):
+    keyword = as_keyword(source)
+    path = Path(source) if keyword is None else SAMPLE if keyword == "sample" else _download_mnist()
+    if not (path.is_dir() or path.is_file()):
         raise InputError(
-            f"the data must be sample, mnist, a folder, an .npz file or a CSV file, not {source}"
+            f"there is no file or folder {source}; the data must be one, or sample or mnist"
         )
     with naming(source):
-        return _read_folder(path, sizing) if path.is_dir() else READERS[path.suffix.lower()](path)
+        return read_folder(path, sizing) if path.is_dir() else read_file(path, sizing)
 
 
-@contextmanager
-def naming(source: Data) -> Iterator[None]:
-    """Errors say which data they are about."""
-    try:
-        yield
-    except InputError as error:
-        if isinstance(source, Dataset):
-            raise
-        raise InputError(f"{source}: {error}") from None
-
-
-def _read_folder(folder: Path, sizing: Sizing | None) -> Found:
-    files = [it for it in visible(folder) if it.is_file()]
-    if any(is_idx(it.name) for it in files):
-        return read_idx_folder(folder)
-    if found := read_class_folders(folder, sizing):
-        return found
-    files = [it for it in files if it.suffix.lower() in (".csv", ".tsv", ".npz")]
-    if len(files) == 1:
-        return READERS[files[0].suffix.lower()](files[0])
-    if splits := [it for it in files if split_of(it.name) and it.suffix.lower() != ".npz"]:
-        return read_tables(splits)
-    if files:
-        raise InputError(f"it holds {files[0].name} and {files[1].name}; give --data one file")
-    raise InputError("it has no folder of pictures for each class, and no CSV, .npz or IDX files")
+def as_keyword(source: Data) -> str | None:
+    """The keyword that this is, if any. It is refused if a local folder has the same name."""
+    if not isinstance(source, str) or (keyword := source.lower()) not in KEYWORDS:
+        return None
+    local = {path.name for path in Path().iterdir() if path.is_dir()}
+    if source in local:
+        other = next(name for name in (keyword, keyword.upper(), keyword.title()) if name != source)
+        raise InputError(
+            f"{source} may be the folder of that name or {KEYWORDS[keyword]}; "
+            f"give --data ./{source} for the folder, or --data {other} for {KEYWORDS[keyword]}"
+        )
+    return keyword
 
 
 def _download_mnist() -> Path:

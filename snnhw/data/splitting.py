@@ -3,7 +3,7 @@
 import numpy as np
 
 from snnhw.data.dataset import Split
-from snnhw.data.strata import Indices, choose_held, image_keys
+from snnhw.data.stratify import Indices, choose_held, image_keys
 
 
 def held_places(split: Split, share: float, seed: int) -> tuple[Indices, Indices]:

@@ -1,140 +1,181 @@
-"""CSV files with a row for each image, as Kaggle, pandas and spreadsheets save them."""
+"""CSV files as people save them, whatever their columns mean.
+
+A table may be compressed, in any of Excel's encodings, with any usual separator, and with titles,
+margins and empty rows. Its rows are read as they are needed.
+"""
 
 import csv
-import math
+import io
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
+import charset_normalizer
 import numpy as np
 
-from snnhw.data.columns import ADVICE, Columns, Row, find_columns, is_header, label_end
-from snnhw.data.dataset import Split
-from snnhw.data.found import Found, by_split, choose_splits
-from snnhw.data.limits import check_amount, check_source
+from snnhw.data import limits
+from snnhw.data.packed import unpacked, unpacked_name
 from snnhw.spec.errors import InputError
 
-Line = tuple[int, Row]  # With its number in the file.
-
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first in which a file is valid is taken.
 SEPARATORS = "\t;|, "  # A comma comes late, as it may be a decimal one.
-FEWEST_CELLS = 4
 FIRST_ROWS = 50  # These show the table's form.
-CHUNK_ROWS = 256
+LONGEST_CELL = 2**24  # One cell may hold a whole sample.
+LABEL_NAMES = ("label", "labels", "class", "target", "y", "category", "digit")
+NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+
+Cells = list[str]
 
 
-def read_table(path: Path) -> Found:
-    if (split := _read(path)) is None:
-        raise InputError(f"it has pixels but no labels; {ADVICE}")
-    return Found(split)
+class Row(NamedTuple):
+    line: int  # Its number in the file, for messages.
+    cells: Cells
+
+    def label(self, column: int) -> str:
+        if not self.cells[column].strip():
+            raise InputError(f"line {self.line} has no label")
+        return self.cells[column]
 
 
-def read_tables(paths: Iterable[Path]) -> Found:
-    """Such as train.csv and test.csv. Kaggle's test.csv has no labels, and is passed over."""
+@dataclass(frozen=True)
+class Table:
+    header: Cells | None
+    first_rows: list[Row]  # To judge the columns by.
+    rows: Iterator[Row]  # All of them, from the first. Each has a cell for every column.
 
-    def read(path: Path) -> Split | None:
+    def column(self, number: int) -> Cells:
+        """Its cells in the first rows."""
+        return [row.cells[number].strip() for row in self.first_rows]
+
+    @property
+    def used_columns(self) -> list[int]:
+        return [n for n in range(len(self.first_rows[0].cells)) if any(self.column(n))]
+
+    @property
+    def label_column(self) -> int | None:
+        """The column that the header names as the label."""
+        names = [name.lower().strip(" #") for name in self.header or ()]
+        return next((names.index(name) for name in LABEL_NAMES if name in names), None)
+
+
+def is_table(name: str) -> bool:
+    return unpacked_name(name).endswith((".csv", ".tsv", ".txt"))
+
+
+@contextmanager
+def open_table(path: Path) -> Iterator[Table]:
+    csv.field_size_limit(LONGEST_CELL)
+    with unpacked(path) as file:
+        file.seek(limits.MAX_SOURCE_BYTES)
+        if file.read(1):
+            raise InputError("it is past the limit of 4 GiB")
+        file.seek(0)
+        encoding = _encoding(file.read())
+        file.seek(0)
         try:
-            return _read(path)
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from None
-
-    return choose_splits(by_split(paths), read)
+            yield _table(_rows(io.TextIOWrapper(file, encoding, newline="")))  # type: ignore
+        except (csv.Error, UnicodeError) as error:
+            raise InputError(f"it is not a CSV table: {error}") from None
 
 
-def _read(path: Path) -> Split | None:
-    check_source("it", path.stat().st_size)
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            return _parse(_lines(file))
-    except UnicodeDecodeError:
-        raise InputError('it is not UTF-8 text; save it as "CSV UTF-8"') from None
-    except csv.Error as error:
-        raise InputError(f"it is not a CSV table: {error}") from None
-
-
-def _lines(file: TextIO) -> Iterator[Line]:
-    """Those that are not empty, without empty cells at their ends."""
-    start = list(islice(file, FIRST_ROWS))
-    longest = max(start, key=len, default="")
-    fitting = (it for it in SEPARATORS if longest.count(it) >= FEWEST_CELLS - 1)
-    reader = csv.reader(chain(start, file), delimiter=next(fitting, ","), skipinitialspace=True)
-    for row in reader:
-        while row and not row[-1].strip():
-            row.pop()
-        if row:
-            yield reader.line_num, row
-
-
-def _parse(lines: Iterator[Line]) -> Split | None:
-    header, start = _start(list(islice(lines, FIRST_ROWS)))
-    width = len(header or start[0][1])
-    rows = (_whole(line, width) for line in chain(start, lines) if line[1] != header)
-    start = list(islice(rows, FIRST_ROWS))
-    columns = find_columns(header, [row for _, row in start])
-    if columns.label is None and not columns.label_among_pixels:
-        return None
-
-    # While only the values can tell which end is the label, both are kept as they are written.
-    places = (columns.pixels[0], columns.pixels[-1]) if columns.label is None else (columns.label,)
-    rows, chunks, labels, count = chain(start, rows), [], [[] for _ in places], 0
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        check_amount(count := count + len(chunk), math.prod(columns.size))
-        chunks.append(_values(chunk, columns))
-        for its, place in zip(labels, places, strict=True):
-            its += [_label(line, place) for line in chunk]
-    values, end = np.concatenate(chunks), 0
-    if columns.label is None:
-        end = label_end(values)
-        values = values[:, :-1] if end else values[:, 1:]
-    return Split(values.reshape(-1, *columns.size), labels[end])
-
-
-def _start(lines: list[Line]) -> tuple[Row | None, list[Line]]:
-    """The header, if there is one, and the lines after it. Titles are passed over."""
-    widths = Counter(len(row) for _, row in lines if len(row) >= FEWEST_CELLS)
-    if not widths:
-        raise InputError("it has no rows with a label and a column for each pixel")
-    width = widths.most_common(1)[0][0]
-    first = next(n for n, (_, row) in enumerate(lines) if 2 * sum(map(bool, row)) > width)
-    if not is_header(header := lines[first][1]):
-        return None, lines[first:]
-    if all(row == header for _, row in lines[first:]):
-        raise InputError("it has a header but no images")
-    return header, lines[first + 1 :]
-
-
-def _whole(line: Line, width: int) -> Line:
-    if len(line[1]) != width:
-        raise InputError(f"line {line[0]} has {len(line[1])} cells, and the first row has {width}")
-    return line
-
-
-def _label(line: Line, column: int) -> str:
-    if not line[1][column].strip():
-        raise InputError(f"line {line[0]} has no label")
-    return line[1][column]
-
-
-def _values(lines: list[Line], columns: Columns) -> np.ndarray:
-    """As bytes if they are plainly that, to take a quarter of the memory."""
-    values, cells = np.empty((len(lines), len(columns.pixels)), "f4"), itemgetter(*columns.pixels)
-    for target, (number, row) in zip(values, lines, strict=True):
+def as_numbers(rows: Sequence[Row], meaning: str) -> np.ndarray:
+    """Rows of equal length as floats. `meaning` says what a cell should be, for the message."""
+    values = np.empty((len(rows), len(rows[0].cells)), np.float32)
+    for target, row in zip(values, rows, strict=True):
+        if len(row.cells) != len(target):
+            raise InputError(f"line {row.line} has {len(row.cells)} values, not {len(target)}")
         try:
-            target[:] = np.fromiter(map(_number, cells(row)), float, len(target))
-        except InputError as error:
-            raise InputError(f"line {number} {error}") from None
-    are_bytes = values.min() >= 0 and 1 < values.max() <= 255 and (values == values.round()).all()
-    return values.astype(np.uint8) if are_bytes else values
+            target[:] = np.fromiter(map(_number, row.cells), float, len(target))
+        except ValueError as error:
+            raise InputError(f'line {row.line} has "{error}" in place of {meaning}') from None
+    return values
 
 
 @lru_cache(maxsize=4096)  # Pixels take few values, and looking one up is quicker than parsing it.
 def _number(cell: str) -> float:
-    try:
-        if abs(value := float(cell.replace(",", "."))) < 1e30:
-            return value
-    except ValueError:
-        pass
-    raise InputError(f'has "{cell[:40]}" in place of a pixel\'s value')
+    if NUMBER.fullmatch(cell) and abs(value := float(cell.replace(",", "."))) < 1e30:
+        return value
+    raise ValueError(cell[:40])
+
+
+def _encoding(content: bytes) -> str:
+    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=np.inf)
+    if not readings:
+        raise InputError('it is not text in UTF-8, UTF-16 or Windows-1252; save it as "CSV UTF-8"')
+    encoding = min((reading.encoding for reading in readings), key=ENCODINGS.index)
+    return "utf_8_sig" if encoding == "utf_8" else encoding
+
+
+def _rows(file: TextIO) -> Iterator[Row]:
+    """Those that are not empty, without empty cells at their ends."""
+    start = list(islice(file, 4 * FIRST_ROWS))
+    reader = csv.reader(chain(start, file), delimiter=_separator(start), skipinitialspace=True)
+    for cells in reader:
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield Row(reader.line_num, cells)
+
+
+def _separator(lines: list[str]) -> str:
+    """The first that divides most of the text."""
+    unquoted = [re.sub(r'"[^"]*"', "x", line) for line in lines]
+    for separator in SEPARATORS:
+        if 2 * sum(len(line) for line in unquoted if separator in line) > sum(map(len, unquoted)):
+            return separator
+    return ","
+
+
+def _table(rows: Iterator[Row]) -> Table:
+    start = list(islice(rows, FIRST_ROWS))
+    if not start:
+        raise InputError("it has no rows")
+    cells_by_width: Counter[int] = Counter()
+    for row in start:
+        cells_by_width[len(row.cells)] += len(row.cells)
+    usual_width = cells_by_width.most_common(1)[0][0]
+    # The rows before the first that is mostly filled are titles.
+    filled = (n for n, row in enumerate(start) if 2 * sum(map(bool, row.cells)) > usual_width)
+    start = start[next(filled, 0) :]
+    first = start[0].cells
+    header = first if _is_header(first, start[-1].cells) else None
+    body = (_filled(row, len(first)) for row in chain(start, rows) if row.cells != header)
+    if not (first_rows := list(islice(body, FIRST_ROWS))):
+        raise InputError("it has a header but no rows")
+    return Table(header, first_rows, chain(first_rows, body))
+
+
+def _is_header(cells: Cells, later: Cells) -> bool:
+    if cells is not later and any(map(_is_alike, cells, later)):
+        return False
+    cells = [cell.strip() for cell in cells if cell.strip()]
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+    if 2 * len(numbers) < len(cells):
+        return True
+    # Columns that are only counted. Joining tables in pandas gives the label a 0 of its own.
+    counted = [number for number in numbers if number != "0"]
+    return len(numbers) - len(counted) <= 2 and counted == [str(n + 1) for n in range(len(counted))]
+
+
+def _is_alike(cell: str, later: str) -> bool:
+    """Whether both are file names or lists of numbers, which no column's name is."""
+    patterns = r".+\.[a-z]{3,4}", r"\[?([-\d.e]+[ ,]+){3}.*"
+    return any(
+        re.fullmatch(pattern, cell, re.I) and re.fullmatch(pattern, later, re.I)
+        for pattern in patterns
+    )
+
+
+def _filled(row: Row, width: int) -> Row:
+    """One empty cell at the end is a missing value. More or fewer cells are a fault."""
+    if len(row.cells) not in (width, width - 1):
+        raise InputError(
+            f"line {row.line} has {len(row.cells)} cells, and the first row has {width}"
+        )
+    return Row(row.line, row.cells + [""] * (width - len(row.cells)))

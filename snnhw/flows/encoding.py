@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from snnhw.data.pictures import Grey, read_grey
-from snnhw.data.scenes import cropped
+from snnhw.data.images.pictures import Grey, read_grey
+from snnhw.data.images.scenes import cropped
 from snnhw.flows import progress
 from snnhw.flows.backends import SOFTWARE, check_backend, open_retina
 from snnhw.flows.board import PortLike, board_info

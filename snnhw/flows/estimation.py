@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from snnhw.data.scenes import load_scenes
+from snnhw.data.images.scenes import load_scenes
 from snnhw.data.sources import Data
 from snnhw.flows.fitting import fit
 from snnhw.flows.inputs import Net, first_images, net_and_data, open_net, untrained

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from snnhw.data.dataset import Dataset, Split
+from snnhw.data.images.preparing import prepare_dataset
 from snnhw.data.matching import data_like, renumbered
-from snnhw.data.preparing import prepare_dataset
 from snnhw.data.sources import Data, load_data
 from snnhw.flows import progress
 from snnhw.ir.adaptation import adapted
@@ -51,7 +51,9 @@ def network_and_data(config: Config, data: Data) -> tuple[Network, Dataset]:
 def data_for_model(model: Model, data: Data) -> Dataset:
     """Prepared as the model's training images were, and with its numbers for the classes."""
     model.network.check_classifies()
-    plan = model.preparation or Preparation((model.network.shape[:2],), kind=Kind.PHOTOS)
+    plan = model.preparation or Preparation(
+        (model.network.shape[:2],), kind=Kind.PHOTOS, upright=False
+    )
     with progress.status("reading the data"):
         return data_like(data, model.classes, plan)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from snnhw.data.scenes import PHOTOGRAPH, picture_files
+from snnhw.data.images.scenes import PHOTOGRAPH, picture_files
 from snnhw.flows import progress
 from snnhw.flows.board import PortLike
 from snnhw.flows.encoding import choose_eye

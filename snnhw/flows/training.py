@@ -1,6 +1,7 @@
 """Training and evaluating, written once for every back end."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from snnhw.ir.graph import lower
 from snnhw.model.file import Model, load_model
 from snnhw.spec.errors import InputError
 
+LOW_RECALL = 2 / 3  # Of the mean recall of the other classes. Half or less is always low.
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -28,6 +31,18 @@ class Evaluation:
     fired: float  # The share of images that a real spike decided.
     predictions: Integers  # Numbers of the model's classes.
     data: str = ""  # What was made of the data, in a line.
+    # For each class that has test images, by its name: the share of them that it got right.
+    recall: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def low_recall(self) -> dict[str, float]:
+        """The classes that are missed half the time, or far more than the others. Worst first."""
+        total, others = sum(self.recall.values()), max(len(self.recall) - 1, 1)
+        return {
+            name: share
+            for name, share in sorted(self.recall.items(), key=itemgetter(1))
+            if share <= 0.5 or share < LOW_RECALL * (total - share) / others
+        }
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,7 @@ class Trained:
     model: Model
     test: Evaluation
     images_per_second: float  # Of this computer, while learning.
+    copied_test_images: int = 0  # Test images that are copies of training images.
 
     @property
     def accuracy(self) -> float:
@@ -65,7 +81,8 @@ def train(
     with open_backend(backend, model, port) as learner:
         rate = fit(learner, model.graph, dataset.train, f"train {backend}", watch)
         model = replace(model, state=learner.read_state())
-        return Trained(model, _score(learner, dataset.test, dataset.summary()), rate)
+        test = _score(learner, dataset.test, dataset.classes, dataset.summary())
+    return Trained(model, test, rate, dataset.copied_test_images())
 
 
 def evaluate(
@@ -81,10 +98,10 @@ def evaluate(
     dataset = data_for_model(model, data)
     split = first_images(dataset.test, images)
     with open_backend(backend, model, port) as classifier:
-        return _score(classifier, split, dataset.test_summary())
+        return _score(classifier, split, dataset.classes, dataset.test_summary())
 
 
-def _score(backend: Backend, split: Split, data: str) -> Evaluation:
+def _score(backend: Backend, split: Split, classes: tuple[str, ...], data: str) -> Evaluation:
     decisions = []
     with progress.bar("evaluate", len(split)) as bar:
         for first in range(0, len(split), BATCH):
@@ -92,5 +109,7 @@ def _score(backend: Backend, split: Split, data: str) -> Evaluation:
             bar.update(len(decisions[-1].label))
     predictions = np.concatenate([batch.label for batch in decisions])
     fired = np.concatenate([batch.fired for batch in decisions])
-    accuracy = float(np.mean(predictions == split.labels))
-    return Evaluation(accuracy, len(split), float(fired.mean()), predictions, data)
+    right = predictions == split.labels
+    recall = {classes[n]: float(right[split.labels == n].mean()) for n in np.unique(split.labels)}
+    accuracy = float(right.mean())
+    return Evaluation(accuracy, len(split), float(fired.mean()), predictions, data, recall)

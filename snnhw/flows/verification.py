@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snnhw.data.scenes import load_scenes
+from snnhw.data.images.scenes import load_scenes
 from snnhw.data.sources import Data
 from snnhw.flows.inputs import Net, first_images, net_and_data, open_net, untrained
 from snnhw.flows.lockstep import Lockstep, Verification

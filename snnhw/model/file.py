@@ -1,6 +1,6 @@
 """The model file: a NumPy .npz archive with a JSON header and one array per register."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from snnhw.model.archive import open_archive, pack, write_archive
 from snnhw.spec.classes import numbered
 from snnhw.spec.errors import InputError
 from snnhw.spec.network import MAX_SIDE, Network
-from snnhw.spec.preparation import Kind, Preparation
+from snnhw.spec.preparation import Preparation
 from snnhw.spec.schema import from_table, to_table
 
 FORM = "snnhw"
@@ -43,7 +43,7 @@ class Model:
         header = {
             "network": to_table(self.network),
             "classes": self.classes,
-            "preparation": self.preparation and asdict(self.preparation),
+            "preparation": self.preparation and self.preparation.to_table(),
         }
         return write_archive(Path(path), FORM, pack(FORM, header, self.state, VERSION))
 
@@ -70,7 +70,7 @@ def _preparation(table: Any, network: Network) -> Preparation | None:
     sizes = tuple((int(height), int(width)) for height, width in table["sizes"])
     if sizes[-1:] != (network.shape[:2],) or not all(0 < n <= MAX_SIDE for it in sizes for n in it):
         raise InputError("its preparation doesn't give images of its network's size")
-    return Preparation(**table | {"sizes": sizes, "kind": Kind(table["kind"])})
+    return Preparation.from_table(table)
 
 
 def _checked(values: np.ndarray, register: Register) -> np.ndarray:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from snnhw.report import curves, precision, tiles
 from snnhw.report.confusion import confusion
+from snnhw.report.mistakes import misclassified
 from snnhw.report.raster import raster
 from snnhw.report.weights import weight_sheet
 from snnhw.report.wording import (
@@ -40,6 +41,7 @@ _PAGES.globals |= {
     "precision": precision,
     "tiles": tiles,
     "confusion": confusion,
+    "misclassified": misclassified,
     "raster": raster,
     "weight_sheet": weight_sheet,
     "outline": outline,

@@ -29,7 +29,7 @@ def natural_order(names: Iterable[str]) -> tuple[str, ...]:
 
     def key(name: str) -> tuple[list[str | int], str]:
         parts = re.split(r"(^-?[0-9]+|[0-9]+)", name.casefold())
-        return [int(it) if n % 2 else it for n, it in enumerate(parts)], name
+        return [int(part) if n % 2 else part for n, part in enumerate(parts)], name
 
     return tuple(sorted(names, key=key))
 
@@ -47,7 +47,9 @@ def find_class(name: str, classes: Sequence[str]) -> int | None:
     """Case and a full stop count only in names as short as those of letters."""
     if name in classes:
         return classes.index(name)
-    alike = (n for n, it in enumerate(classes) if len(it) > 2 and _loose(it) == _loose(name))
+    alike = (
+        n for n, known in enumerate(classes) if len(known) > 2 and _loose(known) == _loose(name)
+    )
     return next(alike, None)
 
 

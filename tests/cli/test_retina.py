@@ -6,8 +6,8 @@ from PIL import Image
 
 import snnhw
 from snnhw.cli.main import main
-from snnhw.data.pictures import read_grey
-from snnhw.data.scenes import PHOTOGRAPH
+from snnhw.data.images.pictures import read_grey
+from snnhw.data.images.scenes import PHOTOGRAPH
 
 RETINA = "layers = []\ninput = {height = 9, width = 14}\nencoder.rule = 'retina'\n"
 

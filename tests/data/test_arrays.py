@@ -55,7 +55,7 @@ def test_colours_become_the_grey_of_a_picture_file():
 @pytest.mark.parametrize(
     ("images", "message"),
     [
-        (IMAGES / 127.5 - 1, "run from -1 to 1"),
+        (IMAGES.astype(int) - 1, "run from -1 to 254"),
         (IMAGES / 255 * 16.5, "to 16.5 with fractions"),
         (IMAGES / 250, "to 1.02 with fractions"),
         (IMAGES.astype(int) * 2, "run from 0 to 510"),
@@ -64,9 +64,10 @@ def test_colours_become_the_grey_of_a_picture_file():
         ([*IMAGES[:21], *(IMAGES[21:] > 9) * 1.0], "one split's pixels end at 1"),
         (IMAGES.reshape(30, 36)[:, 1:], "35 pixels make no square"),
         ([IMAGES[0, 1:], *IMAGES[1:]], "differ in size"),
+        (np.zeros((30, 784, 1)), "may be lines or flattened squares"),
         (IMAGES.astype(str), "must be numbers"),
     ],
-    ids=lambda it: it if isinstance(it, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_is_ambiguous_is_refused(images, message):
     with pytest.raises(snnhw.InputError, match=message):
@@ -161,7 +162,7 @@ def test_an_npz_as_keras_has_it():
     [
         ({"arr_0": IMAGES, "arr_1": LABELS}, "has the keys arr_0, arr_1, not x_train and y_train"),
         ({"x": IMAGES, "x_train": IMAGES, "y": LABELS}, "has both x and x_train"),
-        ({"x_train": IMAGES}, "has x_train but no y_train"),
+        ({"x_train": IMAGES}, "holds one array, and not images with labels"),
         ({"x_train": IMAGES, "y_train": LABELS, "x_test": IMAGES}, "has x_test but no y_test"),
         ({"x_train": IMAGES, "y_train": LABELS[1:]}, "x_train and y_train: there are 30 images"),
         ({"x_train": IMAGES, "y_train": LABELS.astype(object)}, "y_train holds Python objects"),

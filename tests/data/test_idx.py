@@ -26,7 +26,7 @@ def folder():
         (str, gzip.compress),
         (str.upper, bytes),
         (lambda name: name.replace("-idx", ".idx"), bytes),
-        (lambda name: "emnist-letters-" + name.replace("t10k", "test"), bytes),
+        (lambda name: "fashion-" + name.replace("t10k", "test"), bytes),
     ],
 )
 def test_files_as_mirrors_and_browsers_leave_them(folder, rename, pack):

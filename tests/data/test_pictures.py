@@ -6,7 +6,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import snnhw
-from snnhw.data.pictures import as_drawing, read_grey
+from snnhw.data.images.drawings import as_drawing
+from snnhw.data.images.pictures import read_grey
 
 GREY = (np.arange(12 * 20).reshape(12, 20) % 256).astype(np.uint8)
 

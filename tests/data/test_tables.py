@@ -1,3 +1,5 @@
+import gzip
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +55,12 @@ FORMS = {
     "a title and empty rows": "My digits, 2024,,,\n,,,\n" + text(KAGGLE, end="\n,,,,\n\n"),
     "quotes": text([f'"{it}"' for it in row] for row in KAGGLE),
     "margins": text(["", *row, "", ""] for row in KAGGLE),
+    "all pixels in one cell": text(
+        [["label", "pixels"], *([y, text([x], " ", "")] for y, *x in KAGGLE[1:])]
+    ),
+    "lists in one cell, no header": text([y, f'"{list(map(int, x))}"'] for y, *x in KAGGLE[1:]),
+    "gzip": gzip.compress(text(KAGGLE).encode()),
+    "xz": lzma.compress(text(KAGGLE).encode()),
     "two files joined": text(KAGGLE[:9] + KAGGLE[:1] + KAGGLE[9:]),
 }
 
@@ -64,14 +72,17 @@ def test_every_form_gives_the_same_images(form):
     assert sorted(found) == contents(snnhw.Split(IMAGES, LABELS), "012345")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 @pytest.mark.parametrize("header", [0, 1])
-def test_labels_may_be_text_with_commas(header):
+def test_labels_may_be_text_with_commas(header, encoding):
     names = {1: '"cat, tabby"', 3: "dog", 5: "émeu", "label": "label"}
-    data = load(text([*row[:-1], names[row[-1]]] for row in LAST[1 - header :]))
+    data = load(text([*row[:-1], names[row[-1]]] for row in LAST[1 - header :]).encode(encoding))
     assert (data.classes, len(data.train) + len(data.test)) == (("cat, tabby", "dog", "émeu"), 24)
 
 
-@pytest.mark.parametrize("names", [["target", "y", "NA"], ["007", "16777216", "16777217"]])
+@pytest.mark.parametrize(
+    "names", [["target", "y", "NA"], ["dog", "fünf", "堡霖蔽剑"], ["007", "16777216", "16777217"]]
+)
 def test_without_a_header_labels_stay_as_they_are_written(names):
     data = load(text([names[y // 2], *x] for y, *x in KAGGLE[1:]))
     found = contents(data.train, data.classes) + contents(data.test, data.classes)
@@ -117,10 +128,10 @@ def test_a_folder_of_tables():
         (text(headed("label", *"abcdefghijklmnop")), "no columns are named as pixels"),
         (text(headed("label", *(f"{c}{n}" for n in range(4) for c in "rgba"))), "r0 and g0 each"),
         (text(headed("label", "pixel1", *NAMES[1:])), "have the same name"),
-        (text(KAGGLE[:1]), "a header but no images"),
-        ("file,label\na.png,cat\n", "no rows with a label and a column for each pixel"),
+        (text(KAGGLE[:1]), "a header but no rows"),
+        ("file,label\na.png,cat\n", "line 2 names the file a.png, which is not"),
         ("", "no rows"),
-        (text(KAGGLE).encode("utf-16"), "not UTF-8"),
+        (b"label,\x81\x8d\xff", "not text in UTF-8, UTF-16 or Windows-1252"),
     ],
     ids=range(17),
 )

@@ -18,7 +18,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from snnhw.cli.main import make_parser
-from snnhw.data.scenes import PHOTOGRAPH
+from snnhw.data.images.scenes import PHOTOGRAPH
 from tests.docs.pages import PAGES, blocks, name
 from tests.support import ROOT
 

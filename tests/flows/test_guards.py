@@ -41,7 +41,7 @@ def test_a_back_end_refuses_arrays_that_it_would_misread(backend):
             (IMAGES.transpose(0, 2, 1), LABELS, r"shape \(n, 5, 6\), not \(4, 6, 5\)"),
             (IMAGES / 255, LABELS, "images must be whole numbers from 0 to 255"),
             (IMAGES, LABELS[:3], "4 images but labels of shape"),
-            (IMAGES, LABELS.astype(int) - 2, "labels must be whole numbers from 0 to 255"),
+            (IMAGES, LABELS.astype(int) - 2, "the label -2 is no class"),
         ):
             with pytest.raises(snnhw.InputError, match=cause):
                 learner.learn(images, labels)

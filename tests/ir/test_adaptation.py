@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import snnhw
-from snnhw.data.pictures import all_resized
+from snnhw.data.images.pictures import all_resized
 from snnhw.fpga.boards import BOARDS
 from snnhw.fpga.fit import fitting_mapping
 from snnhw.ir.adaptation import adapted

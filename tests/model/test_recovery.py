@@ -9,8 +9,8 @@ import pytest
 import skimage
 
 import snnhw
-from snnhw.data.pictures import read_grey
-from snnhw.data.scenes import PHOTOGRAPH
+from snnhw.data.images.pictures import read_grey
+from snnhw.data.images.scenes import PHOTOGRAPH
 from snnhw.model.archive import pack
 from snnhw.model.floating.retina import filter_bank, responses
 from snnhw.model.recovery import code, table

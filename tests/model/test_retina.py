@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal
 
-from snnhw.data.pictures import read_grey
-from snnhw.data.scenes import PHOTOGRAPH
+from snnhw.data.images.pictures import read_grey
+from snnhw.data.images.scenes import PHOTOGRAPH
 from snnhw.flows.backends import SOFTWARE
 from snnhw.ir.encoders.retina import LINE_SHIFT, SUM_SHIFT, TAP_UNIT, taps
 from snnhw.ir.graph import lower

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import snnhw
 from snnhw.cli import options
-from snnhw.cli.outcome import Outcome, accuracy
+from snnhw.cli.outcome import Outcome, accuracy, low_recall
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,10 +18,16 @@ def run(args: Namespace) -> Outcome:
         args.model, args.data, backend=args.backend, port=options.port(args), images=args.images
     )
     return Outcome(
-        {"accuracy": done.accuracy, "images": done.images, "fired": done.fired},
+        {
+            "accuracy": done.accuracy,
+            "images": done.images,
+            "fired": done.fired,
+            "recall": done.recall,
+        },
         [
             ("Data", done.data),
             ("Accuracy", accuracy(done)),
+            *low_recall(done),
             ("Decided by a spike", f"{done.fired:.1%}"),
         ],
     )

@@ -1,4 +1,4 @@
-"""Classify picture files."""
+"""Classify picture files, or the pictures in a folder."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from snnhw.cli.outcome import Lines, Outcome
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_shared(parser, "model", "--backend", *options.PORT, "--keep-model")
-    parser.add_argument("images", nargs="+", metavar="IMAGE", help="PNG, JPEG, BMP and so on")
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture file, or a folder")
     parser.add_argument(
         "--as-is",
         action="store_true",
@@ -23,8 +23,8 @@ def run(args: Namespace) -> Outcome:
         args.model, args.images, backend=args.backend, port=options.port(args), as_is=args.as_is
     )
     lines: Lines = []
-    for it in done:
-        notes = {"inverted": it.inverted, "centred": it.centred}
+    for prediction in done:
+        notes = {"inverted": prediction.inverted, "centred": prediction.centred}
         said = ", ".join(note for note, holds in notes.items() if holds)
-        lines.append((str(it.image), f"{it.label}  ({said})" if said else it.label))
+        lines.append((str(prediction.image), f"{prediction.label}" + f"  ({said})" * bool(said)))
     return Outcome({"predictions": list(map(asdict, done))}, lines)

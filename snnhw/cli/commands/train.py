@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import snnhw
 from snnhw.cli import options
-from snnhw.cli.outcome import Outcome, accuracy
+from snnhw.cli.outcome import Outcome, accuracy, low_recall
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,17 +25,26 @@ def run(args: Namespace) -> Outcome:
         )
     options.save_model(done.model, args)
     where = f"through {args.port}" if args.port else "on this computer"
+    copies = (
+        f"{done.copied_test_images:,} of the {done.test.images:,} test images are copies of "
+        "training images, so the accuracy is likely too high"
+    )
     return Outcome(
         {
             "accuracy": done.accuracy,
             "images_per_second": done.images_per_second,
             "model": args.out,
             "classes": done.model.classes,
+            "recall": done.test.recall,
+            "low_recall": done.test.low_recall,
+            "copied_test_images": done.copied_test_images,
         },
         [
             ("Data", done.test.data),
-            ("Neurons", " then ".join(str(it.neurons) for it in done.model.network.layers)),
+            ("Neurons", " then ".join(str(layer.neurons) for layer in done.model.network.layers)),
             ("Accuracy", accuracy(done.test)),
+            *low_recall(done.test),
+            *[("Copies", copies)] * bool(done.copied_test_images),
             ("Speed", f"{done.images_per_second:,.0f} images/s {where}"),
             ("Model", args.out),
         ],

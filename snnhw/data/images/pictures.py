@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,20 +20,22 @@ from snnhw.spec.retina import check_size
 Grey = NDArray[np.uint8]  # (height, width), with 0 for black.
 
 WORKING_SIDE = 1024  # Larger pictures are reduced to this at once.
-# As in MNIST, a drawing's longer side takes 20 of 28 pixels.
-DRAWING_SHARE = 20 / 28
-# Shares of the contrast: paper varies by less than this, and a stroke's core is beyond that.
-PAPER, STROKE = 0.25, 0.75
-PLAIN = 0.8  # A border with this share of paper is plain.
 ONE_SHADE = 32  # Greys closer than this.
-SPECKS = 0.004  # This share of the ink may lie outside the frame on each side.
+# Phones write these. They are to be refused by name, and not passed over like a README.
+UNREADABLE = {".heic", ".heif"}
+NO_PICTURES = {".h5", ".hdf", ".bufr", ".grib", ".mpg", ".mpeg"}  # Pillow only recognises these.
 
 
-@dataclass(frozen=True)
-class Picture:
-    pixels: Grey
-    inverted: bool = False
-    centred: bool = False
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(_endings())
+
+
+@cache
+def _endings() -> tuple[str, ...]:
+    known = Image.registered_extensions().items()
+    return tuple(
+        UNREADABLE | {ending for ending, kind in known if kind in Image.OPEN} - NO_PICTURES
+    )
 
 
 def read_grey(path: Path, side: int | None = WORKING_SIDE) -> Grey:
@@ -51,7 +53,7 @@ def read_grey(path: Path, side: int | None = WORKING_SIDE) -> Grey:
                 check_size(image.height, image.width, f"the picture {path}")
             else:
                 image.draft(None, (side, side))
-            grey = flatten(_in_bytes(ImageOps.exif_transpose(image), path))
+            return as_grey(image, path, side)
         except InputError:
             raise
         except UnidentifiedImageError:
@@ -60,6 +62,10 @@ def read_grey(path: Path, side: int | None = WORKING_SIDE) -> Grey:
             raise InputError(f"the picture {path} has too many pixels; scale it down") from None
         except Exception as error:  # Each of Pillow's decoders has its own ways to fail.
             raise InputError(f"the picture {path} is truncated or damaged: {error}") from None
+
+
+def as_grey(image: Image.Image, name: Path | str, side: int | None = WORKING_SIDE) -> Grey:
+    grey = flatten(_in_bytes(ImageOps.exif_transpose(image), name))
     if side is not None:
         grey.thumbnail((side, side))
     return np.asarray(grey)
@@ -77,7 +83,9 @@ def each(make: Callable[[Any], Grey], sources: Collection[Any], size: tuple[int,
 
 
 def all_resized(images: Images, size: Size) -> Images:
-    return images if images.shape[1:] == size else each(lambda it: resized(it, *size), images, size)
+    if images.shape[1:] == size:
+        return images
+    return each(lambda grey: resized(grey, *size), images, size)
 
 
 def resized(grey: Grey, height: int, width: int) -> Grey:
@@ -86,25 +94,12 @@ def resized(grey: Grey, height: int, width: int) -> Grey:
     return np.asarray(Image.fromarray(grey).resize((width, height), Image.Resampling.BILINEAR))
 
 
-def as_drawing(grey: Grey, height: int, width: int) -> Picture:
-    """Something drawn on plain paper, made light on dark and framed as MNIST's digits are.
-
-    A picture that has the right size already keeps its framing. One with no plain border is no
-    drawing, and is only resized.
-    """
-    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    paper, darkest, lightest = float(np.median(border)), int(grey.min()), int(grey.max())
-    inverted = paper - darkest > lightest - paper
-    contrast = (darkest if inverted else lightest) - paper
-    if not contrast or np.mean(abs(border - paper) < PAPER * abs(contrast)) < PLAIN:
-        return Picture(resized(grey, height, width))
-    if grey.shape == (height, width):
-        return Picture(255 - grey if inverted else grey, inverted)
-    ink = np.clip(((grey - paper) / contrast - PAPER) / (STROKE - PAPER), 0, 1)
-    return Picture(framed(ink, height, width), inverted, centred=True)
+def borders(images: np.ndarray) -> np.ndarray:
+    """The pixels along the four edges of each image."""
+    return np.concatenate([images[:, 0], images[:, -1], images[:, :, 0], images[:, :, -1]], axis=1)
 
 
-def _in_bytes(image: Image.Image, path: Path) -> Image.Image:
+def _in_bytes(image: Image.Image, path: Path | str) -> Image.Image:
     """White is the most that the bits in use can hold: cameras put 10 or 12 in a file of 16."""
     is_mask = image.mode == "L" and image.getextrema()[1] == 1
     if not (is_mask or image.mode == "F" or image.mode.startswith("I")):
@@ -131,18 +126,3 @@ def flatten(image: Image.Image) -> Image.Image:
     if opaque.mean() < 0.5 or np.ptp(shades) < ONE_SHADE:
         backdrop = 255 * (backdrop < 128)
     return Image.composite(shade, Image.new("L", image.size, backdrop), alpha)
-
-
-def framed(ink: NDArray[np.floating], height: int, width: int) -> Grey:
-    """Scaled to its share of the frame, with its centre of mass in the middle."""
-    extents, centres = [], []
-    for profile in (ink.sum(axis=1), ink.sum(axis=0)):
-        first, last = np.searchsorted(np.cumsum(profile) / profile.sum(), [SPECKS, 1 - SPECKS])
-        extents.append(last + 1 - first)
-        centres.append(np.average(np.arange(len(profile)) + 0.5, weights=profile))
-    scale = max(extents[0] / height, extents[1] / width) / DRAWING_SHARE
-    top, left = centres[0] - scale * height / 2, centres[1] - scale * width / 2
-    box = round(left), round(top), round(left + scale * width), round(top + scale * height)
-    framed = Image.fromarray(ink.astype(np.float32)).crop(box)  # Pads with zeros.
-    small = np.asarray(framed.resize((width, height), Image.Resampling.BILINEAR))
-    return np.rint(small * 255 / (small.max() or 1)).astype(np.uint8)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from snnhw.data.folders import is_picture, visible
-from snnhw.data.pictures import Grey, read_grey
-from snnhw.data.sources import SAMPLE, Data, load_data
+from snnhw.data.folders import visible
+from snnhw.data.images.pictures import Grey, is_picture, read_grey
+from snnhw.data.sources import SAMPLE, Data, as_keyword, load_data
 from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
 
@@ -26,21 +26,23 @@ def load_scenes(source: Data, height: int, width: int, count: int | None, usual:
     `sample` is the embedded photograph, turned and mirrored. A data set gives its test images.
     """
     scenes: list[Grey] | list[Path] | Images
-    if isinstance(source, str) and source.lower() == "sample":
+    if as_keyword(source) == "sample":
         photograph = read_grey(PHOTOGRAPH)
-        scenes = [np.rot90(it, turns) for it in (photograph, photograph.T) for turns in range(4)]
+        scenes = [
+            np.rot90(view, turns) for view in (photograph, photograph.T) for turns in range(4)
+        ]
     elif isinstance(source, str | Path) and (paths := picture_files(Path(source))):
         scenes, usual = paths, len(paths)
     else:
         scenes = load_data(source).test.images
     if count is not None and not 1 <= count <= len(scenes):
         raise InputError(f"images must be from 1 to {len(scenes)}, which the data has, not {count}")
-    greys = (read_grey(it) if isinstance(it, Path) else it for it in scenes[: count or usual])
-    return np.stack([cropped(it, height, width) for it in greys])
+    greys = (read_grey(one) if isinstance(one, Path) else one for one in scenes[: count or usual])
+    return np.stack([cropped(grey, height, width) for grey in greys])
 
 
 def picture_files(path: Path) -> list[Path]:
     """A file itself, or the pictures in a folder."""
     if not path.is_dir():
         return [path] if path.is_file() else []
-    return [it for it in visible(path) if it.is_file() and is_picture(it.name)]
+    return [file for file in visible(path) if file.is_file() and is_picture(file.name)]

@@ -1,0 +1,1 @@
+"""Images: the files that hold them, and their preparation for a network."""
