@@ -13,11 +13,11 @@ NAMES = ["car", "ship", "train"] * 10
 
 
 def expected(part):
-    return sorted(zip(NAMES[part], (it.tobytes() for it in IMAGES[part]), strict=True))
+    return sorted(zip(NAMES[part], (image.tobytes() for image in IMAGES[part]), strict=True))
 
 
 def litter(folder):
-    for place in [folder, *(it for it in folder.rglob("*") if it.is_dir())]:
+    for place in [folder, *(path for path in folder.rglob("*") if path.is_dir())]:
         for name in (".DS_Store", "Thumbs.db", "._1.png", "README.txt", "__MACOSX/a/1.png"):
             (place / name).parent.mkdir(parents=True, exist_ok=True)
             (place / name).write_text("no picture")
@@ -73,7 +73,9 @@ def test_the_results_of_a_run_are_no_class():
 
 def test_mixed_sizes_get_the_usual_one_within_the_limit():
     sizes = [(300, 400)] * 4 + [(9, 9), (700, 500)]
-    write_class_folders("data", [np.full(it, n, np.uint8) for n, it in enumerate(sizes)], "ababab")
+    write_class_folders(
+        "data", [np.full(size, n, np.uint8) for n, size in enumerate(sizes)], "ababab"
+    )
     assert "resized to 96x128" in snnhw.load_data("data").summary()
 
 

@@ -92,7 +92,7 @@ def test_dark_digits_anywhere_on_shaded_paper_are_read_as_well_as_the_originals(
 
     def accuracy(**options):
         found = snnhw.predict(trained.model, paths, **options)
-        return np.mean([it.label for it in found] == split.labels)
+        return np.mean([answer.label for answer in found] == split.labels)
 
     assert accuracy() >= np.mean(trained.test.predictions[:100] == split.labels) - 0.05
     assert accuracy(as_is=True) < 0.5

@@ -18,7 +18,7 @@ from tests.data.pictures import on_paper, words, write_class_folders
 
 def scattered(sample):
     random, split = np.random.RandomState(0), sample.train[:200]
-    return [on_paper(it, random) for it in split.images], words(split)
+    return [on_paper(image, random) for image in split.images], words(split)
 
 
 def faces(_):
@@ -64,20 +64,20 @@ def test_predict_and_eval_see_the_pixels_that_training_saw(sample, make, kind, l
 
     again = network_and_data(network, data)
     assert again[0] == network
-    for same in (again[1], *(data_for_model(model, it) for it in ("data", data))):
+    for same in (again[1], *(data_for_model(model, source) for source in ("data", data))):
         np.testing.assert_array_equal(same.test.images, data.test.images)
-    prepared = [snnhw.prepare_images(model, [read_grey(it)])[0].tobytes() for it in paths]
+    prepared = [snnhw.prepare_images(model, [read_grey(path)])[0].tobytes() for path in paths]
     assert sorted(prepared) == sorted(
-        it.tobytes() for it in [*data.train.images, *data.test.images]
+        image.tobytes() for image in [*data.train.images, *data.test.images]
     )
-    tested = [paths[prepared.index(it.tobytes())] for it in data.test.images]
-    own = {str(it): it for it in np.array(names).tolist()}
-    labels = [it.label for it in snnhw.predict(model, tested)]
-    assert labels == [own[model.classes[it]] for it in trained.test.predictions]
+    tested = [paths[prepared.index(image.tobytes())] for image in data.test.images]
+    own = {str(name): name for name in np.array(names).tolist()}
+    labels = [answer.label for answer in snnhw.predict(model, tested)]
+    assert labels == [own[model.classes[number]] for number in trained.test.predictions]
 
 
 def test_dark_ink_gives_the_same_model_as_light(sample, trained):
-    dark = Dataset(*(Split(255 - it.images, it.labels) for it in (sample.train, sample.test)))
+    dark = Dataset(*(Split(255 - part.images, part.labels) for part in (sample.train, sample.test)))
     np.testing.assert_equal(snnhw.train("edge", dark, epochs=3).model.state, trained.model.state)
 
 
@@ -101,13 +101,13 @@ def test_eval_matches_classes_by_name_and_scores_only_unseen_images(sample):
     scored = snnhw.evaluate(trained.model, "new")
     assert (scored.images, scored.accuracy > 0.8) == (10, True)
 
-    learned = {it.tobytes() for it in snnhw.load_data("data").train.images}
+    learned = {image.tobytes() for image in snnhw.load_data("data").train.images}
     write_class_folders("more", fresh.images, words(fresh))
     for folder in Path("more").iterdir():
         shutil.move(folder, Path("data", folder.name, "more"))
     tested = data_for_model(trained.model, "data").test.images
     assert len(tested) > 60
-    assert not learned & {it.tobytes() for it in tested}
+    assert not learned & {image.tobytes() for image in tested}
 
     Path("new/Zero").rename("new/nought")
     with pytest.raises(snnhw.InputError, match="new: the data has the class nought"):
@@ -117,10 +117,10 @@ def test_eval_matches_classes_by_name_and_scores_only_unseen_images(sample):
 def test_undivided_arrays_are_scored_as_undivided_files_are(sample):
     first = Dataset(sample.train[:100])
     model = untrained(*network_and_data("edge", first))
-    learned = {it.tobytes() for it in first.train.images}
+    learned = {image.tobytes() for image in first.train.images}
     tested = data_for_model(model, Dataset(sample.train[:300])).test
     assert len(tested) > 20
-    assert not learned & {it.tobytes() for it in tested.images}
+    assert not learned & {image.tobytes() for image in tested.images}
     assert len(data_for_model(model, Dataset(sample.test[:50])).test) == 50
     chosen = data_for_model(model, replace(first, test=sample.test[:50])).test
     np.testing.assert_array_equal(chosen.images, sample.test.images[:50])
@@ -151,8 +151,10 @@ def test_one_image_is_not_taken_for_many(trained, shape):
 
 def test_a_model_of_mnist_scores_drawings_as_predict_reads_them(sample, trained):
     random, split = np.random.RandomState(0), sample.test[:30]
-    paths = write_class_folders("new", [on_paper(it, random) for it in split.images], split.labels)
-    right = [it.label for it in snnhw.predict(trained.model, paths)] == split.labels
+    paths = write_class_folders(
+        "new", [on_paper(image, random) for image in split.images], split.labels
+    )
+    right = [answer.label for answer in snnhw.predict(trained.model, paths)] == split.labels
     assert snnhw.evaluate(trained.model, "new").accuracy == right.mean() > 0.7
 
 

@@ -13,7 +13,9 @@ from snnhw.data import sources
 def test_the_sample_has_500_of_each_digit_in_disjoint_splits(sample):
     assert np.bincount(sample.train.labels).tolist() == [400] * 10
     assert np.bincount(sample.test.labels).tolist() == [100] * 10
-    train, test = ({it.tobytes() for it in split.images} for split in (sample.train, sample.test))
+    train, test = (
+        {image.tobytes() for image in split.images} for split in (sample.train, sample.test)
+    )
     assert not train & test
 
 
@@ -37,7 +39,8 @@ def stop(server):
 
 def test_mnist_is_downloaded_once(mirror, monkeypatch, sample):
     hashes = {
-        it.name: hashlib.sha256(it.read_bytes()).hexdigest() for it in sources.SAMPLE.glob("*.gz")
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in sources.SAMPLE.glob("*.gz")
     }
     monkeypatch.setattr(sources, "MNIST_SHA256", hashes)
     snnhw.load_data("mnist")

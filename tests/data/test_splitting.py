@@ -6,11 +6,11 @@ from snnhw.data.splitting import held_places
 
 
 def hold_out(split, share, seed):
-    return [split[it] for it in held_places(split, share, seed)]
+    return [split[places] for places in held_places(split, share, seed)]
 
 
 def contents(split):
-    return {it.tobytes() for it in split.images}
+    return {image.tobytes() for image in split.images}
 
 
 def test_a_share_of_each_class_is_held_out_in_a_mixed_order(sample):

@@ -13,7 +13,7 @@ LABELS = np.arange(24) // 8 * 2 + 1
 NAMES = [f"pixel{n}" for n in range(16)]
 KAGGLE = [["label", *NAMES], *([y, *x.flat] for x, y in zip(IMAGES, LABELS, strict=True))]
 LAST = [[*row[1:], row[0]] for row in KAGGLE]
-FLOATS = [KAGGLE[0], *([f"{y}.0", *(f"{it / 255:.4f}" for it in x)] for y, *x in KAGGLE[1:])]
+FLOATS = [KAGGLE[0], *([f"{y}.0", *(f"{value / 255:.4f}" for value in x)] for y, *x in KAGGLE[1:])]
 
 
 def text(rows, separator=",", end="\n"):
@@ -47,13 +47,13 @@ FORMS = {
     "counted from 1": text(headed("label", *range(1, 17))),
     "pandas twice": text(counted("", counted("Unnamed: 0", KAGGLE))),
     "an id": text(counted("ImageId", headed("shape", *NAMES))),
-    "savetxt": "# " + text([KAGGLE[0], *([f"{it:e}" for it in row] for row in KAGGLE[1:])]),
+    "savetxt": "# " + text([KAGGLE[0], *([f"{value:e}" for value in row] for row in KAGGLE[1:])]),
     "floats": text(FLOATS),
     "Excel": "\ufeffsep=;\r\n" + text(FLOATS, ";", "\r\n").replace(".", ","),
     "tabs": text(KAGGLE, "\t"),
     "spaces after commas": text(KAGGLE, ", "),
     "a title and empty rows": "My digits, 2024,,,\n,,,\n" + text(KAGGLE, end="\n,,,,\n\n"),
-    "quotes": text([f'"{it}"' for it in row] for row in KAGGLE),
+    "quotes": text([f'"{value}"' for value in row] for row in KAGGLE),
     "margins": text(["", *row, "", ""] for row in KAGGLE),
     "all pixels in one cell": text(
         [["label", "pixels"], *([y, text([x], " ", "")] for y, *x in KAGGLE[1:])]
