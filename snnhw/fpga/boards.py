@@ -7,7 +7,6 @@ from typing import Any, Literal
 from snnhw.fpga.platforms import Platform, all_platforms, open_platform, plain
 from snnhw.fpga.pll import Dividers, pll_clocks, with_jitter
 from snnhw.fpga.programmers import ICEPROG, ICESPROG, OPENFPGALOADER, Programmer
-from snnhw.ir.mapping import SPRAMS
 from snnhw.spec.errors import InputError
 
 # For a USB bridge whose limit we don't know.
@@ -78,7 +77,7 @@ class Board:
         return [self.programmer.name, *options, str(bitstream.absolute())]
 
 
-UP5K = Chip("iCE40 UP5K", "ice40", 5280, block_rams=30, sprams=SPRAMS, speed="u", usual_mhz=42)
+UP5K = Chip("iCE40 UP5K", "ice40", 5280, block_rams=30, sprams=4, speed="u", usual_mhz=42)
 ECP5_25F = Chip("ECP5 25F", "ecp5", 24288, block_rams=56)
 ECP5_45F = Chip("ECP5 45F", "ecp5", 43848, block_rams=108)
 ECP5_85F = Chip("ECP5 85F", "ecp5", 83640, block_rams=208)

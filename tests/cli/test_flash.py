@@ -13,6 +13,7 @@ from snnhw.fpga.tools import run_tool
 from snnhw.ir.boot import BOOT_ADDRESS
 from snnhw.sim.bridge import SimulatedBridge
 from tests.boards import NETWORK, backend_on, icebreaker, taught
+from tests.support import noisy_images, write_idx_folder
 
 BITSTREAM = b"a bitstream"
 WRITES_FLASH = """
@@ -32,7 +33,7 @@ def build(monkeypatch):
         family = synthesis.FAMILIES[top.board.chip.family]
         for name in (family.bitstream, family.constraints):
             (folder / name).write_bytes(BITSTREAM)
-        return synthesis.Placement(1, 100, {})
+        return synthesis.Placement(1, 100, {"logic_cells": {"used": 1, "available": 2}})
 
     monkeypatch.setattr(synthesis, "build", place_and_route)
     return lambda board, out="out", net=None: snnhw.synth(net or taught(NETWORK), out, board=board)
@@ -171,3 +172,14 @@ def test_icesprog_fails_with_status_0(refused, build, programmer):
     build("icesugar")
     programmer("icesprog", "print('iCELink CMD_FLASH_READ_SECTOR failed.\\ndone')")
     assert "CMD_FLASH_READ_SECTOR failed" in refused("board flash")
+
+
+def test_run_replaces_its_own_output_and_leaves_a_build_that_flashes(cli, build):
+    write_idx_folder(Path("data"), noisy_images(NETWORK, 30), noisy_images(NETWORK, 9))
+    Path("net.toml").write_text(snnhw.describe(NETWORK))
+    earlier = taught(NETWORK.with_training(seed=9))  # Written without a seal, as 0.2.0 did.
+    earlier.save("out/model.npz")
+    Path("out/network.toml").write_text(snnhw.describe(earlier.network))
+    cli("run net.toml --data data --seed 1")
+    assert snnhw.load_network("out/network.toml").training.seed == 1
+    cli("board flash --dry-run")

@@ -16,6 +16,7 @@ from snnhw.data.found import Found, choose_splits, naming, short_names, split_of
 from snnhw.data.images.arrays import CHANNELS, shaped_images
 from snnhw.data.limits import check_amount, check_classes, check_source
 from snnhw.spec.errors import InputError
+from snnhw.spec.files import not_as_input
 from snnhw.spec.preparation import spell_size
 
 # The words by which a key or a file's name says what an array holds.
@@ -38,7 +39,7 @@ def numpy_sets(paths: Sequence[Path]) -> list[list[Path]]:
     """The files of each data set: an archive with its own keys, or files of one array each."""
     archives, singles = [], []
     for path in paths:
-        with naming(path.name):
+        with naming(path.name), not_as_input():  # It may be an earlier model.
             keys = _keys(path)
         if len(keys) == 1:
             singles.append(path)

@@ -22,6 +22,7 @@ from snnhw.flows.training_record import TrainingRecord, record_training
 from snnhw.fpga.boards import Board
 from snnhw.fpga.synthesis import FAMILIES
 from snnhw.fpga.tools import cache_folder, run_tool
+from snnhw.ir.graph import lower
 from snnhw.model.file import Model, load_model
 from snnhw.report.curves import History
 from snnhw.spec.errors import CheckError, InputError, ToolError
@@ -44,7 +45,7 @@ def size(_: Dataset, network: Network, board: Board, lanes: int | None) -> Resul
 
 def learn(data: Dataset, network: Network, backend: str = "golden") -> Result:
     with _machine_lock("numba"):  # So that only one worker compiles the kernels.
-        SOFTWARE[backend](network).learn(data.train.images[:2], data.train.labels[:2])
+        SOFTWARE[backend](lower(network)).learn(data.train.images[:2], data.train.labels[:2])
     record = record_training(network, data, backend)
     parts = {"test": record.trained.test, "history": record.history}
     values = {name: _to_lists(asdict(part)) for name, part in parts.items()}

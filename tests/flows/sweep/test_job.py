@@ -12,7 +12,7 @@ from PIL import Image
 import snnhw
 from snnhw.cli.main import main
 from snnhw.data.splitting import held_places
-from snnhw.flows import main_job
+from snnhw.flows import run as run_flow
 from snnhw.flows.estimation import Size
 from snnhw.flows.hardware import Built
 from snnhw.flows.inputs import network_and_data
@@ -240,7 +240,7 @@ def test_a_points_command_rebuilds_it_from_large_pictures_into_its_own_folder(
     export = Mock()
     stand_ins = {"verify": verify, "synth": synth, "export": export}
     for name, stand_in in (stand_ins | {"render": lambda *_, origin, **__: origin.command}).items():
-        monkeypatch.setattr(main_job, name, stand_in)
+        monkeypatch.setattr(run_flow, name, stand_in)
     before = files_in("-a b")
     assert main(shlex.split(point.command)[1:]) == 0
     out = point.description.with_name("run")
