@@ -4,7 +4,7 @@ from snnhw.fpga.datasheet import table
 from snnhw.ir.protocol import ERRORS, FORMS
 from tests.support import ROOT
 
-MARKER = "<!-- `make generate` writes the rest from snnhw/spec/protocol.py. -->\n"
+MARKER = "<!-- `make generate` writes the rest from snnhw/ir/protocol.py. -->\n"
 
 
 def protocol_reference():
@@ -22,7 +22,7 @@ def protocol_reference():
     refusals = [(f"0x{it:02x}", it.name, doc) for it, doc in ERRORS.items()]
     tables = [
         table(("Code", "Command", "Request's body", "Reply's body", "Meaning"), commands),
-        table(("Code", "ErrorCode", "Cause"), refusals),
+        table(("Code", "Refusal", "Cause"), refusals),
     ]
     yield path, path.read_text().partition(MARKER)[0] + "\n".join([MARKER, "\n\n".join(tables), ""])
 

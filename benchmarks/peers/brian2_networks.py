@@ -133,14 +133,14 @@ SETUPS = {
 
 def constants(model: FloatBackend, spikes: SpikeTrains) -> dict[str, object]:
     layer, rule = model.graph.layers[0], model.graph.layers[0].rule.keys
-    neuron, measures = model.arithmetic(layer), spikes.measure(layer.neurons.threshold.measure)
+    neuron = model.arithmetic(layer)
     return neuron._asdict() | {
         "retention": 1 - neuron.leak,
         "w_min": layer.weights.low.exact,
         "w_max": layer.weights.high.exact,
         "steps": layer.steps,
         "tick": DT,
-        "thresholds": b2.TimedArray(model.thresholds(layer, measures), layer.steps * DT),
+        "thresholds": b2.TimedArray(model.thresholds(layer, spikes), layer.steps * DT),
         "a_plus": rule.rate * rule.a_plus,
         "a_minus": rule.rate * rule.a_minus,
         "tau_plus": rule.tau_plus,

@@ -1,7 +1,7 @@
 """How much data is taken. Readers check before they read."""
 
 from snnhw.spec.errors import InputError
-from snnhw.spec.network import MAX_CLASSES
+from snnhw.spec.input import MAX_CLASSES
 
 MAX_IMAGES = 2_000_000
 MAX_BYTES = 2**31  # Of one split's grey pixels.

@@ -1,4 +1,4 @@
-"""ModelSource images out of training, for validation."""
+"""Holding images out of training, for validation."""
 
 import numpy as np
 

@@ -101,7 +101,11 @@ def ablate(
     write_all(pictures | descriptions)
     return Ablation(
         rows=[Row(NAMES[key], it, out / f"{key}.toml") for key, it in results.items()],
-        fixed_thresholds=[layer.threshold.gain for layer in fixed.layers],
+        fixed_thresholds=[
+            layer.neurons.threshold.gain.exact
+            for layer in lower(fixed).layers
+            if layer.neurons.threshold
+        ],
         spikes_per_step=_spikes_per_step(network, dataset),
         pictures=list(pictures),
     )

@@ -17,7 +17,8 @@ from snnhw.ir.graph import lower
 from snnhw.model.file import Model
 from snnhw.model.recovery.code import RankCode, encode_image
 from snnhw.spec.errors import InputError
-from snnhw.spec.network import Input, Network
+from snnhw.spec.input import Input
+from snnhw.spec.network import Network
 from snnhw.spec.retina import MAX_PICTURE_SQUARE, MAX_RETINA_SIDE, Retina
 
 

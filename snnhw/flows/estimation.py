@@ -127,7 +127,7 @@ def estimate(
         cycles = estimate_cycles(model, target, images, labels, lanes)
         return Speed(cycles, target.clock_mhz * 1e6 / cycles, len(images))
 
-    model = opened if isinstance(opened, Model) else untrained(network)
+    model = opened if isinstance(opened, Model) else untrained(network, dataset)
     if dataset is None:
         scenes = load_scenes(data, network.shape.height, network.shape.width, None, SCENES)
         return Estimate(target, size, classifying=speed(model, scenes))
@@ -137,6 +137,7 @@ def estimate(
         learning = speed(model, first.images, first.labels)
     if model is not opened:
         golden = GoldenBackend(model.graph)
+        golden.load(model.state)
         fit(golden, model.graph, dataset.train, "train golden")
         model = Model(network, golden.read_state())
     first = first_images(dataset.test, min(IMAGES, len(dataset.test)))

@@ -27,9 +27,12 @@ Watcher = Callable[[Progress], None]
 
 
 def fit(
-    learner: Backend, graph: Graph, split: Split, title: str, watch: Watcher | None = None
+    learner: Backend, graph: Graph, split: Split, title: str | None, watch: Watcher | None = None
 ) -> float:
-    """Returns the images per second, without the time that `watch` takes."""
+    """Returns the images per second, without the time that `watch` takes.
+
+    Without a title it shows no progress bar.
+    """
     total, shown, watching = images_shown(graph, len(split)), 0, 0.0
     with progress.bar(title, total) as bar:
         learner.classify(split.images[:1])  # Compiles the software models outside the timing.

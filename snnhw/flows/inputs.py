@@ -10,6 +10,7 @@ from snnhw.data.images.preparing import prepare_dataset
 from snnhw.data.matching import data_like, renumbered
 from snnhw.data.sources import Data, load_data
 from snnhw.flows import progress
+from snnhw.flows.validation import fitted_state
 from snnhw.ir.adaptation import adapted
 from snnhw.ir.graph import lower
 from snnhw.ir.state import initial_state
@@ -66,9 +67,11 @@ def net_and_data(net: Net, data: Data) -> tuple[Network, Dataset]:
 
 
 def untrained(network: Network, dataset: Dataset | None = None) -> Model:
-    """With the `dataset` that it was fitted to, it knows the names and the preparation."""
-    known = (dataset.classes, dataset.preparation) if dataset else ((), None)
-    return Model(network, initial_state(lower(network)), *known)
+    """With the `dataset` that it was fitted to, it has the names, preparation and level edges."""
+    if dataset is None:
+        return Model(network, initial_state(lower(network)))
+    state = fitted_state(lower(network), dataset.train)
+    return Model(network, state, dataset.classes, dataset.preparation)
 
 
 def model_for_hardware(net: Net, data: Data) -> Model:

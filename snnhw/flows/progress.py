@@ -7,8 +7,10 @@ from typing import Any
 from tqdm import tqdm
 
 
-def bar(title: str, images: int) -> Any:
-    return tqdm(desc=title, total=images, unit=" images", leave=False, disable=None)
+def bar(title: str | None, images: int) -> Any:
+    return tqdm(
+        desc=title, total=images, unit=" samples", leave=False, disable=None if title else True
+    )
 
 
 @contextmanager

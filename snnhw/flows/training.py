@@ -11,10 +11,11 @@ from snnhw.data.sources import Data
 from snnhw.flows import progress
 from snnhw.flows.backends import open_backend
 from snnhw.flows.board import PortLike
+from snnhw.flows.calibration import calibrate
 from snnhw.flows.fitting import BATCH, Watcher, fit
 from snnhw.flows.inputs import Config, data_for_model, first_images, network_and_data, untrained
 from snnhw.ir.arrays import Integers
-from snnhw.ir.backend import Backend
+from snnhw.ir.backend import Backend, join_decisions
 from snnhw.ir.graph import lower
 from snnhw.model.file import Model, load_model
 from snnhw.spec.errors import InputError
@@ -33,6 +34,8 @@ class Evaluation:
     data: str = ""  # What was made of the data, in a line.
     # For each class that has test images, by its name: the share of them that it got right.
     recall: dict[str, float] = field(default_factory=dict)
+    held_back: float = 0  # The share of the answers that are marked as unsure,
+    sure_accuracy: float | None = None  # and the accuracy of the others, if there are any.
 
     @property
     def low_recall(self) -> dict[str, float]:
@@ -80,6 +83,8 @@ def train(
     model = untrained(network, dataset)
     with open_backend(backend, model, port) as learner:
         rate = fit(learner, model.graph, dataset.train, f"train {backend}", watch)
+        with progress.status("calibrating"):
+            learner.load(calibrate(model.graph, dataset.train))
         model = replace(model, state=learner.read_state())
         test = _score(learner, dataset.test, dataset.classes, dataset.summary())
     return Trained(model, test, rate, dataset.copied_test_images())
@@ -107,9 +112,16 @@ def _score(backend: Backend, split: Split, classes: tuple[str, ...], data: str) 
         for first in range(0, len(split), BATCH):
             decisions.append(backend.classify(split.images[first : first + BATCH]))
             bar.update(len(decisions[-1].label))
-    predictions = np.concatenate([batch.label for batch in decisions])
-    fired = np.concatenate([batch.fired for batch in decisions])
-    right = predictions == split.labels
+    answers = join_decisions(decisions)
+    right, sure = answers.label == split.labels, answers.unsure == 0
     recall = {classes[n]: float(right[split.labels == n].mean()) for n in np.unique(split.labels)}
-    accuracy = float(right.mean())
-    return Evaluation(accuracy, len(split), float(fired.mean()), predictions, data, recall)
+    return Evaluation(
+        accuracy=float(right.mean()),
+        images=len(split),
+        fired=float(answers.fired.mean()),
+        predictions=answers.label,
+        data=data,
+        recall=recall,
+        held_back=float(1 - sure.mean()),
+        sure_accuracy=float(right[sure].mean()) if sure.any() else None,
+    )

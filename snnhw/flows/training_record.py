@@ -9,6 +9,7 @@ from snnhw.data.dataset import Dataset, Split
 from snnhw.flows.backends import SOFTWARE, open_backend
 from snnhw.flows.fitting import BATCH, Progress, Watcher
 from snnhw.flows.training import Trained, train
+from snnhw.flows.validation import fitted_state
 from snnhw.ir.arrays import State
 from snnhw.ir.backend import Backend
 from snnhw.ir.graph import Graph, lower
@@ -51,7 +52,9 @@ def record_training(
     """Train exactly as `train` does, and score a copy of the learner at some points on the way."""
     network = network.for_data(dataset.shape)
     recorder = _Recorder(graph := lower(network), dataset, backend)
-    recorder.rehearse(SOFTWARE[backend](graph), dataset.train)
+    learner = SOFTWARE[backend](graph)
+    learner.load(fitted_state(graph, dataset.train))
+    recorder.rehearse(learner, dataset.train)
 
     def watch_both(progress: Progress) -> None:
         recorder.watch(progress.learner, progress.shown)

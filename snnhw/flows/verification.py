@@ -73,6 +73,6 @@ def verify(
     split = first_images(split, images)
 
     if not isinstance(opened, Model):
-        opened = untrained(network) if learn else train(network, dataset).model
+        opened = untrained(network, dataset) if learn else train(network, dataset).model
     labels = split.labels if learn else None
     return Lockstep(opened, mapping, simulator, split.images, labels, stall).run(waveform)

@@ -17,8 +17,11 @@ from snnhw.spec.retina import count_positions, grids
 STREAMS = {
     "pixel": "Images in raster order. `learn` and `label` count with an image's first pixel. "
     "A label that is no class turns learning off for that image.",
-    "result": "One for each image, in order, after any learning. `fired` is 0 if no neuron crossed "
-    "the threshold. `learned` is 0 for nothing, 1 for an update and 2 for an imprint.",
+    "sample": "The values of each sample in order. `last` ends it, and `learn` and `label` count "
+    "with that value. A label that is no class turns learning off for that sample.",
+    "result": "One for each sample, in order, after any learning. `fired` is 0 if no neuron "
+    "crossed the threshold. `learned` is 0 for nothing, 1 for an update and 2 for an imprint. "
+    "`lead` is how far the winner is ahead of any other class, and `unsure` says if too little.",
     "access": "Register reads and writes. An access waits for the images before it to leave.",
     "reply": "One word for each read. Reads outside the table give 0.",
     "trace_response": "For checking. The retina's response at each position.",
@@ -73,7 +76,7 @@ def datasheet(
         for register in core.graph.registers.values()
     ]
     return f"""\
-Images of {shape.height} rows by {shape.width} pixels, in {shape.classes} classes. \
+The core takes {shape.spell(core.graph.input.kind)}. \
 `network.toml` is the whole description.
 
 {table(("Layer", "Inputs", "Neurons", "Lanes", "Bits per weight"), layers)}

@@ -4,20 +4,19 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Const, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
+from snnhw.hdl.admission import Admission
 from snnhw.hdl.conv.convolution import Convolution
 from snnhw.hdl.encode import ENCODERS
 from snnhw.hdl.hidden_layer import HiddenLayer
 from snnhw.hdl.layer import TRACES, Layer
-from snnhw.hdl.lib.logic import below
 from snnhw.hdl.lib.register_port import RegisterPort, host_ports, serve_signal
 from snnhw.hdl.port.access import RegisterAccess
 from snnhw.hdl.readout.readout import Readout
-from snnhw.hdl.streams import moves
 from snnhw.hdl.tasks import SAMPLES_IN_FLIGHT, Tasks
 from snnhw.ir.arrays import Reals, State
 from snnhw.ir.graph import Graph
@@ -27,23 +26,23 @@ from snnhw.ir.workload import Workload
 
 
 class Core(wiring.Component):
-    """Pixels and a label go in, and a class comes out.
+    """Raw values and a label go in, and a class comes out.
 
-        pixel -> encoder -> layers -> readout -> result
+        pixel or sample -> encoder -> layers -> readout -> result
 
-    An access waits for the images before it to leave, and holds up those after it. After reset the
-    registers hold `state`, except for weights in SPRAM, which must be loaded.
+    An access waits for the samples before it to leave, and holds up those after it. After reset
+    the registers hold `state`, except for weights in SPRAM, which must be loaded.
 
     Members
     -------
     pixel : images in raster order; `learn` and `label` count with an image's first pixel
-    result : one for each image, after any learning from it
+    sample : in its place, any other input; `learn` and `label` count with the `last` value
+    result : one for each sample, after any learning from it
     access, reply : register reads and writes, and a word for each read
     trace_input : each event of the encoder's spike trains, or for a convolution each timed pixel
     trace0_potentials and so on : each layer's traces, and any of the encoder's
     """
 
-    pixel: stream.Interface
     result: stream.Interface
     access: stream.Interface
     reply: stream.Interface
@@ -70,12 +69,17 @@ class Core(wiring.Component):
         for number, layer in enumerate(self.layers):
             self.traces |= {f"trace{number}_{name}": getattr(layer, name) for name in TRACES}
         ports = {
-            "pixel": In(stream.Signature(streams.PIXEL)),
+            graph.input.port: In(stream.Signature(streams.labelled(graph.input))),
             "result": Out(stream.Signature(streams.RESULT)),
             "access": In(stream.Signature(streams.ACCESS)),
             "reply": Out(stream.Signature(streams.REPLY)),
         }
         super().__init__(ports | {name: Out(port.signature) for name, port in self.traces.items()})
+
+    @property
+    def input(self) -> stream.Interface:
+        """The stream `pixel` or `sample`."""
+        return getattr(self, self.graph.input.port)
 
     @property
     def starts_empty(self) -> bool:
@@ -95,18 +99,27 @@ class Core(wiring.Component):
         m.d.comb += [
             last.spikes.ready.eq(1),
             readout.spike.eq(last.spike.valid),
+            readout.count.eq(last.store.count),
             readout.step.eq(last.done.p.step),
         ]
 
         ports = self._host_ports()
         m.submodules.tasks = tasks = Tasks(self.graph.readout.classes, 1 + len(self.layers))
-        self._admit(m, tasks)
+        m.submodules.admission = admission = Admission(self.graph)
+        connect(m, flipped(self.input), admission.i)
+        connect(m, admission.task, tasks.i)
+        m.d.comb += [
+            admission.closed.eq(self.access.valid | tasks.full),
+            self.encoder.i.valid.eq(admission.o.valid),
+            self.encoder.i.payload.eq(admission.o.payload),
+            admission.o.ready.eq(self.encoder.i.ready),
+        ]
         self._hand_out(m, tasks, ports.get("learners"))
 
         m.submodules.registers = registers = RegisterAccess(
             [(register, ports[name]) for name, register in self.graph.registers.items()]
         )
-        m.d.comb += registers.allowed.eq(tasks.empty & ~tasks.i.valid)
+        m.d.comb += registers.allowed.eq(tasks.empty & ~admission.busy)
         connect(m, flipped(self.access), registers.access)
         connect(m, registers.reply, flipped(self.reply))
         for name, trace in self.traces.items():
@@ -132,28 +145,6 @@ class Core(wiring.Component):
         for layer in self.layers:
             ports |= {f"{layer.node.name}.{name}": port for name, port in layer.registers.items()}
         return ports | (host_ports("learners") if "learners" in self.state else {})
-
-    def _admit(self, m: Module, tasks: Tasks) -> None:
-        """Let images in one at a time, and send each one's task ahead."""
-        pixels, classes, pixel = self.graph.input.pixels, self.graph.readout.classes, self.pixel
-        announce, admitted = tasks.i.valid, Signal()
-        m.d.sync += announce.eq(
-            pixel.valid & ~announce & ~admitted & ~self.access.valid & ~tasks.full
-        )
-        m.d.comb += [
-            tasks.i.p.learn.eq(pixel.p.learn & below(pixel.p.label, classes) & self.graph.learns),
-            tasks.i.p.label.eq(pixel.p.label),
-            self.encoder.i.valid.eq(pixel.valid & admitted),
-            self.encoder.i.payload.eq(pixel.p.value),
-            pixel.ready.eq(self.encoder.i.ready & admitted),
-        ]
-
-        position = Signal(streams.index(pixels))
-        with m.If(announce):
-            m.d.sync += admitted.eq(1)
-        with m.If(moves(pixel)):
-            last = position == pixels - 1
-            m.d.sync += [position.eq(Mux(last, 0, position + 1)), admitted.eq(~last)]
 
     def _hand_out(self, m: Module, tasks: Tasks, host: RegisterPort | None) -> None:
         """Tell each part whether it is to learn from its sample, as far as `learners` lets it."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
@@ -16,6 +16,7 @@ from snnhw.hdl.neuron.firing import Firing
 from snnhw.hdl.neuron.homeostasis import Homeostasis
 from snnhw.hdl.neuron.neurons import Neurons, Scan, scan_signature
 from snnhw.hdl.spikes.periodic_store import PeriodicStore
+from snnhw.hdl.spikes.spike_feed import SpikeFeed
 from snnhw.hdl.spikes.spike_store import SpikeStore
 from snnhw.hdl.streams import moves
 from snnhw.hdl.synapse.synapses import Synapses
@@ -26,7 +27,7 @@ from snnhw.ir.neurons import Measure
 from snnhw.ir.workload import Activity
 
 TRACES = ("potentials", "spike", "weight", "done")
-CONTROL_CYCLES = 7  # The states around a run, and the store's change to the next train.
+CONTROL_CYCLES = 8  # The states around a run, and the store's change to the next train.
 
 
 class Layer(wiring.Component):
@@ -61,24 +62,18 @@ class Layer(wiring.Component):
 
     def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         self.node, self.datapath = layer, datapath
-        train, threshold = layer.input, layer.neurons.threshold
-        peak_limit = train.step_limit if threshold.measure == Measure.PEAK else 0
-        self.store = (
-            PeriodicStore(layer.inputs, layer.steps, peak_limit)
-            if train.periodic
-            else SpikeStore(layer.inputs, layer.steps, train.spike_limit, peak_limit)
-        )
-        self.taken = self.store.measured
-        self.threshold = Scaler(
-            threshold.measure.limit(train), threshold.shift, state["gain"].item()
-        )
+        self.store = _input_buffer(layer)
+        self.taken, self.threshold = self.store.measured, None
+        if threshold := layer.neurons.threshold:
+            most = threshold.measure.limit(layer.input)
+            self.threshold = Scaler(most, threshold.shift, state["gain"].item())
         self.synapses = Synapses(layer, datapath, state["weights"])
         self.neurons, self.firing = Neurons(layer, datapath), Firing(layer)
         self.homeostasis = Homeostasis(layer, state) if layer.neurons.homeostasis else None
         self.rule = RULES[layer.rule.name](layer, state) if layer.rule else Rule(layer)
 
-        self.registers = {"weights": self.synapses.host, "gain": self.threshold.host}
-        self.registers |= self.rule.registers
+        self.registers = {"weights": self.synapses.host} | self.rule.registers
+        self.registers |= {"gain": self.threshold.host} if self.threshold else {}
         self.registers |= self.homeostasis.registers if self.homeostasis else {}
         lanes = {f"lane{n}": streams.potential(layer) for n in range(datapath.lanes)}
         super().__init__(
@@ -98,26 +93,23 @@ class Layer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, learn = Module(), self.task.p.learn
         m.submodules.store = store = self.store
-        m.submodules.threshold = threshold = self.threshold
         m.submodules.synapses = synapses = self.synapses
         m.submodules.neurons = neurons = self.neurons
         m.submodules.firing = firing = self.firing
         m.submodules.rule = rule = self.rule
 
-        connect(m, flipped(self.i), store.i)
-        connect(m, store.o, neurons.i)
+        start, run = Signal(), Signal()
+        scaling = self._threshold(m, start)
+        self._play(m, run)
         connect(m, neurons.fetch, synapses.fetch)
         connect(m, firing.neurons, neurons.control)
         for watcher in (firing.scan, rule.scan, flipped(self.scan)):
             connect(m, neurons.scan, watcher)
         connect(m, rule.edit, synapses.edit)
         connect(m, synapses.edited, flipped(self.weight))
-        level = self._threshold(m)
         m.d.comb += [
-            neurons.threshold.eq(level),
             neurons.row.eq(synapses.row),
             neurons.start.eq(firing.start),
-            firing.threshold.eq(level),
             self.potentials.valid.eq(neurons.lanes.written.valid),
             self.potentials.payload.eq(neurons.lanes.written.payload),
             self.spike.valid.eq(moves(firing.spike)),
@@ -126,19 +118,14 @@ class Layer(wiring.Component):
             self.done.p.step.eq(firing.step),
         ]
         m.d.comb += [
-            rule.start.eq(threshold.start & learn),
+            rule.start.eq(start & learn),
             rule.label.eq(self.task.p.label),
             rule.count.eq(store.count),
             rule.step.eq(firing.step),
             rule.spike.valid.eq(self.spike.valid & learn),
             rule.spike.payload.eq(self.spike.payload),
             rule.stopped.eq(firing.done & learn),
-            rule.replay.valid.eq(store.o.valid),
-            rule.replay.payload.eq(store.o.payload),
             rule.settled.eq(synapses.idle),
-            store.o.ready.eq(neurons.i.ready | rule.replay.ready),
-            store.rewind.eq(rule.rewind),
-            store.skip.eq(rule.skip),
         ]
         with m.If(learn):
             m.d.comb += self.finished.payload.eq(rule.outcome)
@@ -152,10 +139,10 @@ class Layer(wiring.Component):
                     with m.If(below(store.count, patches.min_spikes)):
                         m.next = "REPORT"
             with m.State("START"):
-                m.d.comb += threshold.start.eq(1)
+                m.d.comb += start.eq(1)
                 m.next = "THRESHOLD"
-            with m.State("THRESHOLD"), m.If(~threshold.busy & ~rule.preparing):
-                m.d.comb += firing.start.eq(1)
+            with m.State("THRESHOLD"), m.If(~scaling & ~rule.preparing):
+                m.d.comb += run.eq(1)
                 m.next = "RUN"
             with m.State("RUN"), m.If(Mux(learn, rule.done, firing.done)):
                 m.next = "SETTLE"
@@ -177,7 +164,8 @@ class Layer(wiring.Component):
         return (
             CONTROL_CYCLES
             + store.load_cycles(activity.inputs)
-            + self.threshold.cycles
+            + (self.threshold.cycles if self.threshold else 0)
+            + self.rule.sample_cycles
             + (adding * activity.reached).sum(axis=1)
             + self.firing.scans(activity) * neurons.scan_cycles
             + self.rule.cycles(activity, store.play_cycles) * activity.learning
@@ -186,14 +174,42 @@ class Layer(wiring.Component):
     def cycles(self, activity: Activity, samples: int) -> Reals:
         return activity.per_sample(self.run_cycles(activity), samples)
 
-    def _threshold(self, m: Module) -> Value:
+    def _threshold(self, m: Module, start: Signal) -> Value:
+        """Work the threshold out from `start` on. Gives that this is under way."""
+        scaler, threshold = self.threshold, self.node.neurons.threshold
+        if scaler is None or threshold is None or isinstance(self.store, SpikeFeed):
+            return Const(0)
+        m.submodules.threshold = scaler
         measures = {Measure.ONE: 1, Measure.COUNT: self.store.count, Measure.PEAK: self.store.peak}
-        m.d.comb += self.threshold.count.eq(measures[self.node.neurons.threshold.measure])
+        m.d.comb += [scaler.start.eq(start), scaler.count.eq(measures[threshold.measure])]
         # A threshold too high for the potentials' bits is as good as the highest that they hold.
-        bits, level = len(self.neurons.threshold), self.threshold.product
+        bits, level = len(self.neurons.threshold), scaler.product
         if len(level) > bits:
-            return level | register(m, level[bits:].any(), "too_high").replicate(bits)
-        return level
+            level = level | register(m, level[bits:].any(), "too_high").replicate(bits)
+        m.d.comb += [self.neurons.threshold.eq(level), self.firing.threshold.eq(level)]
+        return scaler.busy
+
+    def _play(self, m: Module, run: Signal) -> None:
+        """Bring the input to the neurons. A store waits for `run`, and also replays to the rule."""
+        store, rule, neurons = self.store, self.rule, self.neurons
+        connect(m, flipped(self.i), store.i)
+        connect(m, store.o, neurons.i)
+        m.d.comb += [rule.input.valid.eq(moves(neurons.i)), rule.input.payload.eq(store.o.payload)]
+        if isinstance(store, SpikeFeed):
+            m.d.comb += [
+                store.hold.eq(rule.preparing),
+                self.firing.start.eq(store.begins),
+                store.proceed.eq(run),
+            ]
+        else:
+            m.d.comb += [
+                self.firing.start.eq(run),
+                rule.replay.valid.eq(store.o.valid),
+                rule.replay.payload.eq(store.o.payload),
+                store.o.ready.eq(neurons.i.ready | rule.replay.ready),
+                store.rewind.eq(rule.rewind),
+                store.skip.eq(rule.skip),
+            ]
 
     def _homeostasis(self, m: Module) -> tuple[stream.Interface, Value]:
         """The layer's spikes, and that the offsets have come to rest."""
@@ -208,3 +224,13 @@ class Layer(wiring.Component):
             self.neurons.offset.eq(homeostasis.offset),
         ]
         return homeostasis.o, homeostasis.idle
+
+
+def _input_buffer(layer: LayerNode) -> SpikeFeed | PeriodicStore | SpikeStore:
+    train, threshold = layer.input, layer.neurons.threshold
+    if train.counted:
+        return SpikeFeed(train)
+    peak_limit = train.step_limit if threshold and threshold.measure == Measure.PEAK else 0
+    if train.periodic:
+        return PeriodicStore(train.sources, train.steps, peak_limit)
+    return SpikeStore(train.sources, train.steps, train.spike_limit, peak_limit)

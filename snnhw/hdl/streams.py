@@ -6,8 +6,10 @@ from typing import Any, Protocol
 from amaranth import Shape, Value, signed, unsigned
 from amaranth.lib import data, stream
 
+from snnhw.ir.inputs import Input
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.numbers import WORD_BITS
+from snnhw.ir.readout import LEAD_BITS
 from snnhw.ir.rules.rule import Outcome
 
 
@@ -46,6 +48,17 @@ def potential(layer: LayerNode) -> Shape:
 def task(classes: int) -> data.StructLayout:
     """What to do with a sample."""
     return data.StructLayout({"learn": 1, "label": index(classes)})
+
+
+def raw(source: Input) -> data.StructLayout:
+    """One value of a sample, as its encoder takes it."""
+    fields = {name: Shape(*field) for name, field in source.fields.items()}
+    return data.StructLayout(fields | ({"last": unsigned(1)} if source.marks_last else {}))
+
+
+def labelled(source: Input) -> data.StructLayout:
+    """The same as the core takes it."""
+    return data.StructLayout({**raw(source).members, "learn": 1, "label": 8})
 
 
 def filtered(values: range, channels: int) -> data.StructLayout:
@@ -106,7 +119,16 @@ def edited(layer: LayerNode) -> data.StructLayout:
 OUTCOME = Shape.cast(Outcome)
 
 # The core's own ports have the same widths for every network.
-PIXEL = data.StructLayout({"value": 8, "learn": 1, "label": 8})
-RESULT = data.StructLayout({"label": 8, "neuron": 16, "step": 8, "fired": 1, "learned": OUTCOME})
+RESULT = data.StructLayout(
+    {
+        "label": 8,
+        "neuron": 16,
+        "step": 8,
+        "fired": 1,
+        "learned": OUTCOME,
+        "lead": LEAD_BITS,
+        "unsure": 1,
+    }
+)
 ACCESS = data.StructLayout({"write": 1, "number": 8, "row": 16, "index": 16, "word": WORD_BITS})
 REPLY = data.StructLayout({"word": WORD_BITS})

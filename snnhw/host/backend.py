@@ -1,20 +1,20 @@
 """A board behind the common interface."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
 
 from snnhw.host.connection import Connection, Identity
 from snnhw.host.window import SAFE_WINDOW
-from snnhw.ir.arrays import Images, Labels, State
+from snnhw.ir.arrays import Labels, Samples, State
 from snnhw.ir.backend import DECISION_FIELDS, Decisions
 from snnhw.ir.boot import loading_requests
 from snnhw.ir.fingerprint import fingerprint
 from snnhw.ir.graph import Graph
 from snnhw.ir.memory_map import Register
-from snnhw.ir.protocol import RESULT, Command, Request, reads, request
+from snnhw.ir.protocol import RESULT, reads, sample_requests
 from snnhw.spec.errors import InputError
-from snnhw.spec.network import Shape
 
 
 class BoardBackend:
@@ -31,23 +31,21 @@ class BoardBackend:
     def read_state(self) -> State:
         return {name: self._read(register) for name, register in self.graph.registers.items()}
 
-    def learn(self, images: Images, labels: Labels) -> Decisions:
+    def learn(self, images: Samples, labels: Labels) -> Decisions:
         self.graph.check_samples(images, labels)
-        pairs = zip(self._pixels(images), labels.astype(np.uint8).tolist(), strict=True)
-        return self._present(
-            [request(Command.LEARN, pixels, label=label) for pixels, label in pairs]
-        )
+        return self._present(images, labels.tolist())
 
-    def classify(self, images: Images) -> Decisions:
-        pixels = self._pixels(images)
-        return self._present([request(Command.CLASSIFY, image, unused=0) for image in pixels])
-
-    def _pixels(self, images: Images) -> list[bytes]:
+    def classify(self, images: Samples) -> Decisions:
         self.graph.check_samples(images)
-        return [image.tobytes() for image in images.astype(np.uint8)]
+        return self._present(images, [None] * len(images))
 
-    def _present(self, requests: list[Request]) -> Decisions:
-        results = [RESULT.unpack(reply) for reply in self.connection.exchange(requests)]
+    def _present(self, samples: Samples, labels: Sequence[int | None]) -> Decisions:
+        requests = [
+            part
+            for number, label in enumerate(labels)
+            for part in sample_requests(self.graph.input, samples[number : number + 1], label)
+        ]
+        results = [RESULT.unpack(reply) for reply in self.connection.exchange(requests) if reply]
         return Decisions(
             *(np.array([result[name] for result in results], int) for name in DECISION_FIELDS)
         )
@@ -61,10 +59,10 @@ class BoardBackend:
 def check_match(identity: Identity, graph: Graph, port: str) -> None:
     if identity.fingerprint == (wanted := fingerprint(graph)):
         return
-    built = Shape(identity.height, identity.width, identity.classes)
+    built, given = identity.built_for, graph.shape.spell(graph.input.kind)
     difference = (
-        f"for {built}, not {graph.shape}"
-        if built != graph.shape
+        f"for {built}, not {given}"
+        if built != given
         else f"for another description (hash {identity.fingerprint:012x}, not {wanted:012x})"
     )
     raise InputError(

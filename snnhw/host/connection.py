@@ -23,6 +23,8 @@ from snnhw.ir.protocol import (
     request,
 )
 from snnhw.spec.errors import CheckError, InputError
+from snnhw.spec.kinds import InputKind
+from snnhw.spec.network import Shape
 
 # After this much silence the driver asks what became of its requests. A false alarm doubles it.
 SHORTEST_SILENCE, LONGEST_SILENCE = 0.05, 1.0
@@ -48,6 +50,11 @@ class Identity:
     classes: int
     holding: ModelSource
     changed: bool  # It has learned, or been written to, since it got its model.
+    kind: InputKind
+
+    @property
+    def built_for(self) -> str:
+        return Shape(self.height, self.width, self.classes).spell(self.kind)
 
 
 class Connection:
@@ -137,7 +144,8 @@ class Connection:
         said = IDENTITY.unpack(body)
         self.sequence, _ = said.pop("sequence"), said.pop("version")
         holding, changed = ModelSource(said.pop("holding")), bool(said.pop("changed"))
-        return Identity(**said, holding=holding, changed=changed)
+        kind = list(InputKind)[said.pop("kind")]
+        return Identity(**said, holding=holding, changed=changed, kind=kind)
 
     def _new_token(self) -> int:
         self.token = (self.token + 1) % SEQUENCES

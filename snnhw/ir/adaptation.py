@@ -4,7 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from snnhw.ir.graph import lower
-from snnhw.spec.network import MAX_SIDE, Adapt, Network, Shape
+from snnhw.spec.adapt import Adapt
+from snnhw.spec.input import MAX_SIDE
+from snnhw.spec.kinds import InputKind
+from snnhw.spec.network import Network, Shape
+from snnhw.spec.neurons import MAX_NEURONS
 from snnhw.spec.preparation import Size
 from snnhw.spec.schema import DescriptionError
 
@@ -19,6 +23,8 @@ def adapted(network: Network, data: Shape, images: int) -> Network:
     classes = network.input.classes or data.classes
     given = network.layers[-1].neurons
     network = _with_repeats(_with_neurons(network, rules, classes, images), rules, images)
+    if network.kind != InputKind.IMAGE:
+        return _shrunk(network.for_data(data), rules)
     if network.input.height or network.input.width:
         return network.for_data(Shape(*_completed(network, data), data.classes))
     pixels = (rules.max_pixels or MAX_SIDE**2) * min(given / network.layers[-1].neurons, 1)
@@ -35,9 +41,27 @@ def _with_neurons(network: Network, rules: Adapt, classes: int, images: int) -> 
     *hidden, last = network.layers
     if last.neurons != rules.neurons:
         return network
-    most = images // rules.images_per_neuron if rules.images_per_neuron else last.neurons
-    neurons = max(min(last.neurons, most), classes, last.winners)
+    wanted = (
+        min(rules.neurons_per_class * classes, MAX_NEURONS)
+        if rules.neurons_per_class
+        else last.neurons
+    )
+    most = images // rules.images_per_neuron if rules.images_per_neuron else wanted
+    neurons = max(min(wanted, most), classes, last.winners)
     return replace(network, layers=(*hidden, replace(last, neurons=neurons)))
+
+
+def _shrunk(network: Network, rules: Adapt) -> Network:
+    """A sensor's network within the limits, if it can be: a coarser coding, then fewer neurons."""
+    while not within_limits(network, rules) and (encoder := network.encoder.smaller()):
+        network = replace(network, encoder=encoder)
+    (layer,), classes = network.layers, network.shape.classes
+    for neurons in range(layer.neurons, classes - 1, -classes) if rules.neurons_per_class else ():
+        if within_limits(
+            fewer := replace(network, layers=(replace(layer, neurons=neurons),)), rules
+        ):
+            return fewer
+    return network
 
 
 def _with_repeats(network: Network, rules: Adapt, images: int) -> Network:
@@ -72,8 +96,19 @@ def _side(length: float) -> int:
 
 def _fits(network: Network, rules: Adapt, shape: Shape) -> bool:
     try:
-        layers = lower(network.for_data(shape)).layers
-    except DescriptionError:  # A layer would have too many inputs.
+        return within_limits(network.for_data(shape), rules)
+    except DescriptionError:  # A convolution would have too many inputs or outputs.
         return False
+
+
+def within_limits(network: Network, rules: Adapt | None) -> bool:
+    """Whether a network with a whole shape keeps to `max_weights` and `max_inputs`."""
+    try:
+        layers = lower(network).layers
+    except DescriptionError:  # The first layer would have too many inputs.
+        return False
+    if rules is None:
+        return True
     words = max(layer.inputs * -(-layer.size // NEURONS_PER_WORD) for layer in layers)
-    return not rules.max_weights or words * NEURONS_PER_WORD <= rules.max_weights
+    too_large = rules.max_weights and words * NEURONS_PER_WORD > rules.max_weights
+    return not (too_large or (rules.max_inputs and layers[0].inputs > rules.max_inputs))

@@ -18,6 +18,8 @@ class Decisions:
     step: Integers
     fired: Integers  # 0 where no neuron crossed the threshold and the highest potential won.
     learned: Integers  # The last layer's `Outcome`.
+    lead: Integers  # Of that neuron over the best of any other class, in steps of a weight.
+    unsure: Integers  # 1 where the lead is too small for the sample's number of spikes.
 
 
 DECISION_FIELDS = tuple(field.name for field in fields(Decisions))

@@ -14,17 +14,19 @@ from snnhw.ir.arrays import Labels, Samples
 from snnhw.ir.encoders import ENCODERS
 from snnhw.ir.encoders.encoder import Encoder
 from snnhw.ir.encoders.retina import RetinaEncoder
-from snnhw.ir.inputs import ImageInput, check_whole
+from snnhw.ir.inputs import Field, Input, check_whole, lower_input
 from snnhw.ir.layer import LayerNode, lower_layer
 from snnhw.ir.memory_map import MemoryMap, Register, memory_map
 from snnhw.ir.readout import Readout
+from snnhw.spec.convolution import MAX_INPUTS
 from snnhw.spec.errors import InputError
-from snnhw.spec.network import MAX_CLASSES, Network, Shape, Stage, Training
+from snnhw.spec.network import Network, Shape, Stage, Training
+from snnhw.spec.schema import DescriptionError
 
 
 @dataclass(frozen=True)
 class Graph:
-    input: ImageInput
+    input: Input
     encoder: Encoder
     layers: tuple[LayerNode, ...]  # A retina may have none, and then gives out its own spikes.
     readout: Readout
@@ -32,7 +34,7 @@ class Graph:
 
     @property
     def shape(self) -> Shape:
-        return Shape(self.input.height, self.input.width, self.readout.classes)
+        return Shape(*self.input.size, self.readout.classes)
 
     @property
     def learns(self) -> bool:
@@ -61,9 +63,10 @@ class Graph:
         self.input.check(samples)
         if labels is None:
             return
-        check_whole("labels", labels, 0, MAX_CLASSES - 1)
+        check_whole("labels", labels, Field(8))
         if labels.shape != (len(samples),):
-            raise InputError(f"there are {len(samples)} images but labels of shape {labels.shape}")
+            found = f"{len(samples)} {self.input.kind.noun}s"
+            raise InputError(f"there are {found} but labels of shape {labels.shape}")
 
     def _registers(self) -> Iterator[Register]:
         yield from self.encoder.registers()
@@ -73,7 +76,8 @@ class Graph:
                 "learners", 0x02, doc,
                 0, 2 ** (len(self.layers) + 1) - 1, init=learner_bits(self.stages[0].layers),
             )  # fmt: skip
-        yield from self.readout.registers()
+        if self.layers:
+            yield from self.readout.registers(self.layers[-1].weights)
         for layer in self.layers:
             yield from (register.of_layer(layer.number) for register in layer.registers())
 
@@ -85,11 +89,14 @@ def learner_bits(layers: Iterable[int]) -> int:
 @lru_cache(maxsize=256)
 def lower(network: Network) -> Graph:
     """The description must have its whole shape."""
-    height, width, classes = network.shape
-    image = ImageInput(height, width)
+    classes, samples = network.shape.classes, lower_input(network.kind, network.shape)
     # Without layers nothing runs in steps, so they must not count in the fingerprint.
     coding = network.encoder if network.layers else replace(network.encoder, steps=1)
-    encoder = ENCODERS[coding.rule](coding, image)
+    encoder = ENCODERS[coding.rule](coding, samples)
+    if network.layers and (sources := encoder.output.sources) > MAX_INPUTS:
+        raise DescriptionError(
+            "encoder", f"has {sources:,} outputs, and a layer takes up to {MAX_INPUTS:,}"
+        )
     layers: list[LayerNode] = []
     for number, keys in enumerate(network.layers):
         layers.append(
@@ -99,4 +106,4 @@ def lower(network: Network) -> Graph:
     if layers:
         last = layers[-1]
         readout = Readout(classes, last.size, bool(last.rule and not last.rule.supervised))
-    return Graph(image, encoder, tuple(layers), readout, network.training)
+    return Graph(samples, encoder, tuple(layers), readout, network.training)

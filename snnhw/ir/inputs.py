@@ -1,33 +1,204 @@
-"""The raw samples that go into a core."""
+"""The raw samples that go into a core, a value at a time."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
-from snnhw.ir.arrays import Samples
-from snnhw.ir.numbers import PIXEL_MAX
+import numpy as np
+
+from snnhw.ir.arrays import Integers, Samples
 from snnhw.spec.errors import InputError
+from snnhw.spec.kinds import InputKind
+from snnhw.spec.network import Shape
+
+
+class Field(NamedTuple):
+    bits: int
+    signed: bool = False
+
+    @property
+    def low(self) -> int:
+        return -(2 ** (self.bits - 1)) if self.signed else 0
+
+    @property
+    def high(self) -> int:
+        return self.low + 2**self.bits - 1
+
+
+READING = Field(16, signed=True)
 
 
 @dataclass(frozen=True)
-class ImageInput:
+class Input(ABC):
+    kind: ClassVar[InputKind]
+    port: ClassVar[str] = "sample"  # The core's stream.
+    fields: ClassVar[dict[str, Field]] = {"value": READING}  # Of one value.
+    # The stream has a flag `last`, with which `learn` and `label` count. Without the flag the core
+    # counts the values, and those two come with the first.
+    marks_last: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def size(self) -> tuple[int, int]:
+        """The height and width of its `Shape`."""
+
+    @property
+    @abstractmethod
+    def limit(self) -> int:
+        """The most values in one sample."""
+
+    @abstractmethod
+    def check(self, samples: Samples) -> None: ...
+
+    @abstractmethod
+    def lengths(self, samples: Samples) -> Integers:
+        """The number of values in each sample."""
+
+    @abstractmethod
+    def values(self, samples: Samples) -> Integers:
+        """All the samples' values in order: a row for each, and a column for each field."""
+
+
+@dataclass(frozen=True)
+class ArrayInput(Input):
+    """Every sample is an array of the same shape."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.size
+
+    @property
+    def limit(self) -> int:
+        return self.size[0] * self.size[1]
+
+    def check(self, samples: Samples) -> None:
+        name = f"{self.kind.noun}s"
+        if samples.shape[1:] != self.shape:
+            wanted = ", ".join(map(str, self.shape))
+            raise InputError(f"{name} must have shape (n, {wanted}), not {samples.shape}")
+        check_whole(name, samples, self.fields["value"])
+
+    def lengths(self, samples: Samples) -> Integers:
+        return np.full(len(samples), self.limit)
+
+    def values(self, samples: Samples) -> Integers:
+        return samples.reshape(-1, 1)
+
+
+@dataclass(frozen=True)
+class RaggedInput(Input):
+    """The samples are arrays of different lengths, in an array of objects."""
+
+    def check(self, samples: Samples) -> None:
+        noun, row = self.kind.noun, (len(self.fields),) * (len(self.fields) > 1)
+        for sample in samples:
+            if np.ndim(sample) != 1 + len(row) or np.shape(sample)[1:] != row:
+                wanted = ", ".join(self.fields)
+                raise InputError(f"each {noun} must be an array with a row of ({wanted}) per value")
+            if not 1 <= len(sample) <= self.limit:
+                raise InputError(f"a {noun} has {len(sample):,} values, not 1 to {self.limit:,}")
+            columns = np.reshape(sample, (len(sample), -1)).T
+            for (name, field), column in zip(self.fields.items(), columns, strict=True):
+                check_whole(f"a {noun}'s {name}s", column, field)
+
+    def lengths(self, samples: Samples) -> Integers:
+        return np.fromiter(map(len, samples), int, len(samples))
+
+    def values(self, samples: Samples) -> Integers:
+        return np.concatenate(list(samples)).reshape(-1, len(self.fields))
+
+
+@dataclass(frozen=True)
+class ImageInput(ArrayInput):
     """Grey bytes in raster order."""
+
+    kind, port, marks_last = InputKind.IMAGE, "pixel", False
+    fields: ClassVar = {"value": Field(8)}
 
     height: int
     width: int
 
     @property
-    def pixels(self) -> int:
-        return self.height * self.width
-
-    def check(self, images: Samples) -> None:
-        if images.shape[1:] != (self.height, self.width):
-            raise InputError(
-                f"images must have shape (n, {self.height}, {self.width}), not {images.shape}"
-            )
-        check_whole("images", images, 0, PIXEL_MAX)
+    def size(self) -> tuple[int, int]:
+        return self.height, self.width
 
 
-def check_whole(name: str, values: Samples, low: int, high: int) -> None:
+@dataclass(frozen=True)
+class SignalInput(ArrayInput):
+    """A window of a recording: all channels of its first sample, then of its second, and so on."""
+
+    kind = InputKind.SIGNAL
+
+    samples: int
+    channels: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.samples, self.channels
+
+
+@dataclass(frozen=True)
+class FeatureInput(ArrayInput):
+    """A row of a table."""
+
+    kind = InputKind.FEATURES
+
+    features: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return 1, self.features
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.features,)
+
+
+@dataclass(frozen=True)
+class AudioInput(RaggedInput):
+    """A clip of sound, in one channel."""
+
+    kind = InputKind.AUDIO
+    seconds: ClassVar[int] = 4  # The longest.
+
+    rate: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return 1, self.rate
+
+    @property
+    def limit(self) -> int:
+        return self.seconds * self.rate
+
+
+@dataclass(frozen=True)
+class EventInput(RaggedInput):
+    """An event camera's recording, in the order of time: microseconds from its start."""
+
+    kind = InputKind.EVENTS
+    fields: ClassVar = {"x": Field(11), "y": Field(11), "polarity": Field(1), "time": Field(24)}
+
+    height: int
+    width: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def limit(self) -> int:
+        return 2**22
+
+
+def lower_input(kind: InputKind, shape: Shape) -> Input:
+    nodes = ImageInput, SignalInput, FeatureInput, AudioInput, EventInput
+    sizes = {key: side for key, side in zip(kind.size_keys, shape, strict=False) if key}
+    return next(node for node in nodes if node.kind == kind)(**sizes)
+
+
+def check_whole(name: str, values: Samples, field: Field) -> None:
     if values.dtype.kind not in "iu" or (
-        values.size and not low <= values.min() <= values.max() <= high
+        values.size and not field.low <= values.min() <= values.max() <= field.high
     ):
-        raise InputError(f"{name} must be whole numbers from {low} to {high}")
+        raise InputError(f"{name} must be whole numbers from {field.low} to {field.high}")

@@ -88,7 +88,8 @@ class LayerNode:
             int(weights.low), int(weights.high), self.inputs, self.size, weights.scale,
             init=self.rule.first_weights if self.rule else 0, seed_name=self.name,
         )  # fmt: skip
-        yield self.neurons.threshold.register(weights)
+        if self.neurons.threshold:
+            yield self.neurons.threshold.register(weights)
         if self.rule:
             yield from self.rule.registers()
         if self.neurons.homeostasis:

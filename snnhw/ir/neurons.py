@@ -67,7 +67,7 @@ class Neurons:
     """Leaky integrate-and-fire neurons, of which the first `winners` to fire silence the rest."""
 
     leak: Quantised
-    threshold: Threshold
+    threshold: Threshold | None  # Without one, they never fire.
     winners: int
     refractory: int = FOREVER
     homeostasis: Homeostasis | None = None
@@ -97,7 +97,9 @@ def lower_neurons(keys: Layer, weights: Weights, steps: int) -> Neurons:
     )
 
 
-def _threshold(keys: spec.Threshold, weights: Weights, steps: int) -> Threshold:
+def _threshold(keys: spec.Threshold, weights: Weights, steps: int) -> Threshold | None:
+    if isinstance(keys, spec.NoThreshold):
+        return None
     divisor, headroom = 1, keys.bits
     if isinstance(keys, spec.MeanThreshold):  # Its register holds gain / steps.
         divisor, headroom = steps, headroom - (steps.bit_length() - 1)

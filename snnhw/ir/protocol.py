@@ -11,16 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snnhw.ir.arrays import Integers
+from snnhw.ir.arrays import Integers, Samples
+from snnhw.ir.inputs import Input
 from snnhw.ir.memory_map import Register
+from snnhw.ir.readout import LEAD_BITS
 
-VERSION = 1
+VERSION = 2
 HEADER_BYTES = 2
 SEQUENCES = 256
 # The chip remembers this many results, so a host may be this far past its oldest open request.
 WINDOW = 16
 MAX_WRITE_WORDS = 128
 MAX_READ_WORDS = 1024
+MAX_FEED_BYTES = 360  # Whole values of any kind, in a request that fits one block RAM.
 
 
 class Command(IntEnum):
@@ -31,6 +34,7 @@ class Command(IntEnum):
     LEARN = 0x05
     READ = 0x06
     WRITE = 0x07
+    FEED = 0x08
 
 
 class ErrorCode(IntEnum):
@@ -71,9 +75,9 @@ class Record:
 
 IDENTITY = Record(
     version=8, fingerprint=48, stamp=32, sequence=8,
-    height=10, width=10, classes=9, holding=2, changed=1,
+    height=16, width=16, classes=9, holding=2, changed=1, kind=3,
 )  # fmt: skip
-RESULT = Record(label=8, neuron=16, step=8, fired=1, learned=2)
+RESULT = Record(label=8, neuron=16, step=8, fired=1, learned=2, lead=LEAD_BITS, unsure=1)
 NOTHING = Record()
 
 
@@ -95,8 +99,16 @@ FORMS = {
         "Send 0 before loading a model, and 1 when it is complete.",
         Record(whole=1),
     ),
-    Command.CLASSIFY: Form("Classify an image.", Record(unused=8), "pixels", RESULT),
-    Command.LEARN: Form("Learn from an image.", Record(label=8), "pixels", RESULT),
+    Command.CLASSIFY: Form(
+        "Classify an image, or the sample that these values end.",
+        Record(unused=8),
+        "values",
+        RESULT,
+    ),
+    Command.LEARN: Form("The same, and learn from it.", Record(label=8), "values", RESULT),
+    Command.FEED: Form(
+        "Send the first values of a sample that is not an image.", Record(unused=8), "values"
+    ),
     Command.READ: Form(
         "Read the words from `index` to `last` in one row of a register.",
         Record(number=8, row=16, index=16, last=16),
@@ -115,7 +127,7 @@ ERRORS = {
     ErrorCode.SKIPPED: "The sequence number is past the one that the chip expects.",
     ErrorCode.MALFORMED: "The command is unknown, or the body has the wrong length.",
     ErrorCode.RESTARTED: "The chip has had no HELLO since it was reset.",
-    ErrorCode.EMPTY: "An image or a READ came while the chip holds no model.",
+    ErrorCode.EMPTY: "A sample or a READ came while the chip holds no model.",
 }
 
 
@@ -137,9 +149,39 @@ def request_size(command: Command, tail: int = 0) -> int:
     return HEADER_BYTES + FORMS[command].request.size + tail
 
 
-def longest_request(pixels: int) -> int:
-    image = request_size(Command.LEARN, pixels)
-    return max(image, request_size(Command.WRITE, 2 * MAX_WRITE_WORDS))
+def value_bytes(source: Input) -> int:
+    """A value goes as its fields in a row, lowest bit first, in whole bytes."""
+    return -(-sum(field.bits for field in source.fields.values()) // 8)
+
+
+def sample_requests(source: Input, sample: Samples, label: int | None) -> Iterator[Request]:
+    """To learn from a batch of one sample, or without a label to classify it.
+
+    The last request gets the result.
+    """
+    values, size = source.values(sample).astype(np.int64), value_bytes(source)
+    widths = np.array([field.bits for field in source.fields.values()])
+    words = (values % 2**widths << widths.cumsum() - widths).sum(axis=1, dtype="<i8")
+    octets = words[:, None].view(np.uint8)[:, :size]
+    # In even pieces: a short frame behind a long one would find the chip busy.
+    *first, last = np.array_split(octets, -(-len(octets) // (_most_values(source))))
+    yield from (request(Command.FEED, piece.tobytes(), unused=0) for piece in first)
+    if label is None:
+        yield request(Command.CLASSIFY, last.tobytes(), unused=0)
+    else:
+        yield request(Command.LEARN, last.tobytes(), label=label)
+
+
+def _most_values(source: Input) -> int:
+    return MAX_FEED_BYTES // value_bytes(source) if source.marks_last else source.limit
+
+
+def longest_request(source: Input | None) -> int:
+    """For a chip that takes such samples, or none at all."""
+    values = _most_values(source) * value_bytes(source) if source else 0
+    return max(
+        request_size(Command.LEARN, values), request_size(Command.WRITE, 2 * MAX_WRITE_WORDS)
+    )
 
 
 def writes(register: Register, values: Integers) -> Iterator[Request]:

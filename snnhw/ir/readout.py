@@ -4,7 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from snnhw.ir.memory_map import Register
-from snnhw.ir.numbers import WORD_MAX
+from snnhw.ir.numbers import GAIN_MAX, WORD_MAX
+from snnhw.ir.weights import Weights
+
+LEAD_BITS = 24
+LEAD_MAX = 2**LEAD_BITS - 1  # A result's lead saturates here.
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,10 @@ class Readout:
     # Otherwise neuron n stands for class n modulo classes.
     labels_neurons: bool = False
 
-    def registers(self) -> Iterator[Register]:
+    def registers(self, weights: Weights) -> Iterator[Register]:
+        """`weights` are those of the last layer."""
+        doc = "An answer is unsure unless it leads by more than this for each input spike."
+        yield Register("min_lead", 0x06, doc, 0, GAIN_MAX, scale=weights.fine_scale)
         if not self.labels_neurons:
             return
         for name, number, doc, high in (

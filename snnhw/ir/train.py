@@ -15,8 +15,10 @@ class Train:
     spike_limit: int  # The most spikes in one sample.
     grid: Grid | None = None  # How the sources are laid out, if they make a map.
     periodic: bool = False  # Each source fires again and again, with a period of its own.
+    # If not 0, the spikes come in one step and in any order, and each source fires up to so often.
+    counted: int = 0
 
     @property
     def repeats(self) -> bool:
         """Whether a source can fire more than once in a sample."""
-        return self.spike_limit > self.step_limit
+        return self.spike_limit > self.step_limit or self.counted > 1

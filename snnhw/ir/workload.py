@@ -16,6 +16,7 @@ class Activity(NamedTuple):
     sample: Integers  # The one that the run belongs to.
     inputs: Integers  # Spikes, with a column for each step.
     outputs: Integers  # The same.
+    active: Integers  # The inputs that fired. In a train that is not counted, its spikes.
     steps: Integers  # How many of the steps were run.
     crossings: Integers  # How many of those ended with a potential above the threshold.
     learning: np.ndarray
@@ -39,7 +40,7 @@ class Workload(NamedTuple):
 def heaviest(graph: Graph) -> Workload:
     """One sample with as much work as the graph's bounds allow."""
     spikes = np.array([graph.encoder.output.spike_limit])
-    return Workload(np.array([graph.input.pixels]), spikes, list(map(_busiest, graph.layers)))
+    return Workload(np.array([graph.input.limit]), spikes, list(map(_busiest, graph.layers)))
 
 
 def _busiest(layer: LayerNode) -> Activity:
@@ -49,6 +50,5 @@ def _busiest(layer: LayerNode) -> Activity:
         for spikes in (layer.input.spike_limit, layer.output_limit)
     )
     steps, outcome = np.full(runs, layer.steps), np.full(runs, Outcome.IMPRINTED)
-    return Activity(
-        np.zeros(runs, int), inputs, outputs, steps, steps, np.ones(runs, bool), outcome
-    )
+    sample, active, learning = np.zeros(runs, int), np.full(runs, layer.inputs), np.ones(runs, bool)
+    return Activity(sample, inputs, outputs, active, steps, steps, learning, outcome)

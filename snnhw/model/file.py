@@ -12,12 +12,14 @@ from snnhw.ir.memory_map import Register
 from snnhw.model.archive import open_archive, pack, write_archive
 from snnhw.spec.classes import numbered
 from snnhw.spec.errors import InputError
-from snnhw.spec.network import MAX_SIDE, Network
+from snnhw.spec.input import MAX_SIDE
+from snnhw.spec.network import Network
 from snnhw.spec.preparation import Preparation
 from snnhw.spec.schema import from_table, to_table
 
 FORM = "snnhw"
-VERSION = 2  # Version 1 has neither classes nor a preparation.
+# Version 1 has neither classes nor a preparation, and version 2 has no register `min_lead`.
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,11 @@ def load_model(path: str | Path) -> Model:
     with open_archive(Path(path), FORM, "model", "snnhw train", VERSION) as archive:
         header = archive.header
         network = from_table([Network], header.get("network"), "network.")
-        state = {
-            name: _checked(archive.array(name), register)
-            for name, register in lower(network).registers.items()
+        registers, state = dict(lower(network).registers), {}
+        if header["version"] < 3 and "min_lead" in registers:
+            state["min_lead"] = np.zeros(registers.pop("min_lead").shape, np.int32)
+        state |= {
+            name: _checked(archive.array(name), register) for name, register in registers.items()
         }
         try:
             classes = tuple(map(str, header.get("classes", ())))

@@ -24,3 +24,23 @@ def integrate(
         a = np.uint16(sources[spike])
         for n in range(len(potentials)):
             potentials[n] += weights[a, n]
+
+
+@inlined
+def integrate_counts(
+    potentials: np.ndarray,
+    weights: np.ndarray,
+    sources: Integers,
+    times: Integers,
+    first: int,
+    end: int,
+) -> None:
+    """The same, where each of those sources fires so many `times`."""
+    while first + 2 <= end:
+        a, b = np.uint16(sources[first]), np.uint16(sources[first + 1])
+        x, y = times[first], times[first + 1]
+        for n in range(len(potentials)):
+            potentials[n] += x * weights[a, n] + y * weights[b, n]
+        first += 2
+    for n in range(len(potentials) if first < end else 0):
+        potentials[n] += times[first] * weights[np.uint16(sources[first]), n]

@@ -6,12 +6,12 @@ import numpy as np
 
 from snnhw.ir.arrays import Integers
 from snnhw.ir.neurons import FOREVER
+from snnhw.model.counts import Spikes
 from snnhw.model.firing import NONE, hold_at_zero, next_to_fire
-from snnhw.model.integration import integrate
+from snnhw.model.integration import integrate, integrate_counts
 from snnhw.model.jit import compiled_method, compiled_with
 from snnhw.model.plasticity import NO_LABEL, Episode, Rule
 from snnhw.model.record import Record
-from snnhw.model.spikes import SpikeTrains
 
 
 class Arithmetic(Protocol):
@@ -56,17 +56,19 @@ def run_layer(
     neurons: Population,
     arithmetic: Arithmetic,
     rule: Rule,
-    spikes: SpikeTrains,
+    spikes: Spikes,
+    times: Integers | None,
     thresholds: np.ndarray,
     labels: Integers,
     record: Record,
 ) -> tuple[int, np.ndarray]:
     """Fill in the record, and learn from the samples that have a label.
 
+    `times` are those of `SpikeCounts`, so that Numba drops the branch that isn't needed.
     Gives the rows of potentials that were traced, and a row for each weight that was written.
     A convolution comes here with millions of tiny samples, so the loop takes no slices of arrays.
     """
-    (sources, starts), (fired, fired_starts) = spikes, record.spikes
+    sources, starts, (fired, fired_starts) = spikes.sources, spikes.starts, record.spikes
     weights, offsets = neurons.weights, neurons.offsets
     size, steps = weights.shape[1], starts.shape[1] - 1
     potentials, levels = np.empty(size, record.levels.dtype), np.empty(size, record.levels.dtype)
@@ -83,7 +85,11 @@ def run_layer(
         for step in range(steps):
             for neuron in range(size if arithmetic.leak else 0):
                 potentials[neuron] = arithmetic.leaked(potentials[neuron])
-            integrate(potentials, weights, sources, starts[sample, step], starts[sample, step + 1])
+            first, end = starts[sample, step], starts[sample, step + 1]
+            if times is None:
+                integrate(potentials, weights, sources, first, end)
+            else:
+                integrate_counts(potentials, weights, sources, times, first, end)
             if tracing:
                 record.potentials[traced, 0], record.potentials[traced, 1] = sample, step
                 for neuron in range(size):

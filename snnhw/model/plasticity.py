@@ -1,7 +1,7 @@
 """What a learning rule is to the float model and to the golden model."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Episode(NamedTuple):
     sample: int  # Its row in `inputs` and `outputs`.
     label: int
     last_step: int
-    inputs: SpikeTrains
+    inputs: Any  # `SpikeTrains`, or `SpikeCounts` if the layer's input is counted.
     outputs: SpikeTrains
     levels: np.ndarray  # Each neuron's potential less its offset, in the last step.
     # In a trace, the golden model's rules append (sample, neuron, input, weight) for each write.

@@ -3,34 +3,51 @@
 import numpy as np
 
 from snnhw.ir.arrays import Integers, State
-from snnhw.ir.backend import Decisions
 from snnhw.ir.numbers import WORD_MAX
 from snnhw.ir.readout import Readout
 from snnhw.model.jit import compiled
 from snnhw.model.plasticity import NO_LABEL
-from snnhw.model.record import Record
 
 
-def decide(readout: Readout, record: Record, shown: Integers, state: State) -> Decisions:
-    """The samples that have a label in `shown` also vote for their winner's class."""
-    winners = record.levels.argmax(axis=1)  # Of equals, the first.
-    classes = winners % readout.classes
+def read_out(
+    readout: Readout, levels: np.ndarray, shown: Integers, state: State
+) -> tuple[Integers, Integers, np.ndarray]:
+    """Each sample's class, its highest neuron, and that neuron's lead over all other classes.
+
+    The samples that have a label in `shown` then vote for their winner's class.
+    """
     if readout.labels_neurons:
-        classes = _vote(winners, shown, *(state[name][0] for name in ("labels", "votes", "tally")))
-    fired = (record.spikes.counts() > 0).astype(np.int32)
-    return Decisions(classes, winners, record.deciding_step, fired, record.outcome)
+        return _read_out(levels, shown, *(state[name][0] for name in ("labels", "votes", "tally")))
+    labels, no_votes = np.arange(readout.neurons, dtype=np.int32) % readout.classes, shown[:0]
+    return _read_out(levels, np.full_like(shown, NO_LABEL), labels, no_votes, no_votes)
 
 
 @compiled
-def _vote(
-    winners: Integers, shown: Integers, labels: Integers, votes: Integers, tally: Integers
-) -> Integers:
-    """Gives each winner's class from before its sample's vote."""
-    classes = winners.copy()
-    for sample, neuron in enumerate(winners):
-        classes[sample] = labels[neuron]
-        if shown[sample] != NO_LABEL and tally[neuron] < WORD_MAX:
-            tally[neuron] += 1
-            if tally[neuron] > votes[neuron]:
-                votes[neuron], labels[neuron] = tally[neuron], shown[sample]
-    return classes
+def _read_out(
+    levels: np.ndarray, shown: Integers, labels: Integers, votes: Integers, tally: Integers
+) -> tuple[Integers, Integers, np.ndarray]:
+    classes, winners = np.empty(len(levels), np.int32), np.empty(len(levels), np.int32)
+    leads = np.zeros(len(levels), levels.dtype)
+    for sample in range(len(levels)):
+        top = bottom = levels[sample, 0]
+        for neuron in range(len(labels)):
+            top, bottom = max(top, levels[sample, neuron]), min(bottom, levels[sample, neuron])
+        winner = 0
+        while levels[sample, winner] != top:  # Of equals, the first.
+            winner += 1
+        label, runner_up, others = labels[winner], bottom, 0
+        for neuron in range(len(labels)):
+            runner_up = max(
+                runner_up, bottom if labels[neuron] == label else levels[sample, neuron]
+            )
+            others += labels[neuron] != label
+        classes[sample], winners[sample], leads[sample] = (
+            label,
+            winner,
+            (top - runner_up) * (others > 0),
+        )
+        if shown[sample] != NO_LABEL and tally[winner] < WORD_MAX:
+            tally[winner] += 1
+            if tally[winner] > votes[winner]:
+                votes[winner], labels[winner] = tally[winner], shown[sample]
+    return classes, winners, leads

@@ -9,6 +9,7 @@ from snnhw.ir.arrays import Integers
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.trace import LayerTrace
 from snnhw.ir.workload import Activity
+from snnhw.model.counts import Spikes
 from snnhw.model.plasticity import NO_LABEL
 from snnhw.model.spikes import SpikeTrains
 
@@ -42,7 +43,7 @@ def new_record(layer: LayerNode, runs: int, dtype: type, decides: bool, tracing:
 class LayerRun:
     """What went into a layer's neurons, and what they did."""
 
-    inputs: SpikeTrains
+    inputs: Spikes
     labels: Integers
     thresholds: np.ndarray
     record: Record
@@ -64,6 +65,7 @@ class LayerRun:
             sample=np.arange(len(self.labels)) if self.origins is None else self.origins[:, 0],
             inputs=self.inputs.per_step(),
             outputs=record.spikes.per_step(),
+            active=self.inputs.starts[:, -1] - self.inputs.starts[:, 0],
             steps=record.steps,
             crossings=record.crossings,
             learning=self.labels != NO_LABEL,

@@ -10,24 +10,28 @@ from snnhw.ir.arrays import Integers, Labels, Samples, State
 from snnhw.ir.backend import Decisions, join_decisions
 from snnhw.ir.graph import Graph
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.neurons import Measure
+from snnhw.ir.readout import LEAD_MAX
 from snnhw.ir.state import initial_state, of_layer
 from snnhw.ir.trace import Trace
 from snnhw.ir.workload import Workload
+from snnhw.model.counts import SpikeCounts, Spikes
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.layer import Arithmetic, Population, run_layer
 from snnhw.model.patches import cut_patches, pool_spikes
 from snnhw.model.plasticity import NO_LABEL, Frozen, RuleBuilder
-from snnhw.model.readout import decide
+from snnhw.model.readout import read_out
 from snnhw.model.record import LayerRun, new_record
-from snnhw.model.spikes import SpikeTrains, join_trains
+from snnhw.model.spikes import SpikeTrains
 
 BATCH_VALUES = 2**19  # Keeps a batch's intermediate arrays in the processor's cache.
+UNREACHABLE = 2**62
 
 
 class Batch(NamedTuple):
     """The input spikes, the layers' activity and the decisions of one batch of samples."""
 
-    spikes: SpikeTrains
+    spikes: Spikes
     layers: list[LayerRun]
     decisions: Decisions
 
@@ -53,8 +57,24 @@ class SoftwareBackend(ABC):
     def potential_type(self, layer: LayerNode) -> type: ...
 
     @abstractmethod
-    def thresholds(self, layer: LayerNode, measures: Integers) -> np.ndarray:
-        """The layer's gain times each of these."""
+    def times(self, register: str, counts: Integers, shift: int) -> np.ndarray:
+        """A register times each of the counts. In integers, the product is shifted right."""
+
+    @abstractmethod
+    def in_steps(self, layer: LayerNode, potentials: np.ndarray) -> Integers:
+        """Potentials as whole steps of the layer's weights."""
+
+    def thresholds(self, layer: LayerNode, spikes: Spikes) -> np.ndarray:
+        """The layer's threshold for each sample."""
+        threshold, ones = layer.neurons.threshold, np.ones(len(spikes.starts), np.int64)
+        if threshold is None:
+            return ones * UNREACHABLE
+        measures = {
+            Measure.ONE: lambda: ones,
+            Measure.COUNT: spikes.counts,
+            Measure.PEAK: lambda: spikes.per_step().max(axis=1),
+        }
+        return self.times(f"{layer.name}.gain", measures[threshold.measure](), threshold.shift)
 
     def load(self, state: State) -> None:
         # Column-major, so that the weights which one spike reaches lie side by side.
@@ -65,10 +85,10 @@ class SoftwareBackend(ABC):
         return {name: self.state[name].copy("C") for name in self.graph.registers}
 
     def learn(self, images: Samples, labels: Labels) -> Decisions:
-        return self._decide(self._batches(images, labels))
+        return self._decide(self.batches(images, labels))
 
     def classify(self, images: Samples) -> Decisions:
-        return self._decide(self._batches(images, None))
+        return self._decide(self.batches(images, None))
 
     def trace(self, samples: Samples, labels: Labels | None) -> Trace:
         """Learn, or without labels classify, and record all that happens."""
@@ -78,11 +98,12 @@ class SoftwareBackend(ABC):
 
     def workloads(self, samples: Samples, labels: Labels | None) -> Iterator[Workload]:
         """Learn, or without labels classify, and count what happens in each batch."""
-        for spikes, layers, _ in self._batches(samples, labels):
-            values = np.full(len(spikes.starts), self.graph.input.pixels)
+        lengths = self.graph.input.lengths(samples)
+        for spikes, layers, _ in self.batches(samples, labels):
+            values, lengths = np.split(lengths, [len(spikes.starts)])
             yield Workload(values, spikes.counts(), [layer.activity() for layer in layers])
 
-    def encode(self, samples: Samples) -> SpikeTrains:
+    def encode(self, samples: Samples) -> Spikes:
         """The samples' spike trains, without augmentation."""
         coded, numbers = self.encoder.code(samples, self.state), np.arange(len(samples))
         return self.encoder.play(coded, numbers, np.zeros(len(samples), bool), self.state)
@@ -90,11 +111,14 @@ class SoftwareBackend(ABC):
     def pre_encode(self, samples: Samples) -> Callable[[Integers, Labels], Decisions]:
         """Code these samples once, and give a `learn` that takes them by their numbers."""
         self.graph.check_samples(samples)
-        parts = self._slices(len(samples))
-        coded = join_trains(self.encoder.code(samples[part], self.state) for part in parts)
+        kind = SpikeCounts if self.graph.encoder.output.counted else SpikeTrains
+        parts: Any = (
+            self.encoder.code(samples[part], self.state) for part in self._slices(samples)
+        )
+        coded = kind.join(parts)
         return lambda numbers, labels: self._decide(
             self._run_coded(coded, numbers[part], labels[part])
-            for part in self._slices(len(numbers))
+            for part in self._slices(numbers, coded=True)
         )
 
     def run(self, samples: Samples, labels: Labels | None, tracing: bool = False) -> Batch:
@@ -102,25 +126,27 @@ class SoftwareBackend(ABC):
         coded = self.encoder.code(samples, self.state)
         return self._run_coded(coded, np.arange(len(samples)), labels, tracing)
 
-    def _batches(self, samples: Samples, labels: Labels | None) -> Iterator[Batch]:
+    def batches(self, samples: Samples, labels: Labels | None) -> Iterator[Batch]:
+        """Learn, or without labels classify, a batch at a time."""
         self.graph.check_samples(samples, labels)
-        for part in self._slices(len(samples)):
+        for part in self._slices(samples):
             yield self.run(samples[part], None if labels is None else labels[part])
 
-    def _slices(self, samples: int) -> Iterator[slice]:
-        layers = self.graph.layers
-        values = max(self.graph.input.pixels, *(layer.output_limit for layer in layers))
+    def _slices(self, samples: Samples, coded: bool = False) -> Iterator[slice]:
+        graph, layers = self.graph, self.graph.layers
+        raw = 0 if coded else int(graph.input.lengths(samples).sum()) // max(len(samples), 1)
+        values = max(raw, graph.encoder.output.sources, *(layer.output_limit for layer in layers))
         for layer in layers:
             if patches := layer.convolution:
                 values = max(values, patches.positions * (layer.steps + patches.kernel))
         size = max(BATCH_VALUES // values, 1)
-        return (slice(first, first + size) for first in range(0, samples, size))
+        return (slice(first, first + size) for first in range(0, len(samples), size))
 
     def _decide(self, batches: Iterable[Batch]) -> Decisions:
         return join_decisions(batch.decisions for batch in batches)
 
     def _run_coded(
-        self, coded: SpikeTrains, numbers: Integers, labels: Labels | None, tracing: bool = False
+        self, coded: Spikes, numbers: Integers, labels: Labels | None, tracing: bool = False
     ) -> Batch:
         """No layer hears from a later one, so each can take the whole batch in its turn."""
         graph, hidden = self.graph, np.full(len(numbers), NO_LABEL, np.int32)
@@ -139,19 +165,32 @@ class SoftwareBackend(ABC):
             spikes = run.record.spikes
             if layer.convolution and run.origins is not None:
                 spikes = pool_spikes(layer.convolution, layer.size, spikes, run.origins, len(shown))
-        voters = shown_to(len(graph.layers))
-        return Batch(encoded, runs, decide(graph.readout, runs[-1].record, voters, self.state))
+        return Batch(encoded, runs, self._read_out(runs[-1], shown_to(len(graph.layers))))
+
+    def _read_out(self, run: LayerRun, voters: Integers) -> Decisions:
+        record, layer = run.record, self.graph.layers[-1]
+        classes, winners, leads = read_out(self.graph.readout, record.levels, voters, self.state)
+        least = self.times("min_lead", run.inputs.counts(), layer.weights.fraction_bits)
+        return Decisions(
+            label=classes,
+            neuron=winners,
+            step=record.deciding_step,
+            fired=(record.spikes.counts() > 0).astype(np.int32),
+            learned=record.outcome,
+            lead=np.minimum(self.in_steps(layer, leads), LEAD_MAX),
+            unsure=(leads <= least).astype(np.int32),
+        )
 
     def run_layer(
-        self, layer: LayerNode, spikes: SpikeTrains, labels: Integers, tracing: bool = False
+        self, layer: LayerNode, spikes: Spikes, labels: Integers, tracing: bool = False
     ) -> LayerRun:
         """The layer learns from the samples whose label is not NO_LABEL."""
         origins = None
-        if layer.convolution:
+        if layer.convolution and isinstance(spikes, SpikeTrains):
             spikes, origins = cut_patches(layer.convolution, spikes)
             labels = labels[origins[:, 0]]
         neurons, registers = layer.neurons, of_layer(self.state, layer.number)
-        no_offsets = np.zeros((1, layer.size), registers["gain"].dtype)
+        no_offsets = np.zeros((1, layer.size), self.state["min_lead"].dtype)
         population = Population(
             winners=neurons.winners,
             refractory=neurons.refractory,
@@ -161,10 +200,11 @@ class SoftwareBackend(ABC):
             turn=registers.get("turn", np.zeros((1, 1), np.int32))[0],
         )
         rule = self.rules[layer.rule.name](layer, registers) if layer.rule else Frozen()
-        thresholds = self.thresholds(layer, spikes.measure(neurons.threshold.measure))
+        thresholds = self.thresholds(layer, spikes)
         decides = layer is self.graph.layers[-1]
         record = new_record(layer, len(labels), self.potential_type(layer), decides, tracing)
+        times = spikes.times if isinstance(spikes, SpikeCounts) else None
         traced, writes = run_layer(
-            population, self.arithmetic(layer), rule, spikes, thresholds, labels, record
+            population, self.arithmetic(layer), rule, spikes, times, thresholds, labels, record
         )
         return LayerRun(spikes, labels, thresholds, record, traced, writes, origins)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from snnhw.ir.arrays import Integers
-from snnhw.ir.neurons import Measure
 from snnhw.model.jit import compiled
 
 SILENT = -1
@@ -32,13 +31,18 @@ class SpikeTrains(NamedTuple):
         sample, step = np.repeat(np.indices(per_step.shape).reshape(2, -1), per_step.ravel(), 1)
         return np.column_stack([sample, step, self.sources[: len(sample)]])
 
-    def measure(self, kind: Measure) -> Integers:
-        """For each sample, what a threshold's gain multiplies."""
-        if kind == Measure.COUNT:
-            return self.counts()
-        if kind == Measure.PEAK:
-            return self.per_step().max(axis=1)
-        return np.ones(len(self.starts), np.int64)
+    def select(self, numbers: Integers) -> "SpikeTrains":
+        """The trains of these samples, in this order."""
+        return _select(self, numbers)
+
+    @staticmethod
+    def join(parts: Iterable["SpikeTrains"]) -> "SpikeTrains":
+        sources, starts, listed = [], [], 0
+        for part in parts:
+            sources.append(part.sources.copy())  # Lets go of the room that it was listed in.
+            starts.append(part.starts + listed)
+            listed += len(part.sources)
+        return SpikeTrains(np.concatenate(sources), np.concatenate(starts))
 
 
 @compiled
@@ -68,20 +72,10 @@ def order_spikes(times: Integers, steps: int) -> SpikeTrains:
     return SpikeTrains(sources[:listed], starts)
 
 
-def join_trains(parts: Iterable[SpikeTrains]) -> SpikeTrains:
-    sources, starts, listed = [], [], 0
-    for part in parts:
-        sources.append(part.sources.copy())  # Lets go of the room that it was listed in.
-        starts.append(part.starts + listed)
-        listed += len(part.sources)
-    return SpikeTrains(np.concatenate(sources), np.concatenate(starts))
-
-
 @compiled
-def select_trains(trains: SpikeTrains, numbers: Integers) -> SpikeTrains:
-    """The trains of these samples, in this order."""
+def _select(trains: SpikeTrains, numbers: Integers) -> SpikeTrains:
     starts = trains.starts[numbers]
-    sources, listed = np.empty((starts[:, -1] - starts[:, 0]).sum(), np.int16), 0
+    sources, listed = np.empty((starts[:, -1] - starts[:, 0]).sum(), trains.sources.dtype), 0
     for start in starts:
         first, count = start[0], start[-1] - start[0]
         for spike in range(count):

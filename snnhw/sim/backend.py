@@ -14,7 +14,7 @@ from snnhw.sim.bench import Bench
 from snnhw.sim.runner import Runner, TimedTrace
 from snnhw.sim.traces import decode_trace
 
-BATCH_PIXELS = 2**19
+BATCH_VALUES = 2**19
 
 
 class RtlBackend:
@@ -48,28 +48,32 @@ class RtlBackend:
         start = self.runner.cycle
         expect = {name: len(samples) * name.endswith("_done") for name in self.core.traces}
         expect["result"] = len(samples)
-        captured = self.runner.run({"pixel": _pixels(samples, labels)}, expect, may_hang=True)
+        captured = self.runner.run(self._stream(samples, labels), expect, may_hang=True)
         trace = decode_trace(self.core, captured)
         return TimedTrace(trace, start, captured.cycles["result"], self.runner.cycle)
 
     def _present(self, samples: Samples, labels: Labels | None) -> Decisions:
         self.graph.check_samples(samples, labels)
-        size, results = BATCH_PIXELS // self.graph.input.pixels, []
-        for first in range(0, len(samples), size):
-            batch = slice(first, first + size)
-            pixels = _pixels(samples[batch], None if labels is None else labels[batch])
-            captured = self.runner.run({"pixel": pixels}, {"result": len(samples[batch])})
-            results.append(Decisions(*captured.payloads["result"].T))
-        return join_decisions(results)
+        batch_of = self.graph.input.lengths(samples).cumsum() // BATCH_VALUES
+        results = []
+        for batch in np.split(np.arange(len(samples)), np.flatnonzero(np.diff(batch_of)) + 1):
+            if len(batch):
+                send = self._stream(samples[batch], None if labels is None else labels[batch])
+                results.append(self.runner.run(send, {"result": len(batch)}).payloads["result"])
+        return join_decisions(Decisions(*result.T) for result in results)
 
-
-def _pixels(images: Samples, labels: Labels | None) -> Integers:
-    """Rows of (value, learn, label)."""
-    rows = np.zeros((len(images), images[0].size, 3), np.int64)
-    rows[:, :, 0] = images.reshape(len(images), -1)
-    if labels is not None:
-        rows[:, 0, 1], rows[:, 0, 2] = 1, labels
-    return rows.reshape(-1, 3)
+    def _stream(self, samples: Samples, labels: Labels | None) -> dict[str, Integers]:
+        """The core's input: rows of the value's fields, `last` if it has that, learn and label."""
+        source = self.graph.input
+        values, lengths = source.values(samples), source.lengths(samples)
+        rows = np.zeros((len(values), values.shape[1] + source.marks_last + 2), np.int64)
+        rows[:, : values.shape[1]] = values
+        marked = lengths.cumsum() - (1 if source.marks_last else lengths)
+        if source.marks_last:
+            rows[marked, -3] = 1
+        if labels is not None:
+            rows[marked, -2], rows[marked, -1] = 1, labels
+        return {source.port: rows}
 
 
 def _accesses(register: Register, rows: Iterable[int], values: Integers | None) -> Integers:

@@ -37,7 +37,9 @@ def _decode_inputs(graph: Graph, payloads: Integers) -> Integers:
         return np.column_stack([sample, step, source])[order[fires[order] == 1]]
     source, spike, ends_step = payloads.T
     sample, step = np.divmod(np.cumsum(ends_step) - ends_step, graph.layers[0].steps)
-    return np.column_stack([sample, step, source])[spike == 1]
+    rows = np.column_stack([sample, step, source])[spike == 1]
+    # Counted spikes come in any order, and the golden model lists them from the lowest source.
+    return rows[np.lexsort(rows.T[::-1])] if graph.encoder.output.counted else rows
 
 
 def _decode_layer(layer: Layer, captured: Capture) -> LayerTrace:

@@ -9,10 +9,11 @@ from snnhw.spec.neurons import (
     CountThreshold,
     Homeostasis,
     NoInhibition,
+    NoThreshold,
     Threshold,
     Winners,
 )
-from snnhw.spec.plasticity import Frozen, RewardStdp, Stdp
+from snnhw.spec.plasticity import CountReward, Frozen, RewardStdp, Stdp
 from snnhw.spec.schema import DescriptionError, Section, key, real, table, whole
 
 
@@ -44,7 +45,9 @@ class Layer(Section):
         None, "With this table, each neuron learns an offset to the threshold, so that all fire."
     )
     inhibition: Winners | NoInhibition = table(Winners(), "How the neurons compete.")
-    plasticity: RewardStdp | Stdp | Frozen = table(RewardStdp(), "How the weights learn.")
+    plasticity: RewardStdp | CountReward | Stdp | Frozen = table(
+        RewardStdp(), "How the weights learn."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -53,7 +56,16 @@ class Layer(Section):
             raise DescriptionError(
                 "weight_min", f"must be at least -weight_max, {-high}, not {low}"
             )
-        if (gain := self.threshold.gain) > (limit := high * 2**self.threshold.bits):
+        if isinstance(self.threshold, NoThreshold):
+            if (
+                (self.learns and not rule.supervised)
+                or self.winners > 1
+                or self.refractory is not None
+            ):
+                raise DescriptionError(
+                    "threshold.rule", 'is "off", but this layer has settings that need spikes'
+                )
+        elif (gain := self.threshold.gain) > (limit := high * 2**self.threshold.bits):
             raise DescriptionError(
                 "threshold.gain", f"must be at most {limit:g} with this weight_max, not {gain}"
             )

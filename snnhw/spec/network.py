@@ -6,19 +6,19 @@ Weights are real numbers whatever their width, so that `weight_bits` can change 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from snnhw.spec.adapt import Adapt
 from snnhw.spec.convolution import MAX_INPUTS, Grid
+from snnhw.spec.encoders.filter import Filter
 from snnhw.spec.errors import InputError
-from snnhw.spec.filter import Filter
+from snnhw.spec.input import MAX_SIDE, Input
+from snnhw.spec.kinds import InputKind
 from snnhw.spec.layer import Layer
-from snnhw.spec.neurons import MAX_NEURONS
+from snnhw.spec.neurons import NoThreshold
 from snnhw.spec.retina import MAX_RETINA_SIDE, Retina, count_positions
-from snnhw.spec.schema import Allowed, DescriptionError, Section, key, one_of, real, table, whole
+from snnhw.spec.schema import FLAG, Allowed, DescriptionError, Section, key, real, table, whole
 
-MAX_SIDE = 128
-MAX_CLASSES = 256
 MAX_LAYERS = 8
 
-SIDE = whole(1, MAX_RETINA_SIDE)
 LAYER_NUMBERS = Allowed(
     "a list of layers' numbers",
     lambda numbers: isinstance(numbers, tuple) and set(map(type, numbers)) == {int},
@@ -26,57 +26,18 @@ LAYER_NUMBERS = Allowed(
 
 
 class Shape(NamedTuple):
-    """What a network needs to know about its data."""
+    """What a network needs to know about its data. `InputKind.size_keys` names the first two."""
 
     height: int
     width: int
     classes: int  # 0 for a retina without layers.
 
-    def __str__(self) -> str:
+    def spell(self, kind: InputKind) -> str:
         use = f"{self.classes} classes" if self.classes else "a retina without layers"
-        return f"{self.height}x{self.width} images in {use}"
+        return f"{kind.spell(self.height, self.width)} in {use}"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Input(Section):
-    height: int | None = key(None, SIDE, f"Rows of pixels. With layers, up to {MAX_SIDE}.")
-    width: int | None = key(None, SIDE, f"Columns of pixels. With layers, up to {MAX_SIDE}.")
-    classes: int | None = key(None, whole(2, MAX_CLASSES), "Number of classes.")
-    pictures: str | None = key(
-        None,
-        one_of("photos", "drawings", "centred"),
-        "The host only resizes photos, makes drawings light on black, or also centres them.",
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Adapt(Section):
-    min_side: int | None = key(
-        None, whole(1, MAX_SIDE), "Images are scaled up until their shorter side is this long."
-    )
-    max_pixels: int | None = key(
-        None,
-        whole(1, MAX_SIDE**2),
-        "Then they are scaled down to this many pixels, or fewer in proportion to added neurons.",
-    )
-    max_weights: int | None = key(
-        None,
-        whole(1, 2**30),
-        "They are scaled down until no layer has more weights, counting its neurons in eights.",
-    )
-    neurons: int | None = key(
-        None,
-        whole(1, MAX_NEURONS),
-        "If the last layer has this many neurons and there are more classes, neurons are added.",
-    )
-    images_per_neuron: int | None = key(
-        None,
-        whole(1, 10_000),
-        "That layer loses neurons until it has this many training images for each.",
-    )
-    epoch_images: int | None = key(
-        None, whole(1, 10_000), "An unset training.repeats is as many as fit into this many images."
-    )
+    def __str__(self) -> str:
+        return self.spell(InputKind.IMAGE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +60,12 @@ class Training(Section):
         whole(0, 2**32 - 1),
         "Seeds the image order, the first weights and the chip's generators.",
     )
+    calibrate_gain: bool = key(
+        False,
+        FLAG,
+        "After training on few samples, lower the last layer's threshold gain as far as that "
+        "costs no accuracy on validation data, so that more answers come from a spike.",
+    )
     stages: tuple[Stage, ...] = table(
         (), "Which layers learn when, one stage after the other. With none, all learn together."
     )
@@ -106,8 +73,10 @@ class Training(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class Network(Section):
-    input: Input = table(Input(), "The images. What is left out here comes from the data.")
-    encoder: Filter | Retina = table(Filter(), "From pixels to spikes.")
+    input: Input = table(Input(), "The samples. What is left out here comes from the data.")
+    encoder: Filter | Retina = table(
+        Filter(), "From raw values to spikes. Its rule decides the kind of input."
+    )
     layers: tuple[Layer, ...] = table(
         (Layer(),),
         "Leaky integrate-and-fire neurons. The last layer's first spike decides the class.",
@@ -119,9 +88,11 @@ class Network(Section):
     )
 
     def __post_init__(self) -> None:
+        self.input.check_for(self.kind)
         if not self.layers and isinstance(self.encoder, Retina):
             return self._check_retina_alone()
-        self._check_size()
+        if self.kind == InputKind.IMAGE:
+            self._check_size()
         if not 1 <= len(self.layers) <= MAX_LAYERS:
             raise DescriptionError(
                 "layers", f"must hold from 1 to {MAX_LAYERS} layers, not {len(self.layers)}"
@@ -132,6 +103,11 @@ class Network(Section):
                     f"layers[{number}].plasticity.rule",
                     'must be "stdp" or "off": only the last layer has classes to reward',
                 )
+            if isinstance(layer.threshold, NoThreshold):
+                raise DescriptionError(
+                    f"layers[{number}].threshold.rule", 'is "off", so no spike would get past it'
+                )
+        self._check_counting()
         self._check_convolutions()
         self._check_stages()
         neurons, classes = self.layers[-1].neurons, self.input.classes
@@ -143,8 +119,12 @@ class Network(Section):
 
     def _check_retina_alone(self) -> None:
         for name in ("height", "width"):
-            if getattr(self.input, name) is None:
+            if (side := getattr(self.input, name)) is None:
                 raise DescriptionError(f"input.{name}", "must be given for a retina without layers")
+            if side > MAX_RETINA_SIDE:
+                raise DescriptionError(
+                    f"input.{name}", f"must be at most {MAX_RETINA_SIDE}, not {side}"
+                )
         if self.input.classes is not None:
             raise DescriptionError("input.classes", "must be left out: there are no layers")
 
@@ -168,6 +148,24 @@ class Network(Section):
                 "`snnhw retina` runs it, and the preset rank-order adds a layer"
             )
 
+    def _check_counting(self) -> None:
+        """A sensor's encoder gives spike counts, which only one kind of layer takes."""
+        layer, coding = self.layers[-1], f'encoder.rule is "{self.encoder.rule}"'
+        if self.kind == InputKind.IMAGE:
+            if layer.plasticity.takes_counts:
+                raise DescriptionError(
+                    f"layers[{len(self.layers) - 1}].plasticity.rule",
+                    f'is "{layer.plasticity.rule}", which is for sensors, and {coding}',
+                )
+        elif len(self.layers) > 1 or layer.convolution:
+            raise DescriptionError("layers", f"must be one layer with no convolution, as {coding}")
+        elif not isinstance(layer.threshold, NoThreshold):
+            raise DescriptionError("layers[0].threshold.rule", f'must be "off", as {coding}')
+        elif layer.plasticity.learns and not layer.plasticity.takes_counts:
+            raise DescriptionError(
+                "layers[0].plasticity.rule", f'must be "count-reward" or "off", as {coding}'
+            )
+
     def _check_convolutions(self) -> None:
         for number, layer in enumerate(self.layers):
             if not layer.convolution:
@@ -176,7 +174,7 @@ class Network(Section):
                 problem = "is in the last layer: add a layer after it, to decide the class"
             elif number and not self.layers[number - 1].convolution:
                 problem = "needs a map as its input, and the layer before it has no convolution"
-            elif isinstance(self.encoder, Retina):
+            elif not isinstance(self.encoder, Filter):
                 problem = "needs a map as its input, and a retina's scales don't make one"
             elif self.encoder.coding != "single":
                 problem = 'takes one spike per input, so encoder.coding must be "single"'
@@ -201,33 +199,35 @@ class Network(Section):
             )
 
     @property
+    def kind(self) -> InputKind:
+        return self.encoder.kind
+
+    @property
     def has_shape(self) -> bool:
-        given = self.input.height, self.input.width, self.input.classes
-        return not self.layers or None not in given
+        return not self.layers or None not in (*self.input.size(self.kind), self.input.classes)
 
     @property
     def shape(self) -> Shape:
-        height, width = self.input.height, self.input.width
+        height, width = self.input.size(self.kind)
         classes = self.input.classes if self.layers else 0
         if height is None or width is None or classes is None:
-            raise InputError("the description needs input.height, input.width and input.classes")
+            keys = ", ".join(f"input.{name}" for name in self.kind.size_keys if name)
+            raise InputError(f"the description needs {keys} and input.classes")
         return Shape(height, width, classes)
 
     def for_data(self, data: Shape) -> "Network":
         """This network with the open parts of its input taken from the data, which must fit."""
         self.check_classifies()
-        height, width = self.input.height or data.height, self.input.width or data.width
-        classes = self.input.classes or data.classes
-        if (height, width) != (data.height, data.width):
+        kind, classes = self.kind, self.input.classes or data.classes
+        size = [own or found for own, found in zip(self.input.size(kind), data, strict=False)]
+        if size != [data.height, data.width]:
             raise InputError(
-                f"the network takes images {height} high and {width} wide, "
-                f"but the data's are {data.height} high and {data.width} wide"
+                f"the network takes {kind.spell(*size)}, but the data has {kind.spell(*data[:2])}"
             )
         if classes < data.classes:
             raise InputError(f"the network has {classes} classes, but the data has {data.classes}")
-        return replace(
-            self, input=replace(self.input, height=height, width=width, classes=classes), adapt=None
-        )
+        keys = {name: side for name, side in zip(kind.size_keys, size, strict=True) if name}
+        return replace(self, input=replace(self.input, classes=classes, **keys), adapt=None)
 
     def with_training(self, *, seed: int | None = None, epochs: int | None = None) -> "Network":
         stages = self.training.stages

@@ -54,7 +54,15 @@ class FixedThreshold(Section):
     gain: float = _factor(16, bits, "The threshold itself.")
 
 
-Threshold = CountThreshold | MeanThreshold | PeakThreshold | FixedThreshold
+@dataclass(frozen=True, kw_only=True)
+class NoThreshold(Section):
+    """The neurons never fire, and the highest potential decides. Only for the last layer."""
+
+    rule: ClassVar[str] = "off"
+
+
+GainThreshold = CountThreshold | MeanThreshold | PeakThreshold | FixedThreshold
+Threshold = GainThreshold | NoThreshold
 
 
 @dataclass(frozen=True, kw_only=True)

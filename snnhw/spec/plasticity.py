@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from snnhw.spec.neurons import MAX_WEIGHT
-from snnhw.spec.schema import DescriptionError, Section, key, one_of, real, whole
+from snnhw.spec.schema import Allowed, DescriptionError, Section, key, one_of, real, whole
 
 BOUNDS = one_of("soft", "hard")
+UNITS = [2**power for power in range(12)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plasticity(Section):
     learns: ClassVar[bool] = True
     supervised: ClassVar[bool] = False  # It needs labels, and so must be in the last layer.
+    takes_counts: ClassVar[bool] = False  # It needs a sensor's spike counts, and no timing.
     weight_keys: ClassVar[tuple[str, ...]] = ()  # Those that must be within the weights' bounds.
 
 
@@ -38,6 +40,31 @@ class RewardStdp(Plasticity):
         0.28, real(-1, 1), "An unused neuron's first weights, from inputs that fired."
     )
     imprint_silent: float = key(-0.09, real(-1, 1), "The same, from all other inputs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountReward(Plasticity):
+    """The reward rule for sensors: a weight changes in proportion to its input's spikes."""
+
+    rule: ClassVar[str] = "count-reward"
+    supervised = True
+    takes_counts = True
+
+    a_plus: float = key(0.03, real(0, 1), "Weight change for an input with count_unit spikes.")
+    imprint: float = key(0.08, real(0, 1), "The same for an unused neuron's first sample.")
+    count_unit: int | None = key(
+        None,
+        Allowed("a power of two up to 2048", lambda unit: type(unit) is int and unit in UNITS),
+        "If unset, it is fitted to the typical count of an input that fires.",
+    )
+    margin: float = key(
+        0.03,
+        real(0, 1),
+        "Learn unless the right class leads by this times the sample's input spikes.",
+    )
+    dropout: float = key(
+        0.125, real(0, 0.9), "Share of neurons that sit out each update, so that all get used."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

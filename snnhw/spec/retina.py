@@ -7,8 +7,9 @@ has the ON cell 2p and the OFF cell 2p + 1, of which at most one fires.
 from dataclasses import dataclass
 from typing import ClassVar
 
+from snnhw.spec.encoders.encoder import EncoderKeys
 from snnhw.spec.errors import InputError
-from snnhw.spec.schema import Section, key, whole
+from snnhw.spec.schema import key, whole
 
 MAX_SCALES = 8
 MAX_RETINA_SIDE = 512
@@ -20,7 +21,7 @@ CENTRE_SIGMA, SURROUND_RATIO = 0.5, 3  # At scale 0, in pixels. Each scale doubl
 
 
 @dataclass(frozen=True, kw_only=True)
-class Retina(Section):
+class Retina(EncoderKeys):
     """ON and OFF difference-of-Gaussian cells, which fire once each, the strongest first."""
 
     rule: ClassVar[str] = "retina"

@@ -49,6 +49,9 @@ def real(low: float, high: float) -> Allowed:
     )
 
 
+FLAG = Allowed("true or false", lambda value: type(value) is bool)
+
+
 def one_of(*words: str) -> Allowed:
     return Allowed(" or ".join(map(spell, words)), lambda value: value in words)
 

@@ -12,7 +12,7 @@ import snnhw
 from snnhw import Dataset, Split
 from snnhw.data.images.pictures import read_grey
 from snnhw.flows.inputs import data_for_model, first_images, network_and_data, untrained
-from snnhw.spec.network import Input
+from snnhw.spec.input import Input
 from tests.data.pictures import on_paper, words, write_class_folders
 
 

@@ -10,7 +10,8 @@ from snnhw.fpga.fit import fitting_mapping
 from snnhw.ir.adaptation import adapted
 from snnhw.ir.graph import lower
 from snnhw.ir.schedule import images_shown, schedule
-from snnhw.spec.network import Input, Network, Shape
+from snnhw.spec.input import Input
+from snnhw.spec.network import Network, Shape
 
 CLASSIFIERS = ["edge", "conv", "conv-large", "rank-order", "unsupervised", "paper"]
 EDGE = snnhw.load_network("edge")

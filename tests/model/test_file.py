@@ -58,7 +58,7 @@ def with_header(**changes):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda: with_header(version=3), "format version 3"),
+        (lambda: with_header(version=4), "format version 4"),
         (lambda: with_header(classes=["a", "b"]), "2 names for 3 classes"),
         (lambda: with_header(preparation={"kind": "photos"}), "its preparation are damaged"),
         (lambda: with_header(preparation={"sizes": [[9, 9]]}), "images of its network's size"),

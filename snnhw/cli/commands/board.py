@@ -12,7 +12,6 @@ from pathlib import Path
 import snnhw
 from snnhw.cli import options
 from snnhw.cli.outcome import Lines, Outcome
-from snnhw.spec.network import Shape
 
 HOLDINGS = {
     "nothing": "none: the flash has none for this bitstream, or a load was cut off",
@@ -85,7 +84,7 @@ def info(args: Namespace) -> Outcome:
     hashes = {"fingerprint": f"{chip.fingerprint:012x}", "stamp": f"{chip.stamp:08x}"}
     lines: Lines = [
         ("Port", f"{args.port} at {done.baud:,} baud"),
-        ("Built for", Shape(chip.height, chip.width, chip.classes)),
+        ("Built for", chip.built_for),
         ("Description hash", hashes["fingerprint"]),
         ("Model", HOLDINGS[holding] + ", changed since" * (chip.changed and holding != "nothing")),
     ]

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
-from snnhw.spec.network import MAX_SIDE
+from snnhw.spec.input import MAX_SIDE
 from snnhw.spec.preparation import Size
 from snnhw.spec.retina import check_size
 

@@ -11,7 +11,7 @@ from snnhw.ir.graph import lower
 from snnhw.ir.mapping import MAX_LANES, largest_layer
 from snnhw.spec.errors import InputError
 from snnhw.spec.network import Network
-from snnhw.spec.neurons import MAX_NEURONS
+from snnhw.spec.neurons import MAX_NEURONS, NoThreshold
 from snnhw.spec.schema import Allowed, DescriptionError, spell, whole
 
 # Keys and their values, or texts of the form KEY=VALUES.
@@ -69,7 +69,7 @@ def usual_axes(network: Network, ranges: bool) -> list[Axis]:
     neurons = sorted({layer.neurons, *(unit * min(max(size, fewest), most) for size in sizes)})
     bits = sorted({layer.weight_bits, *USUAL_BITS})
     vary: dict[str, Any] = {"neurons": neurons, "weight_bits": bits}
-    if ranges:
+    if ranges and not isinstance(layer.threshold, NoThreshold):
         gain, limit = layer.threshold.gain, layer.weight_max * 2**layer.threshold.bits
         vary = {
             "neurons": f"{neurons[0]}..{neurons[-1]}:{unit}",

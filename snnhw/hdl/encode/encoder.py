@@ -17,7 +17,7 @@ class Encoder(wiring.Component):
 
     Members
     -------
-    learn : for each sample, whether it is a learning sample
+    learn : for each sample, whether it is a learning sample; for a sensor only after its `last`
     i : the raw values
     o : the spike trains, or each input's firing time if the first layer sorts them itself
 

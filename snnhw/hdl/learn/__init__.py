@@ -2,10 +2,15 @@
 
 from collections.abc import Callable
 
+from snnhw.hdl.learn.count_reward import CountReward
 from snnhw.hdl.learn.reward import Reward
 from snnhw.hdl.learn.rule import Rule
 from snnhw.hdl.learn.stdp import Stdp
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
 
-RULES: dict[str, Callable[[LayerNode, State], Rule]] = {"reward": Reward, "stdp": Stdp}
+RULES: dict[str, Callable[[LayerNode, State], Rule]] = {
+    "reward": Reward,
+    "count-reward": CountReward,
+    "stdp": Stdp,
+}

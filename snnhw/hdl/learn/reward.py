@@ -3,19 +3,14 @@
 from typing import Any
 
 import numpy as np
-from amaranth import Module, Signal, Value, signed
+from amaranth import Module, Signal, signed
 
-from snnhw.hdl import streams
+from snnhw.hdl.learn.competition import JUDGE_CYCLES, Competition
 from snnhw.hdl.learn.rule import Replay, Rule
-from snnhw.hdl.lib.lfsr import Lfsr
-from snnhw.hdl.lib.logic import below
-from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.lib.register_port import (
     host_ports,
     served_ram,
 )
-from snnhw.hdl.lib.scaler import Scaler
-from snnhw.hdl.neuron.inhibition import WinnerTakesAll
 from snnhw.hdl.synapse.synapses import EDIT_CYCLES, SETTLE_CYCLES
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
@@ -24,15 +19,12 @@ from snnhw.ir.rules.reward import RewardRule
 from snnhw.ir.rules.rule import Outcome
 from snnhw.ir.workload import Activity
 
-JUDGE_CYCLES = 2
-
 
 class Reward(Rule):
     """Learns from an image and its label.
 
-    While the label's class has an unused neuron, that neuron is imprinted with the spikes seen.
-    After that, unless the class's best neuron leads the best of any other by the margin, each spike
-    seen adds to its weight in the first and takes from its weight in the second:
+    An unused neuron is imprinted with the spikes that the neurons saw. In an update, each of those
+    spikes adds to its weight in the target, and takes as much from its weight in the competitor:
 
         change = (table[step - spike's step] + random fraction) >> fraction_bits
     """
@@ -40,39 +32,26 @@ class Reward(Rule):
     def __init__(self, layer: LayerNode, state: State) -> None:
         super().__init__(layer)
         assert isinstance(layer.rule, RewardRule)
-        self.rule, self.state = layer.rule, state
-        self.random = Lfsr(state["random"][0].tolist())
-        self.margin = Scaler(
-            layer.input.spike_limit, layer.weights.fraction_bits, state["margin"].item()
+        self.rule, self.table, self.competition = (
+            layer.rule,
+            state["table"],
+            Competition(layer, state),
         )
-        self.registers = {
-            "random": self.random.host,
-            "margin": self.margin.host,
-            **host_ports("table", "unused"),
-        }
+        self.registers = self.competition.registers | host_ports("table")
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         layer, edit, replay = self.layer, self.edit, self.replay
-        m.submodules.random = random = self.random
-
-        learning = Signal()
-        target, competitor, too_close = self._judge(m, learning)
-        judged = delays(m, self.scan.ended, JUDGE_CYCLES, "decided", reset=True)[-1]
-        has_spikes = register(m, self.count != 0, "has_spikes")
+        m.submodules.competition = competition = self.competition
+        competition.watch(m, self)
+        m.d.comb += self.preparing.eq(competition.busy)
 
         age = Signal.like(self.step)
-        ports, state = self.registers, self.state
-        entry, _ = served_ram(m, "table", ports["table"], signed(WORD_BITS), state["table"], age)
-        shape = streams.index(layer.size + layer.classes)
-        unused, set_unused = served_ram(
-            m, "unused", ports["unused"], shape, state["unused"], self.label
+        entry, _ = served_ram(
+            m, "table", self.registers["table"], signed(WORD_BITS), self.table, age
         )
-        has_unused = register(m, below(unused, layer.size), "has_unused")
-
-        rounded = (entry + random.word[layer.weights.bits :]).shift_right(
-            layer.weights.fraction_bits
-        )
+        fraction = competition.word[layer.weights.bits :]
+        rounded = (entry + fraction).shift_right(layer.weights.fraction_bits)
         change = Signal.like(edit.p.change, reset_less=True)
         source = Signal.like(edit.p.source, reset_less=True)
         last_event = Signal()
@@ -88,24 +67,23 @@ class Reward(Rule):
 
         with m.FSM():
             with m.State("IDLE"), m.If(self.start):
-                m.d.sync += [learning.eq(1), self.outcome.eq(Outcome.UNCHANGED)]
                 m.next = "JUDGE"
 
             with m.State("JUDGE"):
                 m.d.sync += [age.eq(self.step), last_event.eq(0), source.eq(0)]
-                with m.If(judged & has_spikes & has_unused):
-                    m.d.sync += self.outcome.eq(Outcome.IMPRINTED)
-                    m.next = "ERASE"
-                with m.Elif(judged & has_spikes & too_close):
-                    m.d.sync += self.outcome.eq(Outcome.UPDATED)
-                    m.next = "EVENT"
-                with m.Elif(judged):
-                    m.next = "DONE"
+                m.d.sync += self.outcome.eq(competition.verdict)
+                with m.If(competition.judged), m.Switch(competition.verdict):
+                    with m.Case(Outcome.IMPRINTED):
+                        m.next = "ERASE"
+                    with m.Case(Outcome.UPDATED):
+                        m.next = "EVENT"
+                    with m.Default():
+                        m.next = "DONE"
 
             with m.State("ERASE"):
                 m.d.comb += [
                     edit.valid.eq(1),
-                    edit.p.neuron.eq(unused),
+                    edit.p.neuron.eq(competition.unused),
                     edit.p.change.eq(self.rule.imprint_silent),
                 ]
                 with m.If(edit.ready):
@@ -116,7 +94,7 @@ class Reward(Rule):
             with m.State("EVENT"):
                 m.d.comb += [
                     replay.ready.eq(1),
-                    random.draw.eq(replay.valid & replay.p.spike & ~imprinting),
+                    competition.draw.eq(replay.valid & replay.p.spike & ~imprinting),
                 ]
                 m.d.sync += [source.eq(replay.p.source), change.eq(rounded)]
                 with m.If(replay.valid):
@@ -139,33 +117,32 @@ class Reward(Rule):
             with m.State("IMPRINT"):
                 m.d.comb += [
                     edit.valid.eq(1),
-                    edit.p.neuron.eq(unused),
+                    edit.p.neuron.eq(competition.unused),
                     edit.p.change.eq(self.rule.imprint_fired),
                 ]
                 with m.If(edit.ready):
                     next_event()
 
             with m.State("POTENTIATE"):
-                m.d.comb += [edit.valid.eq(1), edit.p.neuron.eq(target), edit.p.change.eq(change)]
+                m.d.comb += [
+                    edit.valid.eq(1),
+                    edit.p.neuron.eq(competition.target),
+                    edit.p.change.eq(change),
+                ]
                 with m.If(edit.ready):
                     m.next = "DEPRESS"
 
             with m.State("DEPRESS"):
                 m.d.comb += [
                     edit.valid.eq(1),
-                    edit.p.neuron.eq(competitor),
+                    edit.p.neuron.eq(competition.competitor),
                     edit.p.change.eq(-change),
                 ]
                 with m.If(edit.ready):
                     next_event()
 
             with m.State("DONE"):
-                m.d.comb += [
-                    self.done.eq(1),
-                    set_unused.data.eq(unused + layer.classes),
-                    set_unused.en.eq(imprinting),
-                ]
-                m.d.sync += learning.eq(0)
+                m.d.comb += [self.done.eq(1), competition.imprinted.eq(imprinting)]
                 m.next = "IDLE"
         return m
 
@@ -180,29 +157,3 @@ class Reward(Rule):
             [activity.outcome == Outcome.IMPRINTED, activity.outcome == Outcome.UPDATED],
             [self.layer.inputs * EDIT_CYCLES + replaying(1), replaying(2)],
         )
-
-    def _judge(self, m: Module, learning: Signal) -> tuple[Value, Value, Value]:
-        """The two neurons to update, and whether to, JUDGE_CYCLES after the scan."""
-        m.submodules.margin = margin = self.margin
-        m.submodules.target = target = WinnerTakesAll(self.layer)
-        m.submodules.competitor = competitor = WinnerTakesAll(self.layer)
-        m.d.comb += [margin.start.eq(self.start), margin.count.eq(self.count)]
-        m.d.comb += self.preparing.eq(margin.busy)
-
-        present = self.scan.next_class.valid
-        if self.rule.dropout:
-            m.d.comb += self.random.draw.eq(learning & present)
-            present &= ~below(self.random.word[8:], self.rule.dropout)
-        is_target = self.scan.next_class.payload == self.label
-        for contest, takes_part in ((target, is_target), (competitor, ~is_target)):
-            m.d.comb += [
-                contest.clear.eq(self.start),
-                contest.i.valid.eq(register(m, present & takes_part, "takes_part")),
-                contest.i.payload.eq(self.scan.candidates.payload),
-            ]
-
-        lead = register(m, target.winner.level - competitor.winner.level, "lead")
-        too_close = register(
-            m, target.found & competitor.found & (lead < margin.product), "too_close"
-        )
-        return target.winner.neuron, competitor.winner.neuron, too_close

@@ -30,6 +30,7 @@ class Rule(wiring.Component):
     start : a learning sample begins
     label, count : its label and its number of input spikes, held until `done`
     preparing : the neurons must wait before they start
+    input : each event of any sample as the neurons take it
     scan, step : each scan of the neurons, and their present step
     spike : each spike that they fire in a learning sample
     stopped : they have stopped, in a learning sample
@@ -47,6 +48,7 @@ class Rule(wiring.Component):
     label: Signal
     count: Signal
     preparing: Signal
+    input: stream.Interface
     scan: Scan
     step: Signal
     spike: stream.Interface
@@ -68,6 +70,7 @@ class Rule(wiring.Component):
                 "label": In(streams.index(layer.classes)),
                 "count": In(range(layer.input.spike_limit + 1)),
                 "preparing": Out(1),
+                "input": In(streams.flow(streams.event(layer.inputs))),
                 "scan": In(scan_signature(layer)),
                 "step": In(streams.index(layer.steps)),
                 "spike": In(streams.flow(streams.spike(layer))),
@@ -86,6 +89,11 @@ class Rule(wiring.Component):
         m = Module()
         m.d.comb += self.done.eq(self.stopped)
         return m
+
+    @property
+    def sample_cycles(self) -> int:
+        """What it adds to every sample, learned from or not."""
+        return 0
 
     def cycles(self, activity: Activity, replay: Replay) -> np.ndarray:
         """For each run, from `stopped` until the last edit is written, if it is a learning one."""

@@ -117,7 +117,8 @@ class Lanes(wiring.Component):
                 with m.If(~valid[store - 1]):
                     m.d.sync += new.eq(0)
             m.d.comb += write.data[n].eq(new)
-            above.append(register(m, exceeds(new, inverted_threshold), f"above_{n}"))
+            if self.layer.neurons.threshold:
+                above.append(register(m, exceeds(new, inverted_threshold), f"above_{n}"))
 
         checking = valid[gather] & op[gather].check
         m.d.sync += self.stepped.valid.eq(checking & op[gather].last)

@@ -1,8 +1,9 @@
 """The protocol's end on the chip: from checked requests to the core's streams, and back."""
 
+from itertools import pairwise
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -11,21 +12,32 @@ from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.port.framing import MESSAGE
 from snnhw.hdl.port.inbox import HISTORY, History, Inbox
 from snnhw.hdl.port.messages import has_its_size, octet_of
+from snnhw.hdl.streams import moves
 from snnhw.ir.fingerprint import fingerprint
 from snnhw.ir.graph import Graph
-from snnhw.ir.protocol import IDENTITY, RESULT, VERSION, Command, ErrorCode, ModelSource
+from snnhw.ir.protocol import (
+    IDENTITY,
+    RESULT,
+    VERSION,
+    Command,
+    ErrorCode,
+    ModelSource,
+    value_bytes,
+)
+from snnhw.spec.kinds import InputKind
 
 
 class Link(wiring.Component):
     """Carries out the requests of `snnhw.ir.protocol`, one at a time and each at most once.
 
-    A request that comes again is answered again, an image's from the history of results.
+    A request that comes again is answered again, a sample's from the history of results.
+    A sample that a host has left unfinished is ended, and its result dropped, before anything else.
 
     Members
     -------
     request, size, refusal, history : from the inbox
     response : the messages for the host
-    pixel, result, access, reply : to the core
+    sample, result, access, reply : to the core
     booting : the requests come from the flash, and not from a host
     holding : where the core's model came from
     refusing : `response` is a refusal
@@ -37,7 +49,7 @@ class Link(wiring.Component):
     refusal: stream.Interface
     history: History
     response: stream.Interface
-    pixel: stream.Interface
+    sample: stream.Interface
     result: stream.Interface
     access: stream.Interface
     reply: stream.Interface
@@ -52,6 +64,7 @@ class Link(wiring.Component):
         self.sequence, self.expected = Signal(8, name="sequence"), Signal(8, name="expected")
         self.ended = Signal(name="ended")  # The request's last byte has been taken.
         self.changed = Signal(name="changed")
+        self.unfinished = Signal(name="unfinished")  # The core has only part of a sample.
         self.count = Signal(streams.index(IDENTITY.size), name="count")  # Bytes of a record.
         super().__init__(
             {
@@ -60,7 +73,7 @@ class Link(wiring.Component):
                 "refusal": In(stream.Signature(inbox.refusal.payload.shape())),
                 "history": Out(HISTORY),
                 "response": Out(stream.Signature(MESSAGE)),
-                "pixel": Out(stream.Signature(streams.PIXEL)),
+                "sample": Out(stream.Signature(streams.labelled(graph.input))),
                 "result": In(stream.Signature(streams.RESULT)),
                 "access": Out(stream.Signature(streams.ACCESS)),
                 "reply": In(stream.Signature(streams.REPLY)),
@@ -80,8 +93,13 @@ class Link(wiring.Component):
         }
         if not self.graph.layers:  # A retina's images come as writes.
             self.is_ |= dict.fromkeys([Command.CLASSIFY, Command.LEARN], Const(0))
-        self.is_image = self.is_[Command.CLASSIFY] | self.is_[Command.LEARN]
+        if not self.graph.input.marks_last:  # An image comes whole.
+            self.is_[Command.FEED] = Const(0)
+        self.ends_sample = self.is_[Command.CLASSIFY] | self.is_[Command.LEARN]
+        self.has_values = self.ends_sample | self.is_[Command.FEED]
         m.d.comb += self.refusing.eq(self.kind[7])
+        self.value = Cat(self.access.p.word, self.access.p.index, self.access.p.row)
+        self._offer(m)
         with m.FSM():
             self._admit(m)
             self._carry_out(m)
@@ -90,7 +108,7 @@ class Link(wiring.Component):
 
     def _admit(self, m: Module) -> None:
         """Read a request's header, and decide whether it is to be carried out."""
-        is_, kind, (height, width, _) = self.is_, self.kind, self.graph.shape
+        is_, kind = self.is_, self.kind
         well_formed, greeted = Signal(), Signal()
         new = register(m, self.sequence == self.expected, "new")
         old = register(m, (self.sequence - self.expected)[7], "old")
@@ -109,12 +127,14 @@ class Link(wiring.Component):
             with m.Else():
                 self._take(m, kind, "SEQUENCE")
         with m.State("SEQUENCE"):
-            m.d.sync += well_formed.eq(has_its_size(is_, self.size, height * width))
+            m.d.sync += well_formed.eq(has_its_size(is_, self.size, self.graph.input))
             self._take(m, self.sequence, "COMPARE")
         with m.State("COMPARE"):
             m.next = "JUDGE"
         with m.State("JUDGE"):
-            m.next = "ENFORCE"  # A state of its own, or this chain would be the slowest path.
+            m.next = (
+                "ABANDON" if self.graph.input.marks_last else "ENFORCE"
+            )  # A state of its own, or this chain would be the slowest path.
             m.d.sync += [refused.eq(0), accepted.eq(0)]
             with m.If(~well_formed):
                 refuse(ErrorCode.MALFORMED)
@@ -127,11 +147,13 @@ class Link(wiring.Component):
             with m.Elif(~new & ~old):
                 refuse(ErrorCode.SKIPPED)
             with m.Elif(
-                (self.is_image | is_[Command.READ]) & (self.holding == ModelSource.NOTHING)
+                (self.has_values | is_[Command.READ]) & (self.holding == ModelSource.NOTHING)
             ):
                 refuse(ErrorCode.EMPTY)
             with m.Elif(new | is_[Command.READ]):
                 m.d.sync += accepted.eq(1)
+        if self.graph.input.marks_last:
+            self._abandon(m, accepted)
         with m.State("ENFORCE"):
             _branch(m, accepted, "ARGUMENT", "DISCARD")
             with m.If(accepted):
@@ -144,16 +166,36 @@ class Link(wiring.Component):
             with m.Else():
                 self._take(m, Signal(8, name="discarded"), "DISCARD")
 
+    def _abandon(self, m: Module, accepted: Signal) -> None:
+        with m.State("ABANDON"):
+            interrupts = self.is_[Command.HELLO] | accepted & ~self.has_values
+            _branch(m, self.unfinished & interrupts, "END_SAMPLE", "ENFORCE")
+        with m.State("END_SAMPLE"):
+            m.d.comb += self.sample.valid.eq(1)
+            with m.If(self.sample.ready):
+                m.next = "DROP_RESULT"
+        with m.State("DROP_RESULT"):
+            m.d.comb += self.result.ready.eq(1)
+            with m.If(self.result.valid):
+                m.next = "ENFORCE"
+
+    def _offer(self, m: Module) -> None:
+        """What the core is offered. A value and a label borrow the registers of an access."""
+        sample = self.sample
+        m.d.comb += [
+            sample.payload.eq(self.value),
+            sample.p.learn.eq(self.is_[Command.LEARN]),
+            sample.p.label.eq(self.access.p.number),
+        ]
+        if self.graph.input.marks_last:
+            m.d.comb += sample.p.last.eq(~self.has_values | self.ended & self.ends_sample)
+            with m.If(moves(sample)):
+                m.d.sync += self.unfinished.eq(~sample.p.last)
+
     def _carry_out(self, m: Module) -> None:
         is_, access = self.is_, self.access.p
-        # An image's fields, and a read's last index, borrow the registers of an access.
-        argument, pixel = access.number, access.word[:8]
-        m.d.comb += [
-            self.pixel.p.value.eq(pixel),
-            self.pixel.p.learn.eq(is_[Command.LEARN]),
-            self.pixel.p.label.eq(argument),
-            access.write.eq(is_[Command.WRITE]),
-        ]
+        argument = access.number  # And a read's last index borrows the word.
+        m.d.comb += access.write.eq(is_[Command.WRITE])
 
         def receive(state: str, target: Value, then: str) -> None:
             with m.State(state):
@@ -167,16 +209,24 @@ class Link(wiring.Component):
                 source = Mux(self.booting, ModelSource.BUILT_IN, ModelSource.LOADED)
                 m.d.sync += [self.holding.eq(Mux(argument[0], source, 0)), self.changed.eq(0)]
                 m.next = "SEND_KIND"
-            with m.Elif(self.is_image):
-                m.next = "PIXEL"
+            with m.Elif(self.has_values):
+                m.next = "VALUE_0"
             with m.Else():
                 m.next = "ROW_LOW"
 
-        receive("PIXEL", pixel, "PRESENT")
+        states = [*(f"VALUE_{n}" for n in range(value_bytes(self.graph.input))), "PRESENT"]
+        for n, (state, following) in enumerate(pairwise(states)):
+            with m.State(state):
+                with m.If(self.ended if n else 0):  # A value that is cut short counts as it is.
+                    m.next = "PRESENT"
+                with m.Else():
+                    self._take(m, self.value[8 * n : 8 * n + 8], following)
         with m.State("PRESENT"):
-            m.d.comb += self.pixel.valid.eq(1)
-            with m.If(self.pixel.ready):
-                _branch(m, self.ended, "KEEP_RESULT", "PIXEL")
+            m.d.comb += self.sample.valid.eq(1)
+            with m.If(self.sample.ready & ~self.ended):
+                m.next = states[0]
+            with m.Elif(self.sample.ready):
+                _branch(m, self.ends_sample, "KEEP_RESULT", "SEND_KIND")
         with m.State("KEEP_RESULT"):
             m.d.comb += self.history.write.eq(self.result.valid)
             with m.If(self.result.valid & self.history.written):
@@ -221,13 +271,13 @@ class Link(wiring.Component):
         with m.State("SEND_KIND"), send(self.kind):
             m.next = "SEND_SEQUENCE"
         with m.State("SEND_SEQUENCE"):
-            with send(self.sequence, ~(is_[Command.HELLO] | is_[Command.READ] | self.is_image)):
+            with send(self.sequence, ~(is_[Command.HELLO] | is_[Command.READ] | self.ends_sample)):
                 with m.If(is_[Command.HELLO]):
                     m.next = "SEND_IDENTITY"
                 with m.Elif(is_[Command.READ]):
                     m.next = "READ"
                 with m.Else():
-                    _branch(m, self.is_image, "RECALL", "IDLE")
+                    _branch(m, self.ends_sample, "RECALL", "IDLE")
 
         identity = self._identity(m)
         with m.State("SEND_IDENTITY"):
@@ -260,6 +310,7 @@ class Link(wiring.Component):
     def _identity(self, m: Module) -> Value:
         built = {"version": VERSION, "fingerprint": fingerprint(self.graph), "stamp": self.stamp}
         now = {"sequence": self.expected, "holding": self.holding, "changed": self.changed}
+        built["kind"] = list(InputKind).index(self.graph.input.kind)
         return octet_of(m, IDENTITY, built | self.graph.shape._asdict() | now, self.count)
 
     def _take(self, m: Module, target: Value, then: str) -> None:

@@ -76,12 +76,12 @@ class SerialCore(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        height, width, classes = self.core.graph.shape
+        graph, classes = self.core.graph, self.core.graph.readout.classes
         holding = ModelSource.NOTHING if self.core.starts_empty else ModelSource.BUILT_IN
         m.submodules.receiver = receiver = UartReceiver(self.cycles_per_bit)
         m.submodules.deframer = deframer = Deframer()
-        m.submodules.inbox = inbox = Inbox(longest_request(height * width if classes else 0))
-        m.submodules.link = link = Link(self.core.graph, inbox, self.stamp, holding)
+        m.submodules.inbox = inbox = Inbox(longest_request(graph.input if classes else None))
+        m.submodules.link = link = Link(graph, inbox, self.stamp, holding)
         m.submodules.framer = framer = Framer()
         m.submodules.transmitter = transmitter = UartTransmitter(self.cycles_per_bit)
         m.submodules.lights = lights = Lights(len(self.leds), classes, self.board.clock_mhz)
@@ -114,7 +114,8 @@ class SerialCore(wiring.Component):
 
     def _classifier(self, m: Module, core: Core, link: Link, lights: Lights) -> None:
         m.submodules.core = core
-        for name in ("pixel", "result", "access", "reply"):
+        connect(m, link.sample, core.input)
+        for name in ("result", "access", "reply"):
             connect(m, getattr(link, name), getattr(core, name))
         m.d.comb += [
             lights.label.valid.eq(register(m, moves(core.result), "decided")),

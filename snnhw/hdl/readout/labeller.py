@@ -24,7 +24,7 @@ LABELS, TALLY, VOTES = range(3)
 
 
 class Labeller(wiring.Component):
-    """Gives each result its neuron's class, and learns those classes from images that vote.
+    """Keeps each neuron's class, and learns those classes from the images that vote.
 
         tally[n] += 1;  if tally[n] > votes[n]: votes[n], labels[n] = tally[n], label
 
@@ -32,7 +32,8 @@ class Labeller(wiring.Component):
 
     Members
     -------
-    i, o : results; the class is that from before the image's vote
+    lookup, found : while no result is here, a neuron, and a cycle later its class
+    i, o : results, passed on once they have voted
     vote, label : whether the image votes, and its class, held with the result
 
     Attributes
@@ -40,6 +41,8 @@ class Labeller(wiring.Component):
     registers : host ports by register name
     """
 
+    lookup: Signal
+    found: Signal
     i: stream.Interface
     o: stream.Interface
     vote: Signal
@@ -50,6 +53,8 @@ class Labeller(wiring.Component):
         self.registers = host_ports(*ROWS)
         super().__init__(
             {
+                "lookup": In(streams.index(layer.size)),
+                "found": Out(streams.index(layer.classes)),
                 "i": In(stream.Signature(streams.RESULT)),
                 "o": Out(stream.Signature(streams.RESULT)),
                 "vote": In(1),
@@ -62,7 +67,7 @@ class Labeller(wiring.Component):
         read, write = ram(m, "counts", WORD_BITS, len(self.init), init=self.init)
         row, neuron = Signal(range(len(ROWS))), Signal(streams.index(neurons))
         address = choose([Const(n * neurons) for n in range(len(ROWS))], row) + neuron
-        label, tally = Signal.like(self.label), Signal(WORD_BITS + 1, reset_less=True)
+        tally = Signal(WORD_BITS + 1, reset_less=True)
         leads = register(m, tally > read.data, "leads")
         m.d.comb += [
             neuron.eq(self.i.p.neuron),
@@ -70,19 +75,19 @@ class Labeller(wiring.Component):
             write.addr.eq(address),
             write.data.eq(tally),
             self.o.payload.eq(self.i.payload),
-            self.o.p.label.eq(label),
+            self.found.eq(read.data),
         ]
 
         with m.FSM():
-            with m.State("READ_LABEL"), m.If(self.i.valid):
-                m.next = "READ_TALLY"
+            with m.State("LOOK_UP"):
+                m.d.comb += neuron.eq(self.lookup)
+                with m.If(self.i.valid & self.vote):
+                    m.next = "READ_TALLY"
+                with m.Elif(self.i.valid):
+                    m.next = "PASS"
             with m.State("READ_TALLY"):
                 m.d.comb += row.eq(TALLY)
-                m.d.sync += label.eq(read.data)
-                with m.If(self.vote):
-                    m.next = "READ_VOTES"
-                with m.Else():
-                    m.next = "PASS"
+                m.next = "READ_VOTES"
             with m.State("READ_VOTES"):
                 m.d.comb += row.eq(VOTES)
                 m.d.sync += tally.eq(read.data + 1)
@@ -105,7 +110,7 @@ class Labeller(wiring.Component):
             with m.State("PASS"):
                 m.d.comb += [self.o.valid.eq(1), self.i.ready.eq(self.o.ready)]
                 with m.If(self.o.ready):
-                    m.next = "READ_LABEL"
+                    m.next = "LOOK_UP"
 
         for number, port in enumerate(self.registers.values()):
             serve_memory(m, port, read, write, neuron)

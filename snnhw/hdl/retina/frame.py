@@ -53,7 +53,8 @@ class Frame(wiring.Component):
         m = Module()
         m.submodules.memory = memory = self.memory
         x, y = Signal(self.lane_bits + len(self.word)), Signal.like(self.row)
-        complete, gathered = Signal(), Signal(self.pixels.shape(), reset_less=True)
+        complete = Signal()
+        gathered: Any = Signal(self.pixels.shape(), reset_less=True)
 
         m.d.comb += self.i.ready.eq(~complete)
         with m.If(moves(self.i)):

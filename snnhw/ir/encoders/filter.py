@@ -9,7 +9,7 @@ from snnhw.ir.memory_map import Register, generator
 from snnhw.ir.numbers import SHARE_BITS, Quantised, share
 from snnhw.ir.train import Train
 from snnhw.spec.convolution import Grid
-from snnhw.spec.filter import Filter, Kernel
+from snnhw.spec.encoders.filter import Filter, Kernel
 
 
 @dataclass(frozen=True)

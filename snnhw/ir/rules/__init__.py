@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from snnhw.ir.rules import reward, stdp
+from snnhw.ir.rules import count_reward, reward, stdp
 from snnhw.ir.rules.rule import Rule
 from snnhw.ir.train import Train
 from snnhw.ir.weights import Weights
@@ -12,5 +12,6 @@ from snnhw.ir.weights import Weights
 # input, neurons and classes.
 RULES: dict[str, Callable[[Any, Weights, Train, int, int], Rule]] = {
     "reward": reward.lower,
+    "count-reward": count_reward.lower,
     "stdp": stdp.lower,
 }

@@ -6,6 +6,7 @@ import numpy as np
 
 from snnhw.ir.arrays import Images, Integers, State
 from snnhw.ir.encoders.filter import FilterEncoder
+from snnhw.model.counts import Spikes
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.encoders.jitter import destinations, draw_moves, move_spikes
 from snnhw.model.encoders.periodic import repeat_spikes
@@ -35,13 +36,14 @@ class TimeCoder(Encoder):
         return order_spikes(times, encoder.steps)
 
     def play(
-        self, coded: SpikeTrains, numbers: Integers, learning: np.ndarray, state: State
+        self, coded: Spikes, numbers: Integers, learning: np.ndarray, state: State
     ) -> SpikeTrains:
+        assert isinstance(coded, SpikeTrains)
         if jitter := self.encoder.jitter:
             moves = draw_moves(learning, jitter, state["encoder.random"][0])
             spikes = move_spikes(coded, numbers, moves, self.destinations)
         else:
-            spikes = super().play(coded, numbers, learning, state)
+            spikes = coded.select(numbers)
         return repeat_spikes(spikes) if self.encoder.periodic else spikes
 
 

@@ -23,5 +23,8 @@ class FloatBackend(SoftwareBackend):
     def potential_type(self, layer: LayerNode) -> type:
         return np.float64
 
-    def thresholds(self, layer: LayerNode, measures: Integers) -> Reals:
-        return measures * self.state[f"{layer.name}.gain"].item()
+    def times(self, register: str, counts: Integers, shift: int) -> Reals:
+        return counts * self.state[register].item()
+
+    def in_steps(self, layer: LayerNode, potentials: Reals) -> Integers:
+        return np.rint(potentials * layer.weights.scale).astype(np.int64)

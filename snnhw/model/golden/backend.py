@@ -32,6 +32,8 @@ class GoldenBackend(SoftwareBackend):
         # Narrow where that is enough, which doubles the speed.
         return np.int32 if layer.potential_limit < 2**30 else np.int64
 
-    def thresholds(self, layer: LayerNode, measures: Integers) -> Integers:
-        gain = self.state[f"{layer.name}.gain"].item()
-        return shift_right(measures * gain, layer.neurons.threshold.shift)
+    def times(self, register: str, counts: Integers, shift: int) -> Integers:
+        return shift_right(counts * self.state[register].item(), shift)
+
+    def in_steps(self, layer: LayerNode, potentials: Integers) -> Integers:
+        return potentials

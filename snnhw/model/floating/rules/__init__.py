@@ -1,6 +1,10 @@
 """The learning rules in floating point, one module for each."""
 
-from snnhw.model.floating.rules import reward, stdp
+from snnhw.model.floating.rules import count_reward, reward, stdp
 from snnhw.model.plasticity import RuleBuilder
 
-RULES: dict[str, RuleBuilder] = {"reward": reward.build, "stdp": stdp.build}
+RULES: dict[str, RuleBuilder] = {
+    "reward": reward.build,
+    "count-reward": count_reward.build,
+    "stdp": stdp.build,
+}

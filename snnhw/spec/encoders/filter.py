@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from snnhw.spec.schema import Allowed, DescriptionError, Section, key, one_of, real, whole
+from snnhw.spec.encoders.encoder import EncoderKeys
+from snnhw.spec.schema import Allowed, DescriptionError, key, one_of, real, whole
 
 Kernel = tuple[tuple[int, ...], ...]
 
@@ -25,7 +26,7 @@ KERNEL = Allowed(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filter(Section):
+class Filter(EncoderKeys):
     """Filter, then time coding."""
 
     rule: ClassVar[str] = "filter"

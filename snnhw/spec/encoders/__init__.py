@@ -1,0 +1,1 @@
+"""The keys of the encoders, one module for each."""

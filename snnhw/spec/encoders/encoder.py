@@ -1,0 +1,16 @@
+"""What the keys of every encoder have in common."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from snnhw.spec.kinds import InputKind
+from snnhw.spec.schema import Section
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderKeys(Section):
+    kind: ClassVar[InputKind] = InputKind.IMAGE
+
+    def smaller(self) -> Self | None:
+        """The same with fewer outputs, if there is such a thing. [adapt] uses it to make room."""
+        return None
