@@ -16,7 +16,8 @@ from snnhw.model.golden.backend import GoldenBackend
 MOST_SAMPLES = 5000  # That the stand-in learns from.
 HELD_BACK = 0.05  # The share of the right answers that count as unsure.
 GAIN_STEP, GAIN_STEPS = 0.93, 30
-MOST_CHANGED = 0.01  # The share of the answers that a lower gain may change.
+WANTED_FIRED = 0.6  # Beyond this share, spikes come so early that they miss evidence.
+MOST_CHANGED = 0.002  # The share of the answers that a lower gain may change.
 COMPARED_SAMPLES = 500  # Of each part, for the gain.
 
 
@@ -59,7 +60,7 @@ def _lower_gain(stand_in: GoldenBackend, learned: Split, held: Split) -> State:
     before = stand_in.classify(samples)
     fired = before.fired
     for step in range(1, GAIN_STEPS):
-        if fired[: len(held)].mean() > 1 - HELD_BACK:
+        if fired[: len(held)].mean() >= WANTED_FIRED:
             break
         stand_in.load({name: (gain := (first * GAIN_STEP**step).astype(np.int32))})
         now = stand_in.classify(samples)
