@@ -14,7 +14,7 @@ from snnhw.hdl.build import build_core
 from snnhw.hdl.port.serial_core import SerialCore
 from snnhw.ir.graph import Graph
 from snnhw.ir.layer import LayerNode
-from snnhw.ir.mapping import Datapath, Mapping
+from snnhw.ir.mapping import Datapath, Mapping, WeightLayout
 from snnhw.ir.state import initial_state
 
 
@@ -83,7 +83,7 @@ def weight_needs(graph: Graph, mapping: Mapping, chip: Chip) -> tuple[int, int]:
 def weight_rams(layer: LayerNode, datapath: Datapath, chip: Chip) -> int:
     """SPRAMs if the datapath says so, and otherwise block RAMs."""
     width = datapath.lanes * datapath.slot_bits(layer.weights.bits)
-    weights = Request(width, datapath.words(layer.size) * layer.inputs, parts=datapath.lanes)
+    weights = Request(width, WeightLayout.of(layer, datapath).depth, parts=datapath.lanes)
     return map_onto(weights, SPRAM if datapath.spram else BLOCK_RAMS[chip.family]).rams
 
 

@@ -13,6 +13,7 @@ from snnhw.spec.preparation import Size
 from snnhw.spec.schema import DescriptionError
 
 # Memory is filled in whole words, and a word of the UP5K's SPRAM holds this many weights.
+# Packed rows may need less. Counting on that would change the sizes of stored descriptions.
 NEURONS_PER_WORD = 8
 
 

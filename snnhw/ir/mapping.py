@@ -1,7 +1,7 @@
 """How a graph is mapped onto a chip. This changes cycles and area, and never results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from snnhw.ir.graph import Graph
 from snnhw.ir.layer import LayerNode
@@ -27,6 +27,53 @@ class Datapath:
     def slot_bits(self, weight_bits: int) -> int:
         """Memory bits per weight. SPRAM masks its writes in nibbles."""
         return -(-weight_bits // 4) * 4 if self.spram else weight_bits
+
+
+@dataclass(frozen=True)
+class WeightLayout:
+    """Where a layer's weights lie in their memory.
+
+    Neuron n's weight from input i is lane n % lanes of word n // lanes * inputs + i. The neurons
+    that are left over after the full words may be packed, so that `fold` inputs share each word.
+    The k-th of them then has that weight in lane k * fold + i % fold of word `tail` + i // fold.
+    """
+
+    neurons: int
+    inputs: int
+    lanes: int
+    fold: int = 1  # A power of two.
+
+    @staticmethod
+    def of(layer: LayerNode, datapath: Datapath) -> "WeightLayout":
+        """Packing takes some logic, so it is used only where it saves SPRAMs."""
+        padded = WeightLayout(layer.size, layer.inputs, datapath.lanes)
+        packed = replace(padded, fold=2 ** ((padded.lanes // padded.left_over).bit_length() - 1))
+        saves = -(-packed.depth // SPRAM_DEPTH) < -(-padded.depth // SPRAM_DEPTH)
+        return packed if datapath.spram and saves else padded
+
+    @property
+    def left_over(self) -> int:
+        """The neurons in an input's last word."""
+        return (self.neurons - 1) % self.lanes + 1
+
+    @property
+    def tail(self) -> int:
+        """The address from which their weights lie."""
+        return (self.neurons - 1) // self.lanes * self.inputs
+
+    @property
+    def fold_bits(self) -> int:
+        return self.fold.bit_length() - 1
+
+    @property
+    def depth(self) -> int:
+        return self.tail + -(-self.inputs // self.fold)
+
+    def place(self, neuron: int, source: int) -> tuple[int, int]:
+        """A weight's word and lane."""
+        word, lane = divmod(neuron, self.lanes)
+        fold = self.fold if word * self.inputs == self.tail else 1
+        return word * self.inputs + source // fold, lane * fold + source % fold
 
 
 @dataclass(frozen=True)

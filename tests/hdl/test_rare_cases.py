@@ -6,11 +6,13 @@ from amaranth import Module, ResetInserter, Signal
 from amaranth.sim import Simulator
 
 import snnhw
+from snnhw.fpga.boards import BOARDS
 from snnhw.fpga.netlist import Wired
+from snnhw.fpga.resources import weight_needs
 from snnhw.hdl.streams import moves
 from snnhw.hdl.synapse.synapses import Synapses
 from snnhw.ir.graph import lower
-from snnhw.ir.mapping import Datapath
+from snnhw.ir.mapping import Datapath, WeightLayout, map_graph
 from snnhw.ir.rules.rule import Outcome
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.bench import Job
@@ -63,7 +65,7 @@ def test_an_access_one_cycle_after_an_image_is_offered_waits_for_it():
         await ctx.tick()
         ctx.set(core.access.valid, 1)
         for _ in range(300):
-            order.extend(it for it in ("result", "reply") if ctx.get(getattr(core, it).valid))
+            order.extend(port for port in ("result", "reply") if ctx.get(getattr(core, port).valid))
             await ctx.tick()
 
     simulator = Simulator(core)
@@ -117,6 +119,23 @@ def test_edits_at_any_distance_share_the_single_port(gap):
     simulator.add_testbench(watch, background=True)
     simulator.run()
     assert written == (weights.diagonal()[:6] + 3).tolist()
+
+
+@pytest.mark.parametrize(("neurons", "lanes", "fold"), [(10, 8, 4), (8, 7, 4), (13, 3, 2)])
+def test_packed_rows_learn_the_same(monkeypatch, neurons, lanes, fold):
+    monkeypatch.setattr("snnhw.ir.mapping.SPRAM_DEPTH", 1)  # So that a toy's rows are packed.
+    network = small_network(3, 5, neurons=neurons)
+    model = fresh_model(network, np.random.RandomState(0).randint(-40, 90, (neurons, 15)))
+    model.state["layer0.unused"][:] += neurons - 4
+    assert WeightLayout.of(model.graph.layers[0], Datapath(lanes, True)).fold == fold
+    result = lockstep(model, *noisy_images(network, 8), lanes=lanes, spram=True)
+    assert (result.mismatch, result.weights_changed > 0) == (None, True)
+
+
+def test_fifty_neurons_in_eight_lanes_take_the_room_of_fifty():
+    network = small_network(50, 52, neurons=50)  # Padded to 56, these would be 145,600 weights.
+    graph, board = lower(network), BOARDS["icebreaker"]
+    assert weight_needs(graph, map_graph(graph, 8, spram=True), board.chip) == (0, 4)
 
 
 def test_a_read_right_after_a_write_of_another_weight():

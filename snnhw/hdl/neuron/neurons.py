@@ -12,7 +12,7 @@ from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.neuron.lanes import Lanes
 from snnhw.hdl.synapse.synapses import fetch
 from snnhw.ir.layer import LayerNode
-from snnhw.ir.mapping import Datapath
+from snnhw.ir.mapping import Datapath, WeightLayout
 
 
 class Control(wiring.PureInterface):
@@ -154,11 +154,18 @@ class Neurons(wiring.Component):
         with m.If(self.start):
             m.d.sync += [first_of_sample.eq(1), first_of_step.eq(0)]
 
+        layout = WeightLayout.of(self.layer, self.datapath)
+        if layout.fold > 1:
+            with m.If(self.i.ready):
+                source = register(m, self.i.p.source, "source")
+            with m.If(op.valid & (slot == self.words - 2)):
+                m.d.sync += address.eq(layout.tail + (source >> layout.fold_bits))
+            m.d.comb += [self.fetch.p.packed.eq(op.p.last), self.fetch.p.part.eq(source)]
+
         # Lanes past the last neuron get no weights, so they stay at zero and never fire.
-        in_last_word = self.layer.size - (self.words - 1) * self.datapath.lanes
         m.d.comb += [self.fetch.valid.eq(op.valid), self.fetch.p.address.eq(address)]
         with m.If(spike):
-            m.d.comb += self.fetch.p.wanted.eq(Mux(op.p.last, 2**in_last_word - 1, -1))
+            m.d.comb += self.fetch.p.wanted.eq(Mux(op.p.last, 2**layout.left_over - 1, -1))
 
     def _scan(self, m: Module) -> None:
         layer, lanes, control = self.layer, self.lanes, self.control

@@ -9,33 +9,36 @@ from amaranth.lib.wiring import In, Out
 from snnhw.hdl import streams
 from snnhw.hdl.lib.logic import choose, saturate
 from snnhw.hdl.lib.pipeline import delays, register
-from snnhw.hdl.lib.register_port import (
-    REGISTER_PORT,
-    RegisterPort,
-)
+from snnhw.hdl.lib.register_port import REGISTER_PORT, RegisterPort
 from snnhw.hdl.streams import moves
 from snnhw.ir.arrays import Integers
 from snnhw.ir.layer import LayerNode
-from snnhw.ir.mapping import Datapath
+from snnhw.ir.mapping import Datapath, WeightLayout
 
 # The cycles of an edit, counted from the one in which it is accepted.
 ADDRESS, READ, SELECT, ADD, WRITE = 1, 2, 4, 5, 7
-EDIT_CYCLES, SETTLE_CYCLES = (
-    2,
-    WRITE - 1,
-)  # From one edit to the next, and until the last is written.
+EDIT_CYCLES = 2  # From one edit to the next.
+SETTLE_CYCLES = WRITE - 1  # Until the last is written.
 
 
 def fetch(layer: LayerNode, datapath: Datapath) -> data.StructLayout:
-    """Asks for a word of weights. Lanes that are not `wanted` read as zero."""
-    depth = datapath.words(layer.size) * layer.inputs
-    return data.StructLayout({"address": streams.index(depth), "wanted": datapath.lanes})
+    """Asks for a word of weights. Lanes that are not `wanted` read as zero.
+
+    Of a `packed` word, the weights from one of its inputs come in the first lanes: the `part`.
+    """
+    layout = WeightLayout.of(layer, datapath)
+    return data.StructLayout(
+        {
+            "address": streams.index(layout.depth),
+            "wanted": datapath.lanes,
+            "packed": int(layout.fold > 1),
+            "part": layout.fold_bits,
+        }
+    )
 
 
 class Synapses(wiring.Component):
     """All weights of a layer in one single-ported RAM. In SPRAM, `init` is lost.
-
-    Neuron n's weight from input i is lane n % lanes of word n // lanes * inputs + i.
 
     Edits are pipelined, one every two cycles: each takes the port once to read and once to write.
     They must not overlap fetches, nor an earlier edit of the same weight.
@@ -59,6 +62,7 @@ class Synapses(wiring.Component):
 
     def __init__(self, layer: LayerNode, datapath: Datapath, init: Integers) -> None:
         self.layer, self.datapath, self.init = layer, datapath, init
+        self.layout = WeightLayout.of(layer, datapath)
         super().__init__(
             {
                 "fetch": In(streams.flow(fetch(layer, datapath))),
@@ -72,11 +76,11 @@ class Synapses(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        layer, datapath = self.layer, self.datapath
+        layer, datapath, layout = self.layer, self.datapath, self.layout
         slot = datapath.slot_bits(layer.weights.bits)
         m.submodules.weights = weights = memory.Memory(
             shape=slot * datapath.lanes,
-            depth=max(datapath.words(layer.size) * layer.inputs, 2),
+            depth=max(layout.depth, 2),
             init=self._words(slot),
             attrs={"ram_style": "huge" if datapath.spram else "block"},
         )
@@ -100,17 +104,21 @@ class Synapses(wiring.Component):
 
         place = carry(self._locate(m, edit.p.neuron), 0, ADDRESS, "place")
         source = carry(edit.p.source, 0, ADDRESS, "source")
-        read_address = carry((place.base + source)[: len(read.addr)], ADDRESS, READ, "address")
+        offset, lane = source, place.lane
+        if layout.fold > 1:
+            offset = Mux(place.packed, source >> layout.fold_bits, source)
+            lane |= Mux(place.packed, source[: layout.fold_bits], 0)
+        read_address = carry((place.base + offset)[: len(read.addr)], ADDRESS, READ, "address")
         write_address = carry(read_address, READ + 1, WRITE, "write_address")
         address = Mux(at[WRITE], write_address, Mux(at[READ], read_address, self.fetch.p.address))
         m.d.comb += [read.addr.eq(address), write.addr.eq(address), read.en.eq(~at[WRITE])]
 
-        wanted = register(m, Mux(at[READ], -1, self.fetch.p.wanted)[: datapath.lanes], "wanted")
-        for n in range(datapath.lanes):
-            stored = read.data.word_select(n, slot)[: layer.weights.bits]
-            m.d.comb += self.row[n].eq(register(m, Mux(wanted[n], stored, 0), f"row_{n}"))
+        stored = [
+            read.data.word_select(n, slot)[: layer.weights.bits] for n in range(datapath.lanes)
+        ]
+        self._unpack(m, stored, editing=at[READ])
 
-        lane = carry(place.lane, ADDRESS + 1, SELECT, "lane")
+        lane = carry(lane, ADDRESS + 1, SELECT, "lane")
         replace = carry(edit.p.replace, 0, SELECT, "replace")
         old = register(m, Mux(replace, 0, choose(list(self.row), lane)), "old")
         total = register(m, old + carry(edit.p.change, 0, ADD, "change"), "total")
@@ -141,15 +149,32 @@ class Synapses(wiring.Component):
         ]
         return m
 
+    def _unpack(self, m: Module, stored: list[Value], editing: Value) -> None:
+        """Make the row from the word that was read. An edit sees the word as it is stored."""
+        layout, fetch = self.layout, self.fetch.p
+        wanted = register(m, Mux(editing, -1, fetch.wanted)[: layout.lanes], "wanted")
+        if layout.fold > 1:
+            packed = register(m, fetch.packed & ~editing, "packed")
+            part = register(m, fetch.part, "part")
+            parts = [
+                choose(stored[n * layout.fold :][: layout.fold], part)
+                for n in range(layout.left_over)
+            ]
+            stored = [Mux(packed, *pair) for pair in zip(parts, stored, strict=False)] + stored[
+                layout.left_over :
+            ]
+        for n, weight in enumerate(stored):
+            m.d.comb += self.row[n].eq(register(m, Mux(wanted[n], weight, 0), f"row_{n}"))
+
     def _words(self, slot: int) -> list[int]:
         """The initial weights as the RAM holds them. Words left out are zero."""
         if not self.init.any():
             return []
-        inputs, lanes = self.layer.inputs, self.datapath.lanes
-        words = [0] * (self.datapath.words(self.layer.size) * inputs)
+        words = [0] * self.layout.depth
         for neuron, row in enumerate((self.init % 2**slot).tolist()):
-            for address, weight in enumerate(row, neuron // lanes * inputs):
-                words[address] |= weight << neuron % lanes * slot
+            for source, weight in enumerate(row):
+                address, lane = self.layout.place(neuron, source)
+                words[address] |= weight << lane * slot
         return words
 
     def _arbitrate(self, m: Module) -> stream.Interface:
@@ -181,11 +206,18 @@ class Synapses(wiring.Component):
         return edit
 
     def _locate(self, m: Module, neuron: Value) -> Any:
-        """A neuron's first address and its lane. A table, because lanes need be no power of two."""
-        layer, lanes = self.layer, self.datapath.lanes
-        place = data.StructLayout({"base": len(self.fetch.p.address), "lane": streams.index(lanes)})
+        """Where a neuron's first weight lies. A table, because lanes need be no power of two."""
+        layer, layout, fetch = self.layer, self.layout, self.fetch.p
+        place = data.StructLayout(
+            {
+                "base": len(fetch.address),
+                "lane": streams.index(layout.lanes),
+                "packed": len(fetch.packed),
+            }
+        )
         places: list[Any] = [
-            {"base": n // lanes * layer.inputs, "lane": n % lanes} for n in range(layer.size)
+            {"base": base, "lane": lane, "packed": int(layout.fold > 1 and base == layout.tail)}
+            for base, lane in (layout.place(neuron, 0) for neuron in range(layer.size))
         ]
         m.submodules.places = table = memory.Memory(
             shape=place, depth=layer.size, init=places, attrs={"rom_style": "logic"}
