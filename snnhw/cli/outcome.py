@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from snnhw.report.wording import RESOURCE_NAMES, outline, use_of_labels
+from snnhw.report.wording import RESOURCE_NAMES, outline, paths_run, use_of_labels
 from snnhw.spec.classes import listed
 
 if TYPE_CHECKING:
@@ -54,12 +54,19 @@ def compared(done: "Comparison") -> Outcome:
 
 
 def verified(title: str, done: "Verification") -> Lines:
+    paths: Lines = [("Learning paths", paths_run(done.paths))] if done.paths else []
+    if done.head_start:
+        ahead = (
+            f"the golden model learned from up to {done.head_start:,} images alone to reach them"
+        )
+        paths.append(("Head start", ahead))
     if done.mismatch:
-        return [(title, f"MISMATCH at {done.mismatch}"), ("Waveform", done.waveform)]
+        return [(title, f"MISMATCH at {done.mismatch}"), ("Waveform", done.waveform), *paths]
     speed = f"{done.cycles_per_image:,.0f} cycles each"
     if done.stage_cycles:
-        speed += f" (by stage: {', '.join(f'{it:,.0f}' for it in done.stage_cycles)})"
-    return [(title, f"equal to the golden model on {done.images:,} simulated images, {speed}")]
+        speed += f" (by stage: {', '.join(f'{cycles:,.0f}' for cycles in done.stage_cycles)})"
+    equal = f"equal to the golden model on {done.images:,} simulated images, {speed}"
+    return [(title, equal), *paths]
 
 
 def built(done: "Built") -> Lines:

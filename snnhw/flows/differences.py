@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -32,13 +33,13 @@ class Mismatch:
             "neuron": self.neuron,
         }
         where = ", ".join(f"{name} {value}" for name, value in place.items() if value is not None)
-        golden, rtl = ("nothing" if it is None else it for it in (self.golden, self.rtl))
+        golden, rtl = ("nothing" if side is None else side for side in (self.golden, self.rtl))
         return f"{where}: {self.quantity} is {golden} in the golden model and {rtl} in the RTL"
 
 
 def first_mismatch(golden: Trace, rtl: Trace, first_image: int = 0) -> Mismatch | None:
     """The earliest difference, and within an image the one nearest the input: the likely cause."""
-    found = min(_mismatches(golden, rtl), key=lambda it: it.image, default=None)
+    found = min(_mismatches(golden, rtl), key=attrgetter("image"), default=None)
     return found and replace(found, image=found.image + first_image)
 
 
@@ -56,7 +57,7 @@ def _mismatches(golden: Trace, rtl: Trace) -> Iterator[Mismatch]:
 
     layers = list(enumerate(zip(golden.layers, rtl.layers, strict=True)))
     for number, sides in layers:
-        found = sorted(_activity_mismatches(*sides), key=lambda it: (it.image, it.step))
+        found = sorted(_activity_mismatches(*sides), key=attrgetter("image", "step"))
         if number == len(layers) - 1:
             found += _result_mismatches(golden, rtl)
         found += _weight_mismatches(*sides)

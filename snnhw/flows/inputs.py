@@ -13,6 +13,7 @@ from snnhw.flows import progress
 from snnhw.flows.validation import fitted_state
 from snnhw.ir.adaptation import adapted
 from snnhw.ir.graph import lower
+from snnhw.ir.limits import check_software_size
 from snnhw.ir.state import initial_state
 from snnhw.model.archive import is_archive
 from snnhw.model.file import Model, load_model
@@ -56,7 +57,13 @@ def data_for_model(model: Model, data: Data) -> Dataset:
         (model.network.shape[:2],), kind=Kind.PHOTOS, upright=False
     )
     with progress.status("reading the data"):
-        return data_like(data, model.classes, plan)
+        try:
+            return data_like(data, model.classes, plan)
+        except InputError as error:
+            if data != "sample":
+                raise
+            advice = "give the data that this model learned from with --data"
+            raise InputError(f"{error}. The sample is only the default: {advice}") from None
 
 
 def net_and_data(net: Net, data: Data) -> tuple[Network, Dataset]:
@@ -68,6 +75,7 @@ def net_and_data(net: Net, data: Data) -> tuple[Network, Dataset]:
 
 def untrained(network: Network, dataset: Dataset | None = None) -> Model:
     """With the `dataset` that it was fitted to, it has the names, preparation and level edges."""
+    check_software_size(lower(network))
     if dataset is None:
         return Model(network, initial_state(lower(network)))
     state = fitted_state(lower(network), dataset.train)

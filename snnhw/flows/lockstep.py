@@ -1,9 +1,9 @@
 """Running the gateware beside the golden model, and stopping where they differ."""
 
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
@@ -11,13 +11,22 @@ from statistics import fmean
 import numpy as np
 
 from snnhw.flows import progress
+from snnhw.flows.coverage import (
+    LearningPath,
+    Part,
+    PathCount,
+    Segment,
+    first_samples,
+    path_counts,
+    paths_taken,
+)
 from snnhw.flows.differences import Mismatch, first_mismatch
-from snnhw.flows.tracing import batch_size, batches, stage_shares
+from snnhw.flows.tracing import batch_size, batches
 from snnhw.fpga.netlist import Wired
 from snnhw.hdl.build import AnyCore
 from snnhw.hdl.core import Core
 from snnhw.hdl.tasks import SAMPLES_IN_FLIGHT
-from snnhw.ir.arrays import Images, Integers, Labels, State
+from snnhw.ir.arrays import Labels, Samples, State
 from snnhw.ir.mapping import Mapping
 from snnhw.ir.schedule import labelling
 from snnhw.ir.trace import Trace
@@ -46,6 +55,8 @@ class Verification:
     waveform: Path | None = None
     stage_cycles: tuple[float, ...] = ()  # Per image, in each stage of learning.
     labelling_images: int = 0  # Shown after the others, to a network whose neurons need labels.
+    paths: tuple[PathCount, ...] = ()  # In learning, how often each path of each rule ran.
+    head_start: int = 0  # The most images that the golden model learned from alone, to reach one.
 
     @property
     def mismatches(self) -> int:
@@ -53,14 +64,31 @@ class Verification:
         return int(self.mismatch is not None)
 
 
+@dataclass
+class _Tally:
+    """What a comparison has seen so far."""
+
+    shown: int = 0
+    labelled: int = 0
+    spikes_used: int = 0
+    latency: int = 0  # Of the last image. It stands in where a lone image has no interval.
+    # For each stage, the cycles from result to result, which leave out the pipeline's filling.
+    intervals: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    paths: Counter[LearningPath] = field(default_factory=Counter)
+    changed: State = field(default_factory=dict)  # For each layer's weights, a mask.
+    window: Window = (0, 0)
+    mismatch: Mismatch | None = None
+
+
 @dataclass(frozen=True)
 class Lockstep:
     model: Model
     mapping: Mapping
     simulator: Simulator
-    images: Images
+    images: Samples
     labels: Labels | None = None  # With labels, the network learns.
     stall: float = 0
+    segments: Sequence[Segment] = ()  # By default there is one, with all images.
 
     def run(self, waveform: Path | None = None) -> Verification:
         """Compare. After a mismatch, run again to record the cycles around it in `waveform`."""
@@ -83,82 +111,114 @@ class Lockstep:
 
     def compare(self, recording: Waveform | None) -> tuple[Verification, Window]:
         """The result, and the cycles around the last sample that was compared."""
-        golden = GoldenBackend(self.model.graph)
-        golden.load(self.model.state)
-        before = golden.read_state()
-        core = Core(self.model.graph, self.mapping)
-        with self.simulate(core, recording) as bench:
+        graph, tally, segments = self.model.graph, _Tally(), self._segments()
+        golden, core, held = GoldenBackend(graph), Core(graph, self.mapping), {}
+        total = sum(len(part.samples) for segment in segments for part in segment.parts)
+        with self.simulate(core, recording) as bench, progress.bar("verify", total) as bar:
             rtl = RtlBackend(core, bench, self.stall)
-            with progress.status("verify") as announce:
-                announce("loading the weights")
-                rtl.load(before)
-            result, window = self._present(golden, rtl)
-            after = golden.read_state()
-            changed = {name: before[name] != values for name, values in after.items()}
-            weights = sum(
-                int(moved.sum()) for name, moved in changed.items() if name.endswith("weights")
-            )
-            mismatch = result.mismatch or self._read_back(after, rtl, changed)
-            return replace(result, weights_changed=weights, mismatch=mismatch), window
-
-    def _parts(self) -> Iterator[tuple[State, Integers, int]]:
-        """Registers to set, the images to show then, and their stage or LABELLING."""
-        graph = self.model.graph
-        shares = stage_shares(graph, len(self.images), self.labels is not None)
-        yield from ((registers, share, stage) for stage, (registers, share) in enumerate(shares))
-        if self.labels is not None:
-            count = max(len(self.labels) // 10, FEWEST_LABELLING_IMAGES)
-            for phase in labelling(graph, self.labels[:count]):
-                yield phase.registers, phase.order, LABELLING
-
-    def _batches(self, golden: GoldenBackend, rtl: RtlBackend) -> Iterator[tuple[Integers, int]]:
-        """Images to show, and their stage or LABELLING. Both sides have their registers set."""
-        for registers, part, stage in self._parts():
-            golden.load(registers)
-            rtl.load(registers)
-            yield from ((batch, stage) for batch in batches(part, self.batch_size))
-
-    def _present(self, golden: GoldenBackend, rtl: RtlBackend) -> tuple[Verification, Window]:
-        shown = labelled = spikes_used = latency = 0
-        intervals: dict[int, list[int]] = defaultdict(list)  # For each stage.
-        mismatch, window = None, (0, 0)
-        first = golden.graph.layers[0]
-        dense = not first.convolution
-        with progress.bar("verify", len(self.images)) as bar:
-            for batch, stage in self._batches(golden, rtl):
-                data = self.images[batch], None if self.labels is None else self.labels[batch]
-                expected, timed = golden.trace(*data), rtl.trace(*data)
-                mismatch = first_mismatch(expected, timed.trace, shown + labelled)
-                count = mismatch.image - shown - labelled + 1 if mismatch else len(batch)
-                window = cycles_around(timed, count - 1)
-                if stage == LABELLING:
-                    labelled += count
-                else:
-                    # From result to result, which leaves out the pipeline's time to fill.
-                    intervals[stage] += np.diff(timed.result_cycles).tolist()
-                    spikes_used += _spikes_used(expected, count) if dense else 0
-                    latency = window[1] - window[0]  # For a lone image, which has no interval.
-                    shown += count
-                    bar.update(count)
-                if mismatch:
+            for segment in segments:
+                golden.load(segment.state)
+                _catch_up(rtl, held, before := golden.read_state())
+                for part in segment.parts:
+                    self._present(part, golden, rtl, tally, bar.update)
+                held = golden.read_state()
+                changed = {name: before[name] != values for name, values in held.items()}
+                for name in (f"{layer.name}.weights" for layer in graph.layers):
+                    tally.changed[name] = changed[name] | tally.changed.get(name, False)
+                tally.mismatch = tally.mismatch or self._read_back(held, rtl, changed, tally.shown)
+                if tally.mismatch:
                     break
-        mean = fmean(list(chain(*intervals.values())) or [latency])
-        stages = tuple(fmean(gaps) for gaps in intervals.values() if gaps and len(intervals) > 1)
-        floor = spikes_used * self.mapping.layers[0].words(first.size) / shown if dense else None
-        return Verification(shown, 0, mean, floor, mismatch, None, stages, labelled), window
+        return self._result(tally), tally.window
 
-    def _read_back(self, expected: State, rtl: RtlBackend, changed: State) -> Mismatch | None:
+    def _segments(self) -> list[Segment]:
+        """The last one ends with the labelling of the neurons, if they need it."""
+        graph, learning = self.model.graph, self.labels is not None
+        *earlier, last = segments = self.segments or [
+            first_samples(graph, self.model.state, len(self.images), learning)
+        ]
+        shown = sum(len(part.samples) for segment in segments for part in segment.parts)
+        count = min(max(shown // 10, FEWEST_LABELLING_IMAGES), shown)
+        phases = () if self.labels is None else labelling(graph, self.labels[:count])
+        parts = [Part(phase.registers, phase.order, LABELLING) for phase in phases]
+        return [*earlier, replace(last, parts=last.parts + parts)]
+
+    def _present(
+        self,
+        part: Part,
+        golden: GoldenBackend,
+        rtl: RtlBackend,
+        tally: _Tally,
+        advance: Callable[[int], object],
+    ) -> None:
+        """Show a part to both sides, unless they have already differed."""
+        if tally.mismatch:
+            return
+        golden.load(part.registers)
+        rtl.load(part.registers)
+        for batch in batches(part.samples, self.batch_size):
+            data = self.images[batch], None if self.labels is None else self.labels[batch]
+            expected, timed, first = (
+                golden.trace(*data),
+                rtl.trace(*data),
+                tally.shown + tally.labelled,
+            )
+            tally.mismatch = first_mismatch(expected, timed.trace, first)
+            count = tally.mismatch.image - first + 1 if tally.mismatch else len(batch)
+            tally.window = cycles_around(timed, count - 1)
+            if part.stage == LABELLING:
+                tally.labelled += count
+            else:
+                tally.shown += count
+                tally.intervals[part.stage] += np.diff(timed.result_cycles).tolist()
+                tally.latency = tally.window[1] - tally.window[0]
+                tally.paths.update(
+                    path for n, path in paths_taken(golden.graph, expected) if n < count
+                )
+                if not golden.graph.layers[0].convolution:
+                    tally.spikes_used += _spikes_used(expected, count)
+            advance(count)
+            if tally.mismatch:
+                return
+
+    def _read_back(
+        self, expected: State, rtl: RtlBackend, changed: State, shown: int
+    ) -> Mismatch | None:
         for name, values in expected.items():
-            rows = list(range(len(values)))
-            if not self.simulator.fast:
-                rows = np.flatnonzero(changed[name].any(axis=1)).tolist() or [0]
-            read = rtl.read(name, rows)
-            for row, index in np.argwhere(read != values[rows])[:1].tolist():
-                neuron = rows[row] if len(values) > 1 else None
-                golden, found = int(values[rows[row], index]), int(read[row, index])
+            # Of a register with many rows, a slow simulator reads one word and those that changed.
+            mask = changed[name] | self.simulator.fast | (len(values) == 1)
+            mask[0, 0] = True
+            read = values.copy()
+            read[mask] = rtl.read(name, mask)
+            for row, index in np.argwhere(read != values)[:1].tolist():
                 quantity = f"{name}[{index}], read back at the end,"
-                return Mismatch(quantity, len(self.images) - 1, None, neuron, golden, found)
+                sides = int(values[row, index]), int(read[row, index])
+                return Mismatch(quantity, shown - 1, None, row if len(values) > 1 else None, *sides)
         return None
+
+    def _result(self, tally: _Tally) -> Verification:
+        graph, intervals = self.model.graph, tally.intervals.values()
+        words = self.mapping.layers[0].words(graph.layers[0].size)
+        floor = None if graph.layers[0].convolution else tally.spikes_used * words / tally.shown
+        return Verification(
+            images=tally.shown,
+            weights_changed=sum(int(mask.sum()) for mask in tally.changed.values()),
+            cycles_per_image=fmean(list(chain(*intervals)) or [tally.latency]),
+            memory_floor=floor,
+            mismatch=tally.mismatch,
+            stage_cycles=tuple(fmean(gaps) for gaps in intervals if gaps and len(intervals) > 1),
+            labelling_images=tally.labelled,
+            paths=() if self.labels is None else path_counts(graph, tally.paths),
+            head_start=max((segment.head_start for segment in self.segments), default=0),
+        )
+
+
+def _catch_up(rtl: RtlBackend, held: State, state: State) -> None:
+    """Load `state` into gateware that holds `held`, or nothing yet, by the fewest writes."""
+    if not held:
+        return rtl.load(state)
+    for name, values in state.items():
+        if (differs := values != held[name]).any():
+            rtl.write(name, differs, values)
 
 
 def cycles_around(timed: TimedTrace, image: int) -> Window:

@@ -91,7 +91,7 @@ def run(
             board=board,
             lanes=lanes,
             learn=learn,
-            images=min(len(split), VERIFIED_IMAGES),
+            images=VERIFIED_IMAGES if len(split) > VERIFIED_IMAGES else None,
             waveform=out / WAVEFORMS[learn],
         )
         for net, learn, split in ((network, True, dataset.train), (model, False, dataset.test))

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from snnhw.data.dataset import Split
 from snnhw.data.images.scenes import load_scenes
 from snnhw.data.sources import Data
+from snnhw.flows import progress
+from snnhw.flows.coverage import Search, Segment, first_samples, learning_paths
 from snnhw.flows.inputs import Net, first_images, net_and_data, open_net, untrained
 from snnhw.flows.lockstep import Lockstep, Verification
 from snnhw.flows.retina_lockstep import RetinaLockstep
@@ -11,6 +14,7 @@ from snnhw.flows.training import train
 from snnhw.fpga.boards import find_board
 from snnhw.fpga.fit import choose_mapping
 from snnhw.ir.graph import lower
+from snnhw.ir.limits import check_gateware_size
 from snnhw.ir.mapping import Lanes
 from snnhw.ir.schedule import shuffles
 from snnhw.model.file import Model
@@ -38,8 +42,9 @@ def verify(
     """Simulate the gateware in lockstep with the golden model.
 
     With `learn`, training images are presented in the first epoch's order, and both sides learn;
-    then they label their neurons, if they must, by a tenth as many.
-    Without, test images are; a description is trained first, as zero weights would prove little.
+    then they label their neurons, if they must, by a tenth as many. Unless `images` is given, the
+    run also goes to later states of training, until every path of every learning rule has run.
+    Without `learn`, test images are; a description is trained first, as zero weights would prove little.
     A retina without layers is shown what `load_scenes` makes of `data`.
     `stall` is the chance that each stream pauses in a cycle.
     """
@@ -63,16 +68,35 @@ def verify(
 
     with about_to_write(*outputs):
         network, dataset = net_and_data(opened, data)
-    mapping = choose_mapping(lower(network), target, lanes)
+    check_gateware_size(graph := lower(network))
+    mapping = choose_mapping(graph, target, lanes)
 
     split = dataset.test
     if learn:
-        split = dataset.train[next(shuffles(lower(network), len(dataset.train)))]
-    if images is None and not simulator.fast:
-        images = min(SLOW_SIMULATOR_IMAGES, len(split))
-    split = first_images(split, images)
+        split = dataset.train[next(shuffles(graph, len(dataset.train)))]
+    usual = len(split) if simulator.fast else min(SLOW_SIMULATOR_IMAGES, len(split))
+    if not learn or images is not None:
+        split = first_images(split, usual if images is None else images)
 
-    if not isinstance(opened, Model):
-        opened = untrained(network, dataset) if learn else train(network, dataset).model
+    model = opened
+    if not isinstance(model, Model):
+        model = untrained(network, dataset) if learn else train(network, dataset).model
+    segments = []
+    if learn and images is None:
+        # Without a trained state to check, a slow simulator can skip the first images.
+        may_skip = not simulator.fast and model is not opened
+        segments = _covering(model, split, usual, may_skip)
     labels = split.labels if learn else None
-    return Lockstep(opened, mapping, simulator, split.images, labels, stall).run(waveform)
+    return Lockstep(model, mapping, simulator, split.images, labels, stall, segments).run(waveform)
+
+
+def _covering(model: Model, split: Split, count: int, may_skip: bool) -> list[Segment]:
+    """The first `count` images, and what it takes to reach the learning paths that they miss."""
+    first = first_samples(model.graph, model.state, count, learning=True)
+    search = Search(model.graph, split.images, split.labels)
+    with progress.status("looking for images that take every learning path"):
+        if not (missed := search.missed_by(first)):
+            return [first]
+        if may_skip:
+            return search.reaching(learning_paths(model.graph), model.state, count) or [first]
+        return [first, *search.reaching(missed, model.state)]

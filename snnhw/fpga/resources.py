@@ -1,11 +1,12 @@
 """What a design will take of a chip, counted from the elaborated design without synthesis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from operator import mul
 from typing import Any, NamedTuple
 
-from amaranth import Fragment, Shape
+from amaranth import Fragment, Shape, Signal
 from amaranth.lib.memory import Memory
 
 from snnhw.fpga.boards import Chip
@@ -49,7 +50,9 @@ class Needs(NamedTuple):
 def needs(graph: Graph, mapping: Mapping, chip: Chip) -> Needs:
     choices, logic = contents(graph, mapping, chip)
     kinds = BLOCK_RAMS[chip.family], SPRAM
-    block_rams, sprams = (sum(it.rams for it in choices if it.kind == kind) for kind in kinds)
+    block_rams, sprams = (
+        sum(choice.rams for choice in choices if choice.kind == kind) for kind in kinds
+    )
     return Needs(block_rams, sprams, round(sum(map(mul, logic, CELLS[chip.family]))))
 
 
@@ -65,10 +68,12 @@ def contents(graph: Graph, mapping: Mapping, chip: Chip) -> tuple[list[RamChoice
         top_levels=1,
         register_bits=_register_bits(design),
         lanes=sum(datapath.lanes for datapath in mapping.layers),
-        ram_bits=sum(it.width * it.depth for it in in_logic if it.parts),
-        rom_bits=sum(it.width * it.depth for it in in_logic if not it.parts),
-        lut_rams=sum(it.rams for _, it in memories if it.kind == LUT_RAM),
-        multiplexer_bits=sum(it.width * (at.stretches - 1) for it, at in memories),
+        ram_bits=sum(ram.width * ram.depth for ram in in_logic if ram.parts),
+        rom_bits=sum(rom.width * rom.depth for rom in in_logic if not rom.parts),
+        lut_rams=sum(choice.rams for _, choice in memories if choice.kind == LUT_RAM),
+        multiplexer_bits=sum(
+            request.width * (choice.stretches - 1) for request, choice in memories
+        ),
     )
 
 
@@ -98,16 +103,37 @@ def _map(memory: Request, attrs: Any, chip: Chip) -> RamChoice:
 def _memories(fragment: Any) -> Iterator[tuple[Request, Any]]:
     """Each with its attributes. One whose write port is never enabled is a ROM."""
     for child, *_ in fragment.subfragments:
-        for memory in (it for it in child.origins or () if isinstance(it, Memory)):
-            driven = {id(it) for each in fragment.statements.values() for it in each._lhs_signals()}
-            parts = sum(len(it.en) for it in memory.write_ports if id(it.en) in driven)
-            transparent = any(it.transparent_for for it in memory.read_ports)
+        for memory in (origin for origin in child.origins or () if isinstance(origin, Memory)):
+            driven = set(map(id, _assigned(chain(*fragment.statements.values()))))
+            parts = sum(len(port.en) for port in memory.write_ports if id(port.en) in driven)
+            transparent = any(port.transparent_for for port in memory.read_ports)
             width = Shape.cast(memory.shape).width
             yield Request(width, memory.depth, parts, transparent), memory.attrs
         yield from _memories(child)
 
 
 def _register_bits(fragment: Any) -> int:
-    clocked = fragment.statements.get("sync")
-    own = sum(map(len, clocked._lhs_signals())) if clocked else 0
-    return own + sum(_register_bits(child) for child, *_ in fragment.subfragments)
+    widths = {id(signal): len(signal) for signal in _assigned(fragment.statements.get("sync", ()))}
+    return sum(widths.values()) + sum(_register_bits(child) for child, *_ in fragment.subfragments)
+
+
+def _assigned(statements: Iterable[Any]) -> Iterator[Signal]:
+    """The signals that these statements drive. Reading them from RTLIL takes ten times as long."""
+    for statement in statements:
+        if hasattr(statement, "lhs"):
+            yield from _signals(statement.lhs)
+        for _, body, *_ in getattr(statement, "cases", ()):
+            yield from _assigned(body)
+
+
+def _signals(target: Any) -> Iterator[Signal]:
+    """Those behind the left side of an assignment."""
+    match target:
+        case Signal():
+            yield target
+        case object(value=whole) | object(operands=[whole]):  # A slice, or a change of sign.
+            yield from _signals(whole)
+        case object(parts=parts):  # A concatenation.
+            yield from chain(*map(_signals, parts))
+        case _:  # An element of an array.
+            yield from chain(*(_signals(element) for _, element in target.cases))

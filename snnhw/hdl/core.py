@@ -20,6 +20,7 @@ from snnhw.hdl.readout.readout import Readout
 from snnhw.hdl.tasks import SAMPLES_IN_FLIGHT, Tasks
 from snnhw.ir.arrays import Reals, State
 from snnhw.ir.graph import Graph
+from snnhw.ir.limits import check_gateware_size
 from snnhw.ir.mapping import Mapping
 from snnhw.ir.state import as_fixed, initial_state, of_layer
 from snnhw.ir.workload import Workload
@@ -48,6 +49,7 @@ class Core(wiring.Component):
     reply: stream.Interface
 
     def __init__(self, graph: Graph, mapping: Mapping, state: State | None = None) -> None:
+        check_gateware_size(graph)
         self.graph, self.mapping = graph, mapping
         self.state = state = as_fixed(graph, state or initial_state(graph))
         self.encoder = ENCODERS[graph.encoder.name](graph, mapping.encoder, state)

@@ -46,11 +46,19 @@ def of_layer(state: State, number: int) -> State:
 def as_fixed(graph: Graph, state: State) -> State:
     """A copy with float arrays rounded to the chip's integers."""
     return {
-        name: np.rint(
-            values * graph.registers[name].scale if values.dtype.kind == "f" else values
-        ).astype(np.int32)
+        name: _rounded(values, graph.registers[name].scale)
+        if values.dtype.kind == "f"
+        else values.astype(np.int32)
         for name, values in state.items()
     }
+
+
+def _rounded(values: np.ndarray, scale: float | None) -> np.ndarray:
+    """A row at a time, because the weights may be too large to hold three times as floats."""
+    words = np.empty(values.shape, np.int32)
+    for number, row in enumerate(values):
+        words[number] = np.rint(row * scale)
+    return words
 
 
 def as_float(graph: Graph, state: State) -> State:

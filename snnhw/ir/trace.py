@@ -21,6 +21,8 @@ class LayerTrace:
     writes: NDArray[Any]  # image, the last step that the layer ran, neuron, input, new weight
     # In a convolution the steps run on from patch to patch, with this many for each.
     patch_steps: int = 0
+    # Only the models give these: image, outcome, for each image or patch that wrote a weight.
+    outcomes: Integers = field(default_factory=lambda: np.empty((0, 2), int))
 
     def of_patches(self, origins: Integers, steps: int) -> "LayerTrace":
         """If this trace's images are patches: the same by their rows of (image, position)."""
@@ -28,7 +30,8 @@ class LayerTrace:
         for table in tables:
             image, position = origins[table[:, 0].astype(int)].T
             table[:, 0], table[:, 1] = image, position * steps + table[:, 1]
-        return LayerTrace(*tables, steps)
+        image, outcome = self.outcomes.T
+        return LayerTrace(*tables, steps, np.column_stack([origins[image, 0], outcome]))
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,8 @@ def _checked(values: np.ndarray, register: Register) -> np.ndarray:
         raise InputError(f"{register.name} has shape {values.shape}, not {register.shape}")
     if values.dtype.kind not in ("if" if register.scale else "i"):
         raise InputError(f"{register.name} has type {values.dtype}")
-    words = np.rint(values * register.scale) if values.dtype.kind == "f" else values
+    ends = np.array([values.min(), values.max()])
+    words = np.rint(ends * register.scale) if values.dtype.kind == "f" else ends
     if not np.all((words >= register.low) & (words <= register.high)):
         raise InputError(f"{register.name} has values outside {register.low} to {register.high}")
-    return values.astype(np.float64 if values.dtype.kind == "f" else np.int32)
+    return values.astype(np.float64 if values.dtype.kind == "f" else np.int32, copy=False)

@@ -54,7 +54,10 @@ class LayerRun:
     def trace(self) -> LayerTrace:
         record, run = self.record, self.writes[:, 0]
         writes = np.column_stack([run, record.steps[run] - 1, self.writes[:, 1:]])
-        trace = LayerTrace(record.potentials[: self.traced], record.spikes.rows(), writes)
+        wrote = np.flatnonzero(np.bincount(run))
+        outcomes = np.column_stack([wrote, record.outcome[wrote]])
+        potentials = record.potentials[: self.traced]
+        trace = LayerTrace(potentials, record.spikes.rows(), writes, outcomes=outcomes)
         if self.origins is None:
             return trace
         return trace.of_patches(self.origins, record.spikes.starts.shape[1] - 1)

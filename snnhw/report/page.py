@@ -16,6 +16,7 @@ from snnhw.report.wording import (
     RESOURCE_NAMES,
     counted,
     outline,
+    paths_run,
     rare,
     sampling_noise,
     use_of_labels,
@@ -35,6 +36,7 @@ _PAGES.filters |= {
     "signed_points": lambda share: f"{100 * share:+z.2f}".replace("-", "\N{MINUS SIGN}"),
     "rare": rare,
     "counted": counted,
+    "paths_run": paths_run,
 }
 _PAGES.globals |= {
     "curves": curves,

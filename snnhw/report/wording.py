@@ -1,6 +1,8 @@
 """Words that the terminal and the pages share. The command line imports this as it starts."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 from snnhw.spec.network import Network
 
@@ -30,6 +32,15 @@ def use_of_labels(network: Network) -> str:
     if rule.learns and not rule.supervised:
         return "learned without labels, which then named the neurons"
     return "learned with labels" if rule.supervised else "with an output layer that doesn't learn"
+
+
+def paths_run(paths: Sequence[Any]) -> str:
+    """How often each learning path ran in `verify`, and which ones it therefore did not check."""
+    several = len({path.layer for path in paths}) > 1
+    names = [f"{path.rule} {path.path}{f' in layer {path.layer}' * several}" for path in paths]
+    counts = ", ".join(f"{name}: {path.count:,}" for name, path in zip(names, paths, strict=True))
+    missed = " and ".join(name for name, path in zip(names, paths, strict=True) if not path.count)
+    return f"{counts}; so {missed} were NOT CHECKED" if missed else counts
 
 
 def rare(share: float) -> str:

@@ -1,7 +1,5 @@
 """The simulated core behind the common interface."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from snnhw.hdl.core import Core
@@ -24,18 +22,24 @@ class RtlBackend:
 
     def load(self, state: State) -> None:
         for name, values in as_fixed(self.graph, state).items():
-            writes = _accesses(self.graph.registers[name], range(len(values)), values)
-            self.runner.run({"access": writes}, {})
+            self.write(name, np.ones(values.shape, bool), values)
 
     def read_state(self) -> State:
-        registers = self.graph.registers.items()
-        return {name: self.read(name, range(register.rows)) for name, register in registers}
+        return {
+            name: self.read(name, np.ones(register.shape, bool)).reshape(register.shape)
+            for name, register in self.graph.registers.items()
+        }
 
-    def read(self, name: str, rows: Iterable[int]) -> Integers:
+    def write(self, name: str, mask: np.ndarray, values: Integers) -> None:
+        """Write those of a register's words that the mask selects."""
+        self.runner.run({"access": _accesses(self.graph.registers[name], mask, values)}, {})
+
+    def read(self, name: str, mask: np.ndarray) -> Integers:
+        """The words that the mask selects, row after row."""
         register = self.graph.registers[name]
-        reads = _accesses(register, rows, None)
+        reads = _accesses(register, mask, None)
         words = self.runner.run({"access": reads}, {"reply": len(reads)}).payloads["reply"]
-        return register.from_words(words).reshape(-1, register.count)
+        return register.from_words(words).ravel()
 
     def learn(self, images: Samples, labels: Labels) -> Decisions:
         return self._present(images, labels)
@@ -76,8 +80,8 @@ class RtlBackend:
         return {source.port: rows}
 
 
-def _accesses(register: Register, rows: Iterable[int], values: Integers | None) -> Integers:
+def _accesses(register: Register, mask: np.ndarray, values: Integers | None) -> Integers:
     """Rows of (write, number, row, index, word): writes of `values`, or without them reads."""
-    row, index = np.meshgrid(np.fromiter(rows, int), np.arange(register.count), indexing="ij")
-    fields = values is not None, register.number, row, index, 0 if values is None else values
-    return np.stack(np.broadcast_arrays(*fields), axis=-1).reshape(-1, 5)
+    words = 0 if values is None else values[mask]
+    fields = values is not None, register.number, *np.nonzero(mask), words
+    return np.stack(np.broadcast_arrays(*fields), axis=-1)

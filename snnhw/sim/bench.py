@@ -64,7 +64,7 @@ def capture(ports: list[Port], rows: dict[str, Integers], hung: bool, end_cycle:
     cycles, payloads = {}, {}
     for port in (port for port in ports if port.name in rows):
         table = np.asarray(rows[port.name], np.int64).reshape(-1, 1 + len(port.fields))
-        signs = np.array([it.signed << it.width - 1 for it in port.fields.values()])
+        signs = np.array([shape.signed << shape.width - 1 for shape in port.fields.values()])
         cycles[port.name], payloads[port.name] = table[:, 0], (table[:, 1:] ^ signs) - signs
     return Capture(cycles, payloads, hung, end_cycle)
 

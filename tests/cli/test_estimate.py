@@ -42,7 +42,7 @@ def test_a_description_is_learned_in_stages_and_trained_as_verify_does():
     data = snnhw.Dataset(split, split)
     done = snnhw.estimate(network, data, lanes=2)
     for speed, learn in ((done.learning, True), (done.classifying, False)):
-        simulated = snnhw.verify(network, data, sim="amaranth", learn=learn, lanes=2)
+        simulated = snnhw.verify(network, data, sim="amaranth", learn=learn, images=8, lanes=2)
         assert speed.cycles_per_image == pytest.approx(simulated.cycles_per_image, rel=0.15)
 
 

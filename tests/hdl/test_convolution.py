@@ -105,7 +105,9 @@ def test_verify_is_not_limited_to_the_first_stages_images():
         conv_layer(kernel=4), stages=[{"layers": [0], "images": 1}, {"layers": [1]}]
     )
     split = snnhw.Split(*noisy_images(network, 4))
-    result = snnhw.verify(network, snnhw.Dataset(split, split), sim="amaranth", learn=True)
+    result = snnhw.verify(
+        network, snnhw.Dataset(split, split), sim="amaranth", learn=True, images=4
+    )
     assert (result.mismatch, result.images) == (None, 4)
 
 

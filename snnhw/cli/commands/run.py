@@ -26,6 +26,7 @@ def run(args: Namespace) -> Outcome:
     )
     comparison = compared(done.comparison)
     values = comparison.values | {"mismatches": done.mismatches, "report": done.report}
+    values["paths"] = [asdict(path) for path in done.learning.paths]
     lines = [
         *comparison.lines,
         *verified("RTL, learning", done.learning),

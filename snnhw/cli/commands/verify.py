@@ -18,7 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "or netlist for the synthesised iCE40 cells in Icarus",
     )
     parser.add_argument(
-        "--learn", action="store_true", help="present training images, with learning on"
+        "--learn",
+        action="store_true",
+        help="present training images with learning on, until every learning path has run",
     )
     parser.add_argument(
         "--stall", type=float, default=0, metavar="P", help="chance that a stream pauses in a cycle"

@@ -38,7 +38,9 @@ class StdpRule(Rule):
         def uniform(seed: Integers) -> Reals:
             low, high = self.keys.start_low, self.keys.start_high
             draws = np.random.RandomState(seed).random_sample(self.shape)
-            return np.minimum(low + (high - low) * draws, high)
+            draws *= high - low  # In place, because there may be half a gigabyte of them.
+            draws += low
+            return np.minimum(draws, high, out=draws)
 
         return uniform
 
