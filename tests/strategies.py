@@ -1,8 +1,26 @@
 """Random descriptions for property tests."""
 
+from functools import cache
+
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from tests.support import layered_network, small_network, stdp_layer
+
+
+@cache
+def spread_examples(strategy, count):
+    """Examples far apart. Hypothesis gives runs of near copies, which are slow to simulate."""
+    drawn = []
+
+    @seed(0)
+    @settings(max_examples=10 * count)
+    @given(strategy)
+    def draw(example):
+        drawn.append(example)
+
+    draw()
+    return drawn[9::10]
 
 
 @st.composite

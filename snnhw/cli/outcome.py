@@ -56,9 +56,7 @@ def compared(done: "Comparison") -> Outcome:
 def verified(title: str, done: "Verification") -> Lines:
     paths: Lines = [("Learning paths", paths_run(done.paths))] if done.paths else []
     if done.head_start:
-        ahead = (
-            f"the golden model learned from up to {done.head_start:,} images alone to reach them"
-        )
+        ahead = f"the golden model first learned from up to {done.head_start:,} images on its own"
         paths.append(("Head start", ahead))
     if done.mismatch:
         return [(title, f"MISMATCH at {done.mismatch}"), ("Waveform", done.waveform), *paths]

@@ -112,7 +112,9 @@ class Lockstep:
     def compare(self, recording: Waveform | None) -> tuple[Verification, Window]:
         """The result, and the cycles around the last sample that was compared."""
         graph, tally, segments = self.model.graph, _Tally(), self._segments()
-        golden, core, held = GoldenBackend(graph), Core(graph, self.mapping), {}
+        # A fast simulator compiles one core for every state. A slow one is spared the loading.
+        core = Core(graph, self.mapping, None if self.simulator.fast else segments[0].state)
+        golden, held = GoldenBackend(graph), self._built_in(core)
         total = sum(len(part.samples) for segment in segments for part in segment.parts)
         with self.simulate(core, recording) as bench, progress.bar("verify", total) as bar:
             rtl = RtlBackend(core, bench, self.stall)
@@ -129,6 +131,14 @@ class Lockstep:
                 if tally.mismatch:
                     break
         return self._result(tally), tally.window
+
+    def _built_in(self, core: Core) -> State:
+        """The weights that a slow simulator starts with, and that need not be written."""
+        return {
+            f"{layer.name}.weights": core.state[f"{layer.name}.weights"]
+            for layer, datapath in zip(core.graph.layers, self.mapping.layers, strict=True)
+            if not self.simulator.fast and (self.simulator.fills_spram or not datapath.spram)
+        }
 
     def _segments(self) -> list[Segment]:
         """The last one ends with the labelling of the neurons, if they need it."""
@@ -213,11 +223,11 @@ class Lockstep:
 
 
 def _catch_up(rtl: RtlBackend, held: State, state: State) -> None:
-    """Load `state` into gateware that holds `held`, or nothing yet, by the fewest writes."""
-    if not held:
-        return rtl.load(state)
+    """Load `state`, without the words that the gateware is known to hold already."""
     for name, values in state.items():
-        if (differs := values != held[name]).any():
+        if name not in held:
+            rtl.load({name: values})
+        elif (differs := values != held[name]).any():
             rtl.write(name, differs, values)
 
 

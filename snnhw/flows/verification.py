@@ -44,7 +44,8 @@ def verify(
     With `learn`, training images are presented in the first epoch's order, and both sides learn;
     then they label their neurons, if they must, by a tenth as many. Unless `images` is given, the
     run also goes to later states of training, until every path of every learning rule has run.
-    Without `learn`, test images are; a description is trained first, as zero weights would prove little.
+    Without `learn`, test images are presented. A description is then trained first, because zero
+    weights would prove little.
     A retina without layers is shown what `load_scenes` makes of `data`.
     `stall` is the chance that each stream pauses in a cycle.
     """

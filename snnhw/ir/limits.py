@@ -25,5 +25,6 @@ def _check(graph: Graph, size: int, limit: int, unit: str, subject: str) -> None
         layer = max(graph.layers, key=lambda layer: layer.synapses)
         raise InputError(
             f"the network has {size:,} {unit}, and the limit for {subject} is {limit:,}; use fewer "
-            f"neurons or inputs in layers[{layer.number}], which has {layer.size:,} x {layer.inputs:,}"
+            f"neurons or inputs in layers[{layer.number}], "
+            f"which has {layer.size:,} x {layer.inputs:,}"
         )

@@ -17,6 +17,7 @@ class Simulator:
     # that learning touched are read back.
     fast: bool
     uses_cocotb: bool = False
+    fills_spram: bool = False  # Unlike on the chip, SPRAM starts with the core's weights.
     family: str | None = None  # If it simulates only one family's cells.
 
     def check_board(self, board: Board) -> None:
@@ -32,7 +33,7 @@ class Simulator:
 
 SIMULATORS = {
     "cxxrtl": Simulator("cxxrtl:CxxrtlBench", fast=True),
-    "amaranth": Simulator("pysim:AmaranthBench", fast=False),
+    "amaranth": Simulator("pysim:AmaranthBench", fast=False, fills_spram=True),
     "icarus": Simulator("icarus:IcarusBench", fast=False, uses_cocotb=True),
     "verilator": Simulator("verilator:VerilatorBench", fast=False, uses_cocotb=True),
     "netlist": Simulator("netlist:NetlistBench", fast=False, uses_cocotb=True, family="ice40"),

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import snnhw
 from snnhw.ir.rules.rule import Outcome
-from tests.strategies import networks
+from tests.strategies import networks, spread_examples
 from tests.support import fresh_model, lockstep, noisy_images, small_network, verify_and_estimate
 
 
@@ -37,7 +36,11 @@ def test_one_lane_lanes_that_leave_a_rest_and_one_per_neuron(lanes):
 
 def test_the_most_lanes():
     network = small_network(3, 3, neurons=70, classes=2)
-    assert check(network, 300, lanes=64, sim="cxxrtl").weights_changed
+    model = fresh_model(network, np.random.RandomState(0).randint(-20, 60, (70, 9)))
+    model.state["layer0.unused"][:] = 62, 63  # The last lanes of a word, and then the next word.
+    result = lockstep(model, *noisy_images(network, 20), lanes=64)
+    assert result.mismatch is None
+    assert all(path.count >= 5 for path in result.paths)
 
 
 @pytest.mark.parametrize("bits", range(4, 13))
@@ -119,9 +122,12 @@ def test_random_stalls_on_every_stream(stall):
     assert stalled.cycles_per_image > smooth.cycles_per_image
 
 
-@settings(max_examples=25)
-@given(networks(), st.integers(1, 9), st.booleans(), st.sampled_from([0, 0.5]))
-def test_random_descriptions(network, lanes, spram, stall):
+DESCRIPTIONS = st.tuples(networks(), st.integers(1, 9), st.booleans(), st.sampled_from([0, 0.5]))
+
+
+@pytest.mark.parametrize("number", range(14))
+def test_random_descriptions(number):
+    network, lanes, spram, stall = spread_examples(DESCRIPTIONS, 14)[number]
     check(network, 16, lanes=min(lanes, network.layers[-1].neurons), spram=spram, stall=stall)
 
 

@@ -4,7 +4,6 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import snnhw
@@ -13,7 +12,7 @@ from snnhw.ir.graph import lower
 from snnhw.ir.schedule import labelling
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.pysim import AmaranthBench
-from tests.strategies import layered_networks
+from tests.strategies import layered_networks, spread_examples
 from tests.support import (
     core_for,
     excitable_model,
@@ -54,9 +53,12 @@ def golden_trace(model, images, labels):
         return golden.trace(images, labels), golden.read_state()
 
 
-@settings(max_examples=25)
-@given(layered_networks(), st.integers(1, 3), st.booleans(), st.sampled_from([0, 0.5]))
-def test_random_mixes_of_all_options(network, lanes, spram, stall):
+MIXES = st.tuples(layered_networks(), st.integers(1, 3), st.booleans(), st.sampled_from([0, 0.5]))
+
+
+@pytest.mark.parametrize("number", range(14))
+def test_random_mixes_of_all_options(number):
+    network, lanes, spram, stall = spread_examples(MIXES, 14)[number]
     model, data = excitable_model(network), noisy_images(network, 4)
     result = lockstep(model, *data, lanes=lanes, spram=spram, stall=stall)
     assert (result.mismatch, result.images) == (None, 4)
@@ -64,7 +66,9 @@ def test_random_mixes_of_all_options(network, lanes, spram, stall):
 
 def test_a_lone_image_has_its_own_cycles_and_not_those_of_labelling():
     model, (images, labels) = fresh_model(EVERYTHING), noisy_images(EVERYTHING, 1)
-    learning, classifying = (lockstep(model, images, it, sim="cxxrtl") for it in (labels, None))
+    learning, classifying = (
+        lockstep(model, images, shown, sim="cxxrtl") for shown in (labels, None)
+    )
     assert learning.labelling_images == 1
     assert learning.cycles_per_image > 1.5 * classifying.cycles_per_image
 
@@ -153,7 +157,10 @@ def test_every_register_starts_as_described_and_reads_back():
     with simulated(EVERYTHING) as rtl:
         np.testing.assert_equal(rtl.read_state(), fresh_model(EVERYTHING).state)
         registers = lower(EVERYTHING).registers.items()
-        state = {name: random.randint(it.low, it.high + 1, it.shape) for name, it in registers}
+        state = {
+            name: random.randint(register.low, register.high + 1, register.shape)
+            for name, register in registers
+        }
         rtl.load(state)
         np.testing.assert_equal(rtl.read_state(), state)
 

@@ -52,10 +52,10 @@ def test_a_slow_simulator_finds_a_fault_in_an_update_that_the_first_images_miss(
     assert ": weight " in capsys.readouterr().out
 
 
-def test_a_trained_model_imprints_too_and_few_images_are_shown_again():
+def test_a_model_without_unused_neurons_imprints_too_and_few_images_are_shown_again():
     data = dataset(NETWORK, 6)
-    model = snnhw.train(NETWORK, data).model
-    assert model.state["layer0.unused"].min() >= 21
+    model = fresh_model(NETWORK)
+    model.state["layer0.unused"][:] = 21
     result = snnhw.verify(model, data, sim="amaranth", learn=True)
     assert result.mismatch is None
     assert all(counts(result).values())

@@ -83,7 +83,7 @@ def lint(*sources):
 
 def test_all_of_rtl_out_passes_lint():
     sources = sorted(ROOT.glob("rtl_out/**/*.v"))
-    assert {it.parent.name for it in sources} >= set(PRESETS)
+    assert {source.parent.name for source in sources} >= set(PRESETS)
     for source in sources:
         done = lint(source)
         assert done.returncode == 0, done.stderr
