@@ -56,9 +56,9 @@ def golden_trace(model, images, labels):
 MIXES = st.tuples(layered_networks(), st.integers(1, 3), st.booleans(), st.sampled_from([0, 0.5]))
 
 
-@pytest.mark.parametrize("number", range(14))
+@pytest.mark.parametrize("number", range(18))
 def test_random_mixes_of_all_options(number):
-    network, lanes, spram, stall = spread_examples(MIXES, 14)[number]
+    network, lanes, spram, stall = spread_examples(MIXES, 18)[number]
     model, data = excitable_model(network), noisy_images(network, 4)
     result = lockstep(model, *data, lanes=lanes, spram=spram, stall=stall)
     assert (result.mismatch, result.images) == (None, 4)
