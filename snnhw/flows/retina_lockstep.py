@@ -1,4 +1,4 @@
-"""Lockstep for a retina without layers."""
+"""Running a retina without layers beside its golden model."""
 
 from statistics import fmean
 

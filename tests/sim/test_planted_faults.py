@@ -10,9 +10,9 @@ from snnhw.cli.main import main
 from snnhw.hdl.encode.image.jitter import Jitter
 from snnhw.hdl.layer import Layer
 from snnhw.hdl.learn.reward import Reward
-from snnhw.hdl.neuron.firing import Firing
 from snnhw.hdl.neuron.inhibition import WinnerTakesAll
 from snnhw.hdl.neuron.lanes import Lanes
+from snnhw.hdl.readout.readout import Readout
 from snnhw.hdl.synapse.synapses import Synapses
 from tests.support import (
     fresh_model,
@@ -29,7 +29,7 @@ NO_LEAK = Lanes, "elaborate", "op[scale].leak", "0"
 FAULTS = {
     "the next input spike": (Jitter, "elaborate", "word[0] - word[1]", "word[1] - word[0]"),
     "the potential": NO_LEAK,
-    "the result's label": (Firing, "elaborate", "eq(winner.label)", "eq(0)"),
+    "the result's label": (Readout, "elaborate", "eq(ranking.winner.label)", "eq(0)"),
     "the result's neuron": (WinnerTakesAll, "elaborate", "~self.found |", "1 |"),
     "weight": (Reward, "elaborate", "eq(-change)", "eq(change)"),
     "read back": (Synapses, "_arbitrate", "self.edited.p.weight", "abs(self.edited.p.weight)"),
@@ -45,7 +45,7 @@ def test_each_kind_of_difference_is_found_and_named(monkeypatch, quantity):
     assert result.mismatch.golden != result.mismatch.rtl
 
 
-@pytest.mark.parametrize("condition", ["learned", "self.result.ready"])
+@pytest.mark.parametrize("condition", ["synapses.idle & adapted", "self.finished.ready"])
 def test_a_core_that_hangs_or_repeats_its_result_for_ever_is_a_mismatch(monkeypatch, condition):
     plant(monkeypatch, Layer, "elaborate", f"m.If({condition})", "m.If(0)")
     result = lockstep(fresh_model(NETWORK), *noisy_images(NETWORK, 3))
