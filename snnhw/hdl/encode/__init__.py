@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from snnhw.hdl.encode.encoder import Encoder
 from snnhw.hdl.encode.image.encoder import ImageEncoder
+from snnhw.hdl.encode.readings import ReadingEncoder
 from snnhw.hdl.encode.retina import RankEncoder
 from snnhw.ir.arrays import State
 from snnhw.ir.graph import Graph
@@ -11,5 +12,6 @@ from snnhw.ir.mapping import Datapath
 
 ENCODERS: dict[str, Callable[[Graph, Datapath, State], Encoder]] = {
     "filter": ImageEncoder,
+    "levels": ReadingEncoder,
     "retina": RankEncoder,
 }

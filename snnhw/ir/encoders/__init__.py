@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from snnhw.ir.encoders import filter, retina
+from snnhw.ir.encoders import features, filter, retina, signal
 from snnhw.ir.encoders.encoder import Encoder
 
 # By the `rule` of [encoder]: a function of that table and of the graph's input.
 ENCODERS: dict[str, Callable[[Any, Any], Encoder]] = {
+    "features": features.lower,
     "filter": filter.lower,
     "retina": retina.lower,
+    "signal": signal.lower,
 }

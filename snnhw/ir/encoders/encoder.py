@@ -13,7 +13,7 @@ from snnhw.ir.train import Train
 class Encoder(ABC):
     """Turns a raw sample into a spike train."""
 
-    name: ClassVar[str]  # The `rule` of its table in a description.
+    name: ClassVar[str]  # By which the models and the gateware find their code for it.
 
     @property
     @abstractmethod

@@ -6,11 +6,13 @@ from typing import Any
 
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.encoders.filter import TimeCoder
+from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
 from snnhw.model.floating import retina
 from snnhw.model.floating.encoders import filter
 
 ENCODERS: dict[str, Callable[[Any], Encoder]] = {
     "filter": partial(TimeCoder, firing_times=filter.firing_times),
+    "levels": LevelCoder,
     "retina": partial(RankCoder, respond=retina.responses, sort=retina.rank),
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.encoders.filter import TimeCoder
+from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
 from snnhw.model.golden import retina
 from snnhw.model.golden.encoders import filter
@@ -14,5 +15,6 @@ golden_retina = partial(RankCoder, respond=retina.responses, sort=retina.rank)
 
 ENCODERS: dict[str, Callable[[Any], Encoder]] = {
     "filter": partial(TimeCoder, firing_times=filter.firing_times),
+    "levels": LevelCoder,
     "retina": golden_retina,
 }

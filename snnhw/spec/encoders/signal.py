@@ -1,0 +1,70 @@
+"""The keys of the encoder for windows of a sampled signal."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from snnhw.spec.encoders.encoder import EncoderKeys
+from snnhw.spec.kinds import InputKind
+from snnhw.spec.schema import Allowed, DescriptionError, key, whole
+
+MAX_LAG = 1024
+
+
+def _lags(shortest: int) -> Allowed:
+    lag = whole(shortest, MAX_LAG)
+    return Allowed(
+        f"a list of up to 8 whole numbers from {shortest} to {MAX_LAG}",
+        lambda lags: isinstance(lags, tuple) and len(lags) <= 8 and all(map(lag.accepts, lags)),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signal(EncoderKeys):
+    """Each reading fires one cell in each of its taps, by its level and by how it has changed."""
+
+    rule: ClassVar[str] = "signal"
+    kind = InputKind.SIGNAL
+
+    lags: tuple[int, ...] = key(
+        (0,),
+        _lags(0),
+        "A tap for the change over each of these numbers of samples. 0 is the reading itself. "
+        "Every lag is cut to a quarter of the window.",
+    )
+    levels: int = key(8, whole(3, 32), "The cells of such a tap, which fire equally often.")
+    pair_lags: tuple[int, ...] = key(
+        (2, 8, 16),
+        _lags(1),
+        "A tap that pairs the change over each of these lags with the change before it.",
+    )
+    partners: int = key(
+        2,
+        whole(0, 8),
+        "Taps that pair a channel's change with that of each of so many channels before it.",
+    )
+    partner_lag: int = key(8, whole(1, MAX_LAG), "The lag of those changes.")
+    pair_levels: int = key(
+        5, whole(3, 16), "The levels of each change in a pair. A pair has the square in cells."
+    )
+    bins: int = key(
+        1,
+        whole(1, 256),
+        "The window is cut into this many stretches of time, each with its own cells. "
+        "1 suits activity that may start anywhere, and many suit shapes that are aligned.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.lags and not self.pair_lags:
+            raise DescriptionError("lags", "must not be empty if pair_lags is")
+
+    def smaller(self) -> Self | None:
+        if self.bins > 1:
+            return replace(self, bins=self.bins // 2)
+        if self.pair_levels > 3:
+            return replace(self, pair_levels=self.pair_levels - 1)
+        if self.partners:
+            return replace(self, partners=self.partners - 1)
+        if self.pair_lags and len(self.lags + self.pair_lags) > 1:
+            return replace(self, pair_lags=tuple(sorted(self.pair_lags)[:-1]))
+        return None
