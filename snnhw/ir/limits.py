@@ -7,7 +7,7 @@ from snnhw.ir.graph import Graph
 from snnhw.spec.errors import InputError
 
 MAX_WEIGHTS = 2**26  # That is 4,096 neurons on 128x128 inputs.
-MAX_GATEWARE_BITS = 2**25  # About nine times the block RAM of the largest ECP5.
+MAX_GATEWARE_BITS = 2**24  # Over four times the block RAM of the largest ECP5.
 
 
 def check_software_size(graph: Graph) -> None:

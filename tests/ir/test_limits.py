@@ -14,7 +14,7 @@ SPLIT = snnhw.Split(noisy_images(WIDE, 6)[0], np.arange(6) % 3)
 
 
 def test_gateware_past_its_limit_is_refused():
-    message = "39,321,600 bits of weights, and the limit .* is 33,554,432.* 300 x 16,384"
+    message = "39,321,600 bits of weights, and the limit .* is 16,777,216.* 300 x 16,384"
     with pytest.raises(snnhw.InputError, match=message):
         snnhw.verify(WIDE, snnhw.Dataset(SPLIT, SPLIT))
     with pytest.raises(snnhw.InputError, match=message):
