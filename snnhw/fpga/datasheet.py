@@ -19,6 +19,8 @@ STREAMS = {
     "A label that is no class turns learning off for that image.",
     "sample": "The values of each sample in order. `last` ends it, and `learn` and `label` count "
     "with that value. A label that is no class turns learning off for that sample.",
+    "reading": "The endless signal: every channel of a sample in order, then the next sample. "
+    "`learn` and `label` count with the last reading of a window.",
     "result": "One for each sample, in order, after any learning. `fired` is 0 if no neuron "
     "crossed the threshold. `learned` is 0 for nothing, 1 for an update and 2 for an imprint. "
     "`lead` is how far the winner is ahead of any other class, and `unsure` says if too little.",
@@ -55,6 +57,7 @@ def datasheet(
     state: State,
     classes: Sequence[str],
     preparation: Preparation | None,
+    hop: int | None = None,
 ) -> str:
     if not isinstance(core, Core):
         return _retina_datasheet(core.graph, ports)
@@ -80,7 +83,7 @@ The core takes {shape.spell(core.graph.input.kind)}. \
 `network.toml` is the whole description.
 
 {table(("Layer", "Inputs", "Neurons", "Lanes", "Bits per weight"), layers)}
-{_classes(classes)}{_images(preparation)}
+{_classes(classes)}{_images(preparation)}{_windows(shape.height, hop)}
 {_ports(ports, STREAMS)}
 
 ## Registers
@@ -111,6 +114,22 @@ def _images(preparation: Preparation | None) -> str:
     return (
         f"\n## Images\n\nThe network learned from grey images, {preparation}. The core does none "
         "of this,\nso its pixels must come that way. `snnhw.prepare_images` makes them.\n"
+    )
+
+
+def _windows(samples: int, hop: int | None) -> str:
+    """Nothing, unless the core runs on an endless stream."""
+    if hop is None:
+        return ""
+    access = (
+        "A window is kept until it is whole, so an access never waits for more readings."
+        if hop < samples
+        else "Readings go straight to the encoder, so an access waits for the end of a window."
+    )
+    return (
+        f"\n## The stream\n\nThe first result comes after {samples:,} samples, and then one after "
+        f"every {hop:,}, each for the\nlatest {samples:,}. `rst` starts the count again, with the "
+        f"first channel.\n{access}\n"
     )
 
 

@@ -12,11 +12,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_shared(parser, "net", "--data", "--board", "--lanes")
     options.add_out_folder(parser)
     parser.add_argument("--name", default="snnhw_core", help="of the module; snnhw_core by default")
+    parser.add_argument(
+        "--stream", action="store_true", help="take an endless signal, and answer every hop samples"
+    )
 
 
 def run(args: Namespace) -> Outcome:
     done = snnhw.export(
-        args.net, args.out, data=args.data, board=args.board, lanes=args.lanes, name=args.name
+        args.net,
+        args.out,
+        data=args.data,
+        board=args.board,
+        lanes=args.lanes,
+        name=args.name,
+        stream=args.stream,
     )
     paths = asdict(done)
     return Outcome(paths, [(name.capitalize(), path) for name, path in paths.items() if path])
