@@ -159,7 +159,7 @@ class AudioInput(RaggedInput):
     """A clip of sound, in one channel."""
 
     kind = InputKind.AUDIO
-    seconds: ClassVar[int] = 4  # The longest.
+    seconds: ClassVar[int] = 10  # The longest.
 
     rate: int
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from snnhw.hdl.encode.audio.encoder import ClipEncoder
 from snnhw.hdl.encode.encoder import Encoder
 from snnhw.hdl.encode.image.encoder import ImageEncoder
 from snnhw.hdl.encode.readings import ReadingEncoder
@@ -14,4 +15,5 @@ ENCODERS: dict[str, Callable[[Graph, Datapath, State], Encoder]] = {
     "filter": ImageEncoder,
     "levels": ReadingEncoder,
     "retina": RankEncoder,
+    "audio": ClipEncoder,
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from snnhw.ir.encoders import features, filter, retina, signal
+from snnhw.ir.encoders import audio, features, filter, retina, signal
 from snnhw.ir.encoders.encoder import Encoder
 
 # By the `rule` of [encoder]: a function of that table and of the graph's input.
@@ -12,4 +12,5 @@ ENCODERS: dict[str, Callable[[Any, Any], Encoder]] = {
     "filter": filter.lower,
     "retina": retina.lower,
     "signal": signal.lower,
+    "audio": audio.lower,
 }

@@ -10,9 +10,11 @@ from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
 from snnhw.model.floating import retina
 from snnhw.model.floating.encoders import filter
+from snnhw.model.floating.encoders.audio import FloatAudioCoder
 
 ENCODERS: dict[str, Callable[[Any], Encoder]] = {
     "filter": partial(TimeCoder, firing_times=filter.firing_times),
     "levels": LevelCoder,
     "retina": partial(RankCoder, respond=retina.responses, sort=retina.rank),
+    "audio": FloatAudioCoder,
 }

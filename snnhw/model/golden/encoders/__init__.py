@@ -10,6 +10,7 @@ from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
 from snnhw.model.golden import retina
 from snnhw.model.golden.encoders import filter
+from snnhw.model.golden.encoders.audio import GoldenAudioCoder
 
 golden_retina = partial(RankCoder, respond=retina.responses, sort=retina.rank)
 
@@ -17,4 +18,5 @@ ENCODERS: dict[str, Callable[[Any], Encoder]] = {
     "filter": partial(TimeCoder, firing_times=filter.firing_times),
     "levels": LevelCoder,
     "retina": golden_retina,
+    "audio": GoldenAudioCoder,
 }

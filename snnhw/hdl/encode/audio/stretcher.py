@@ -1,0 +1,162 @@
+"""From any number of frames to a fixed number of rows."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from snnhw.hdl.encode.audio.frame_store import FrameStore
+from snnhw.hdl.encode.audio.spectrogram import LOG_ENERGY
+from snnhw.hdl.lib.pipeline import register
+from snnhw.ir.encoders.audio import LOG_BITS, AudioEncoder
+
+VALUE_CYCLES = 6  # For a value of a row that takes one frame.
+
+
+class Stretcher(wiring.Component):
+    """Stores a clip's frames, trims its quiet ends, and shares out the rows among the rest.
+
+    A frame's weight is its height above the trimming level, plus a constant. Every row stands for
+    the same share of the total weight, and has the highest values of the frames in that share.
+
+    Members
+    -------
+    i : the frames, of which the last channel is the loudest band
+    o : the rows, with the clip's peak taken from all channels but the last
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, encoder: AudioEncoder, longest: int) -> None:
+        """The longest clip has `longest` samples. A longer one still gives rows, but wrong ones."""
+        self.encoder = encoder
+        self.halvings = ((longest - 1) // (encoder.frame * encoder.stored_frames)).bit_length()
+        self.store = FrameStore(encoder.stored_frames, encoder.coder.channels)
+        self.peak, self.channel = Signal(LOG_BITS), Signal(range(encoder.coder.channels))
+        self.last_channel = self.channel == len(encoder.bands)
+        self.next_channel = self.channel.eq(Mux(self.last_channel, 0, self.channel + 1))
+        value = data.StructLayout({"value": signed(encoder.coder.bits), "last": 1})
+        super().__init__({"i": In(stream.Signature(LOG_ENERGY)), "o": Out(stream.Signature(value))})
+
+    def cycles(self) -> int:
+        """From a clip's last frame to its last row."""
+        return self.encoder.coder.values * VALUE_CYCLES
+
+    def elaborate(self, platform: Any) -> Module:
+        m, encoder = Module(), self.encoder
+        m.submodules.store = store = self.store
+        m.d.comb += [store.first.eq(store.target), store.last.eq(store.target)]
+        m.d.comb += store.channel.eq(self.channel)
+        trimming_level = register(m, self.peak - encoder.trim, "trimming_level")
+        floor = register(m, self.peak - encoder.depth, "floor")
+        with m.FSM():
+            self._record(m)
+            self._stretch(m, trimming_level, floor)
+        return m
+
+    def _record(self, m: Module) -> None:
+        """The states in which frames arrive. They end in WEIGH, with the last frame as target."""
+        store, frame = self.store, self.store.target
+        # A stored frame takes in `merges` arriving ones after its first, and has had `merged`.
+        merges, merged = Signal(max(self.halvings, 1)), Signal(max(self.halvings, 1))
+        with m.State("RECORD"):
+            m.d.comb += [store.request.eq(self.i.valid), self.i.ready.eq(store.done)]
+            m.d.comb += [store.floor.eq(self.i.p.value), store.blank.eq(merged == 0)]
+            m.d.comb += store.write.eq(1)
+            with m.If(self.i.valid & (self.i.p.value > self.peak)):
+                m.d.sync += self.peak.eq(self.i.p.value)
+            with m.If(store.done):
+                m.d.sync += self.next_channel
+            with m.If(store.done & self.last_channel):
+                m.next = "NEXT_FRAME"
+                with m.If(self.i.p.last):
+                    m.d.sync += [merges.eq(0), merged.eq(0)]
+                    m.next = "WEIGH"
+        with m.State("NEXT_FRAME"):
+            m.d.sync += merged.eq(merged + 1)
+            m.next = "RECORD"
+            with m.If(merged == merges):
+                m.d.sync += [merged.eq(0), frame.eq(frame + 1)]
+                with m.If(frame.all()):
+                    m.d.sync += merges.eq(Cat(1, merges))
+                    m.next = "HALVE"
+        with m.State("HALVE"):
+            m.d.comb += [store.request.eq(1), store.write.eq(1)]
+            m.d.comb += [store.first.eq(Cat(0, frame)), store.last.eq(Cat(1, frame))]
+            with m.If(store.done):
+                m.d.sync += self.next_channel
+            with m.If(store.done & self.last_channel):
+                m.d.sync += frame.eq(frame + 1)
+                with m.If(frame[:-1].all()):
+                    m.next = "RECORD"
+
+    def _stretch(self, m: Module, trimming_level: Value, floor: Value) -> None:
+        """The states that go back through the frames to sum the weights, and then send the rows."""
+        encoder, store, frame = self.encoder, self.store, self.store.target
+        rows, heaviest = encoder.coder.rows, encoder.trim + encoder.pause
+        height = Signal(range(2**LOG_BITS + encoder.trim), reset_less=True)
+        weight = Signal(range(2**LOG_BITS + heaviest), reset_less=True)
+        total = Signal(range(encoder.stored_frames * heaviest + 1))
+        running = Signal.like(total)
+        # `rows` times the weights up to `frame`, less `total` for each row so far, less 1.
+        credit = Signal(range(-(2 ** len(total)) - 1, rows << len(weight)), reset_less=True)
+        first, last = Signal.like(frame), Signal.like(frame)
+        row, sending, loud = Signal(range(rows)), Signal(), Signal(reset_less=True)
+
+        with m.State("WEIGH"):
+            m.d.comb += [store.request.eq(1), store.channel.eq(len(encoder.bands))]
+            m.d.comb += store.floor.eq(trimming_level)
+            m.d.sync += height.eq(store.highest - trimming_level)
+            with m.If(store.done):
+                m.next = "ADD_PAUSE"
+        with m.State("ADD_PAUSE"):
+            m.d.sync += [weight.eq(height + encoder.pause), loud.eq(height.any())]
+            m.next = "SUM"
+            with m.If(sending):
+                m.next = "EARN"
+        with m.State("SUM"):
+            with m.If(loud | running.any()):
+                m.d.sync += running.eq(running + weight)
+            m.next = "KEEP"
+        with m.State("KEEP"):
+            with m.If(loud):
+                m.d.sync += [total.eq(running), first.eq(frame)]
+            m.d.sync += frame.eq(frame - 1)
+            m.next = "WEIGH"
+            with m.If(frame == 0):
+                m.next = "REWIND"
+        with m.State("REWIND"):
+            m.d.sync += [frame.eq(first), last.eq(first), credit.eq(-1 - total), sending.eq(1)]
+            m.next = "WEIGH"
+        with m.State("EARN"):
+            m.d.sync += credit.eq(credit + weight.shift_left(len(row)))
+            m.next = "CHECK"
+        with m.State("CHECK"):
+            # The last row weighs one frame too many. Whatever is stored there ends the search.
+            m.next = "POOL"
+            with m.If(credit < 0):
+                m.d.sync += [last.eq(frame), frame.eq(frame + 1)]
+                m.next = "WEIGH"
+        with m.State("POOL"):
+            m.d.comb += [store.request.eq(1), store.floor.eq(floor)]
+            m.d.comb += [store.first.eq(first), store.last.eq(last)]
+            m.d.sync += self.o.p.value.eq(store.highest - Mux(self.last_channel, 0, self.peak))
+            m.d.sync += self.o.p.last.eq(self.last_channel & row.all())
+            with m.If(store.done):
+                m.next = "SEND"
+        with m.State("SEND"):
+            m.d.comb += self.o.valid.eq(1)
+            with m.If(self.o.ready):
+                m.d.sync += self.next_channel
+                m.next = "POOL"
+                with m.If(self.last_channel):
+                    m.next = "NEXT_ROW"
+        with m.State("NEXT_ROW"):
+            m.d.sync += [first.eq(frame), last.eq(frame), credit.eq(credit - total)]
+            m.d.sync += row.eq(row + 1)
+            m.next = "CHECK"
+            with m.If(self.o.p.last):
+                m.d.sync += [frame.eq(0), self.peak.eq(0), running.eq(0), sending.eq(0)]
+                m.next = "RECORD"
