@@ -24,8 +24,8 @@ SHARED: dict[str, dict[str, Any]] = {
     "net": {"metavar": "NET", "help": f"a model file, {CONFIG}"},
     "--data": {
         "default": "sample",
-        "help": "a folder with a folder of pictures for each class, a CSV or .npz file, a folder "
-        "of IDX files, mnist (downloaded once) or sample (embedded, the default)",
+        "help": "a folder for each class with pictures, CSV, WAV or event files; CSV, .npz or IDX "
+        "files; mnist (downloaded once); or sample (the default: digits, or synthetic sensor data)",
     },
     "--backend": {"default": "golden", "help": "golden (the default), float, rtl or board"},
     "--port": {"metavar": "P", "help": "a board's serial port, such as /dev/ttyUSB1 or COM4"},
@@ -45,7 +45,7 @@ SHARED: dict[str, dict[str, Any]] = {
     },
     "--seed": {"type": int, "metavar": "N", "help": "instead of the description's seed"},
     "--epochs": {"type": int, "metavar": "N", "help": "instead of the description's epochs"},
-    "--images": {"type": int, "metavar": "N", "help": "only the first N images"},
+    "--images": {"type": int, "metavar": "N", "help": "only the first N samples"},
     "--lanes": {
         "type": lanes,
         "metavar": "N[,N...]",
@@ -62,8 +62,8 @@ def add_shared(parser: ArgumentParser, *names: str) -> None:
         parser.add_argument(name, **SHARED[name])
 
 
-def add_optional_config(parser: ArgumentParser, default: str) -> None:
-    text = f"{CONFIG}; {default} by default"
+def add_optional_config(parser: ArgumentParser, default: str | None) -> None:
+    text = f"{CONFIG}; {default or 'the one for the kind of data'} by default"
     parser.add_argument("config", metavar="CONFIG", nargs="?", default=default, help=text)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from snnhw.data.dataset import Dataset, Split
+from snnhw.data.images.arrays import shaped_images
 from snnhw.spec.errors import InputError
 
 T = TypeVar("T")
@@ -35,7 +36,10 @@ class Found:
     def upright(self) -> "Found":
         if not self.transposed:
             return self
-        train, *test = (replace(split, images=split.images.swapaxes(1, 2)) for split in self.splits)
+        train, *test = (
+            replace(split, images=shaped_images(split.images).swapaxes(1, 2))
+            for split in self.splits
+        )
         return Found(train, test[0] if test else None)
 
 
@@ -86,5 +90,5 @@ def choose_splits(parts: dict[str, T], read: Callable[[T], Split | None]) -> Fou
         raise InputError("it has test and validation splits, but none for training")
     splits = (read(parts[name]) for name in SPLIT_WORDS if name in parts)
     if (train := next(splits)) is None:
-        raise InputError("its training images have no labels")
+        raise InputError("its training samples have no labels")
     return Found(train, next(filter(None, splits), None))

@@ -16,17 +16,17 @@ def is_one_hot(labels: np.ndarray) -> bool:
 
 
 def shaped_labels(given: ArrayLike) -> np.ndarray:
-    """One label for each image, as bytes if they can be."""
+    """One label for each sample, as bytes if they can be."""
     try:
         labels = np.asarray(given)
     except ValueError:
-        raise InputError("labels must be one for each image, and some images have more") from None
+        raise InputError("labels must be one for each sample, and some samples have more") from None
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim == 2 and is_one_hot(labels):
         labels = labels.argmax(axis=1)
     if labels.ndim != 1:
-        raise InputError(f"labels must be one for each image, or one-hot, not {labels.shape}")
+        raise InputError(f"labels must be one for each sample, or one-hot, not {labels.shape}")
     if labels.dtype.kind in "iu" and labels.size and labels.min() >= 0 and labels.max() <= 255:
         return labels.astype(np.uint8)
     return labels

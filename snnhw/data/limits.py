@@ -4,15 +4,15 @@ from snnhw.spec.errors import InputError
 from snnhw.spec.input import MAX_CLASSES
 
 MAX_IMAGES = 2_000_000
-MAX_BYTES = 2**31  # Of one split's grey pixels.
+MAX_BYTES = 2**31  # Of one split, as the chip takes it.
 MAX_SOURCE_BYTES = 2**32  # Of a CSV file, or of an unpacked array.
 
 
-def check_amount(images: int, pixels: int = 0) -> None:
-    if images > MAX_IMAGES:
-        raise InputError(f"there are {images:,} images or more; the limit is {MAX_IMAGES:,}")
-    if images * pixels > MAX_BYTES:
-        raise InputError(f"{images:,} images of {pixels:,} pixels are past the limit of 2 GiB")
+def check_amount(samples: int, bytes_each: int = 0) -> None:
+    if samples > MAX_IMAGES:
+        raise InputError(f"there are {samples:,} samples or more; the limit is {MAX_IMAGES:,}")
+    if samples * bytes_each > MAX_BYTES:
+        raise InputError(f"{samples:,} samples of {bytes_each:,} bytes are past the limit of 2 GiB")
 
 
 def check_source(name: str, size: int) -> None:

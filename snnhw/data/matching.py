@@ -1,4 +1,4 @@
-"""Data for a model that is trained already: its classes by name, and its preparation."""
+"""Pictures for a model that is trained already: its classes by name, and its preparation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,12 +8,12 @@ import numpy as np
 
 from snnhw.data.dataset import Dataset, Split, held_out
 from snnhw.data.found import naming
-from snnhw.data.images.arrays import grey_bytes
+from snnhw.data.images.arrays import grey_bytes, shaped_images
 from snnhw.data.images.pictures import each
 from snnhw.data.images.preparing import continued, first_step
 from snnhw.data.labels import numbers_by_name
-from snnhw.data.sources import Data, find_data
-from snnhw.data.stratify import by_key, image_keys
+from snnhw.data.sources import Data, find_data, picture_source
+from snnhw.data.stratify import by_key, sample_keys
 from snnhw.spec.errors import InputError
 from snnhw.spec.preparation import Kind, Preparation
 
@@ -21,11 +21,13 @@ from snnhw.spec.preparation import Kind, Preparation
 def data_like(source: Data, classes: Sequence[str], plan: Preparation) -> Dataset:
     """Undivided data is all for testing, unless it is what the model's test split was made from."""
     fit = partial(first_step, plan=plan)
+    source = picture_source(source)
     if not isinstance(source, Dataset):
         found = find_data(source, (plan.sizes[0], fit))
         given = (found.upright() if plan.upright else found).splits
     elif source.preparation.kind is None:
-        given = [_named(split, source.classes) for split in _as_given(source)]
+        given = [named(split, source.classes) for split in source.given]
+        given = [replace(split, images=shaped_images(split.images)) for split in given]
     else:
         return _prepared_like(source, classes, plan)
 
@@ -43,17 +45,11 @@ def data_like(source: Data, classes: Sequence[str], plan: Preparation) -> Datase
 
 def renumbered(dataset: Dataset, classes: Sequence[str]) -> Dataset:
     """With the same names at other numbers."""
-    train, test = (_named(split, dataset.classes) for split in (dataset.train, dataset.test))
+    train, test = (named(split, dataset.classes) for split in (dataset.train, dataset.test))
     return replace(dataset, train=train, test=test, classes=classes)
 
 
-def _as_given(dataset: Dataset) -> list[Split]:
-    """A test split that was made is undone, because the model's own thresholds decide."""
-    train, test = dataset.train, dataset.test
-    return [test.followed_by(train)] if dataset.preparation.split_thresholds else [train, test]
-
-
-def _named(split: Split, classes: Sequence[str]) -> Split:
+def named(split: Split, classes: Sequence[str]) -> Split:
     return replace(split, labels=np.array(classes)[split.labels])
 
 
@@ -70,7 +66,7 @@ def _divided(
     split: Split, classes: Sequence[str], thresholds: dict[str, int]
 ) -> tuple[list[Split], dict[str, int]]:
     """Divided as for training, so that no image changes sides when others are added or removed."""
-    keys = image_keys(split.images if thresholds else [])
+    keys = sample_keys(split.images if thresholds else [])
     if not np.isin(keys, list(thresholds.values())).any():
         return [split, split], {}
     held = held_out(split, classes, thresholds)

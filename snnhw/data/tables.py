@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -48,6 +48,8 @@ class Table:
     header: Cells | None
     first_rows: list[Row]  # To judge the columns by.
     rows: Iterator[Row]  # All of them, from the first. Each has a cell for every column.
+    encoding: str
+    separator: str
 
     def column(self, number: int) -> Cells:
         """Its cells in the first rows."""
@@ -69,7 +71,8 @@ def is_table(name: str) -> bool:
 
 
 @contextmanager
-def open_table(path: Path) -> Iterator[Table]:
+def open_table(path: Path, sparse: bool = False) -> Iterator[Table]:
+    """In a `sparse` table, any number of cells at the end of a row may be missing."""
     csv.field_size_limit(LONGEST_CELL)
     with unpacked(path) as file:
         file.seek(limits.MAX_SOURCE_BYTES)
@@ -79,7 +82,10 @@ def open_table(path: Path) -> Iterator[Table]:
         encoding = _encoding(file.read())
         file.seek(0)
         try:
-            yield _table(_rows(io.TextIOWrapper(file, encoding, newline="")))  # type: ignore
+            text = io.TextIOWrapper(file, encoding, newline="")  # type: ignore
+            start = list(islice(text, 4 * FIRST_ROWS))
+            separator = _separator(start)
+            yield Table(*_parts(_rows(chain(start, text), separator), sparse), encoding, separator)
         except (csv.Error, UnicodeError) as error:
             raise InputError(f"it is not a CSV table: {error}") from None
 
@@ -112,10 +118,9 @@ def _encoding(content: bytes) -> str:
     return "utf_8_sig" if encoding == "utf_8" else encoding
 
 
-def _rows(file: TextIO) -> Iterator[Row]:
+def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
     """Those that are not empty, without empty cells at their ends."""
-    start = list(islice(file, 4 * FIRST_ROWS))
-    reader = csv.reader(chain(start, file), delimiter=_separator(start), skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
         while cells and not cells[-1].strip():
             cells.pop()
@@ -132,7 +137,8 @@ def _separator(lines: list[str]) -> str:
     return ","
 
 
-def _table(rows: Iterator[Row]) -> Table:
+def _parts(rows: Iterator[Row], sparse: bool) -> tuple[Cells | None, list[Row], Iterator[Row]]:
+    """The header, the first rows and all rows."""
     start = list(islice(rows, FIRST_ROWS))
     if not start:
         raise InputError("it has no rows")
@@ -145,10 +151,11 @@ def _table(rows: Iterator[Row]) -> Table:
     start = start[next(filled, 0) :]
     first = start[0].cells
     header = first if _is_header(first, start[-1].cells) else None
-    body = (_filled(row, len(first)) for row in chain(start, rows) if row.cells != header)
+    width = max(len(row.cells) for row in start) if sparse else len(first)
+    body = (_filled(row, width, sparse) for row in chain(start, rows) if row.cells != header)
     if not (first_rows := list(islice(body, FIRST_ROWS))):
         raise InputError("it has a header but no rows")
-    return Table(header, first_rows, chain(first_rows, body))
+    return header, first_rows, chain(first_rows, body)
 
 
 def _is_header(cells: Cells, later: Cells) -> bool:
@@ -172,9 +179,9 @@ def _is_alike(cell: str, later: str) -> bool:
     )
 
 
-def _filled(row: Row, width: int) -> Row:
+def _filled(row: Row, width: int, sparse: bool) -> Row:
     """One empty cell at the end is a missing value. More or fewer cells are a fault."""
-    if len(row.cells) not in (width, width - 1):
+    if not (1 if sparse else width - 1) <= len(row.cells) <= width:
         raise InputError(
             f"line {row.line} has {len(row.cells)} cells, and the first row has {width}"
         )

@@ -1,5 +1,7 @@
 """Turning what a user names into a network, a model and data that fit each other."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,9 +9,12 @@ import numpy as np
 
 from snnhw.data.dataset import Dataset, Split
 from snnhw.data.images.preparing import prepare_dataset
+from snnhw.data.kinds import array_files
 from snnhw.data.matching import data_like, renumbered
-from snnhw.data.sources import Data, load_data
+from snnhw.data.sensors.preparing import sensor_data, sensor_data_like, unscaled_plan
+from snnhw.data.sources import Data, as_keyword, data_path, load_pictures, possible_kinds
 from snnhw.flows import progress
+from snnhw.flows.tuning import tuned
 from snnhw.flows.validation import fitted_state
 from snnhw.ir.adaptation import adapted
 from snnhw.ir.graph import lower
@@ -20,11 +25,21 @@ from snnhw.model.file import Model, load_model
 from snnhw.spec.classes import numbered
 from snnhw.spec.description import PRESETS, load_network
 from snnhw.spec.errors import InputError
+from snnhw.spec.kinds import InputKind
 from snnhw.spec.network import Network
-from snnhw.spec.preparation import Kind, Preparation
+from snnhw.spec.preparation import Kind, Preparation, SensorPlan
 
 Config = str | Path | Network  # A preset's name, a TOML file, or a description.
 Net = Config | Model  # Or a model, or its file.
+
+PRESET_OF = {kind: str(kind) for kind in InputKind} | {InputKind.IMAGE: "edge"}
+CONTENTS = {
+    InputKind.IMAGE: "pictures",
+    InputKind.SIGNAL: "signals over time",
+    InputKind.FEATURES: "rows of features",
+    InputKind.AUDIO: "sound",
+    InputKind.EVENTS: "camera events",
+}
 
 
 def open_net(net: Net) -> Network | Model:
@@ -42,35 +57,61 @@ def network_and_data(config: Config, data: Data) -> tuple[Network, Dataset]:
     if isinstance(network, Model):
         raise InputError(f"{config} is a trained model; this needs a preset or a TOML description")
     network.check_classifies()
-    with progress.status("reading the data"):
-        dataset = load_data(data)
+    with progress.status("reading the data"), _naming_presets(network, data):
+        if network.kind == InputKind.IMAGE:
+            dataset = load_pictures(data)
+        else:
+            dataset = sensor_data(data, network.kind, network.input)
+    if network.kind != InputKind.IMAGE:
+        network = tuned(network, dataset)
+        return network, _with_room(dataset, network.shape.classes)
+    with progress.status("preparing the pictures"):
         network = adapted(network, dataset.shape, len(dataset.train))
         height, width, classes = network.shape
         kind = Kind(network.input.pictures) if network.input.pictures else None
         return network, _with_room(prepare_dataset(dataset, (height, width), kind), classes)
 
 
+def preset_for(data: Data) -> str:
+    """The preset for the kind of data that the files show."""
+    kinds = possible_kinds(data)
+    if len(kinds) > 1:
+        raise InputError(
+            f"{_called(data)} doesn't show what kind of data it is; name {_presets(kinds)}, "
+            f"as in `snnhw run {PRESET_OF[kinds[0]]} --data ...`"
+        )
+    return PRESET_OF[kinds[0]]
+
+
 def data_for_model(model: Model, data: Data) -> Dataset:
-    """Prepared as the model's training images were, and with its numbers for the classes."""
-    model.network.check_classifies()
-    plan = model.preparation or Preparation(
-        (model.network.shape[:2],), kind=Kind.PHOTOS, upright=False
-    )
-    with progress.status("reading the data"):
-        try:
-            return data_like(data, model.classes, plan)
-        except InputError as error:
-            if data != "sample":
-                raise
-            advice = "give the data that this model learned from with --data"
-            raise InputError(f"{error}. The sample is only the default: {advice}") from None
+    """Prepared as the model's training samples were, and with its numbers for the classes."""
+    network = model.network
+    network.check_classifies()
+    with progress.status("reading the data"), _naming_presets(network, data):
+        if network.kind != InputKind.IMAGE:
+            return sensor_data_like(data, model.classes, sensor_plan(model), network.input)
+        plain = Preparation((network.shape[:2],), kind=Kind.PHOTOS, upright=False)
+        return data_like(data, model.classes, model.preparation or plain)
+
+
+def sensor_plan(model: Model) -> SensorPlan:
+    """A model that doesn't know its preparation takes readings as they are."""
+    plan = model.preparation and model.preparation.sensor
+    return plan or unscaled_plan(model.network.kind, model.network.input)
 
 
 def net_and_data(net: Net, data: Data) -> tuple[Network, Dataset]:
-    """Of a model or of a description."""
-    if isinstance(opened := open_net(net), Model):
-        return opened.network, data_for_model(opened, data)
-    return network_and_data(opened, data)
+    """Of a model or of a description, to exercise its hardware.
+
+    Without data of its own, a sensor's model is shown synthetic samples of its shape.
+    """
+    if not isinstance(opened := open_net(net), Model):
+        return network_and_data(opened, data)
+    network = opened.network
+    is_sample = network.kind != InputKind.IMAGE and as_keyword(data) == "sample"
+    if is_sample and not sensor_plan(opened).synthetic:
+        return network, sensor_data(data, network.kind, network.input)
+    return network, data_for_model(opened, data)
 
 
 def untrained(network: Network, dataset: Dataset | None = None) -> Model:
@@ -100,6 +141,34 @@ def first_images(split: Split, count: int | None) -> Split:
     sizes = np.diff(starts, append=len(split))
     progression = np.concatenate([np.arange(size) / size for size in sizes])
     return split[np.argsort(progression, kind="stable")[:count]]
+
+
+@contextmanager
+def _naming_presets(network: Network, data: Data) -> Iterator[None]:
+    """If data of another kind can't be read, that is the cause to name."""
+    try:
+        yield
+    except InputError as error:
+        try:
+            kinds = (network.kind,) if as_keyword(data) == "sample" else possible_kinds(data)
+        except InputError:
+            raise error from None
+        if network.kind in kinds:
+            raise
+        is_array = isinstance(data, Dataset) or array_files(data_path(data))
+        cause = f"{error}. It" if is_array or len(kinds) > 1 else _called(data)
+        raise InputError(
+            f"{cause} seems to hold no {CONTENTS[network.kind]}, which this network takes; "
+            f"use {_presets(kinds)}"
+        ) from None
+
+
+def _called(data: Data) -> str:
+    return "this Dataset" if isinstance(data, Dataset) else str(data)
+
+
+def _presets(kinds: Sequence[InputKind]) -> str:
+    return "the preset " + " or ".join(f"{PRESET_OF[kind]} for {CONTENTS[kind]}" for kind in kinds)
 
 
 def _with_room(dataset: Dataset, classes: int) -> Dataset:

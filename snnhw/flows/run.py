@@ -16,7 +16,7 @@ from snnhw.flows.hardware import (
     export_paths,
     synth,
 )
-from snnhw.flows.inputs import Config, network_and_data
+from snnhw.flows.inputs import Config, network_and_data, preset_for
 from snnhw.flows.lockstep import Verification
 from snnhw.flows.manifest import MODEL
 from snnhw.flows.provenance import hardware_options, provenance, training_options
@@ -60,7 +60,7 @@ class Run:
 
 
 def run(
-    config: Config = "edge",
+    config: Config | None = None,
     data: Data = "sample",
     *,
     board: str = "icebreaker",
@@ -69,7 +69,10 @@ def run(
     seed: int | None = None,
     epochs: int | None = None,
 ) -> Run:
-    """Train in float and fixed point, verify the gateware, build it, and report on it all."""
+    """Train in float and fixed point, verify the gateware, build it, and report on it all.
+
+    Without a `config`, it takes the preset for the kind of data that the files show.
+    """
     # Whatever can be refused is refused before the long work.
     out, target = Path(out), find_board(board)
     own = [out / name for name in (REPORT, MISMATCH_REPORT, PLOT, MODEL, *WAVEFORMS.values())]
@@ -77,6 +80,7 @@ def run(
     check_tools(target)
     find_compiler()
     with about_to_write(*own, *export_paths(out), *build_paths(out, target)):
+        config = preset_for(data) if config is None else config
         network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
     description_files(out / DESCRIPTION, network, config)

@@ -13,6 +13,7 @@ from snnhw.model.archive import open_archive, pack, write_archive
 from snnhw.spec.classes import numbered
 from snnhw.spec.errors import InputError
 from snnhw.spec.input import MAX_SIDE
+from snnhw.spec.kinds import InputKind
 from snnhw.spec.network import Network
 from snnhw.spec.preparation import Preparation
 from snnhw.spec.schema import from_table, to_table
@@ -29,7 +30,7 @@ class Model:
     network: Network
     state: State
     classes: tuple[str, ...] = ()  # Their names, by their numbers on the chip.
-    preparation: Preparation | None = None  # Of the training images, if it is known.
+    preparation: Preparation | None = None  # Of the training samples, if it is known.
 
     def __post_init__(self) -> None:
         count = self.network.input.classes or 0
@@ -71,10 +72,18 @@ def load_model(path: str | Path) -> Model:
 def _preparation(table: Any, network: Network) -> Preparation | None:
     if table is None:
         return None
-    sizes = tuple((int(height), int(width)) for height, width in table["sizes"])
-    if sizes[-1:] != (network.shape[:2],) or not all(0 < n <= MAX_SIDE for it in sizes for n in it):
-        raise InputError("its preparation doesn't give images of its network's size")
-    return Preparation.from_table(table)
+    preparation = Preparation.from_table(table)
+    sizes, sensor = preparation.sizes, preparation.sensor
+    if sensor:
+        channels = {InputKind.AUDIO: 1, InputKind.EVENTS: 0}.get(sensor.kind, network.shape.width)
+        scaling = np.array([sensor.offsets, sensor.scales], float)
+        fits = sensor.kind == network.kind and scaling.shape == (2, channels)
+        fits = fits and np.isfinite(scaling).all()
+    else:
+        fits = sizes[-1:] == (network.shape[:2],) and 0 < np.min(sizes) <= np.max(sizes) <= MAX_SIDE
+    if not fits:
+        raise InputError(f"its preparation doesn't give {network.kind.noun}s of its network's size")
+    return preparation
 
 
 def _checked(values: np.ndarray, register: Register) -> np.ndarray:

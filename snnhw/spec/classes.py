@@ -16,7 +16,7 @@ def class_name(label: object) -> str:
     """The labels 3, 3.0 and "3" are one class."""
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
     if label is None or label != label or not text.strip():
-        raise InputError("an image has no label: it is empty or NaN")
+        raise InputError("a sample has no label: it is empty or NaN")
     if DECIMAL.fullmatch(text.strip()) and (number := float(text.replace(",", "."))).is_integer():
         return str(int(number))
     text = UNPRINTABLE.sub("?", " ".join(text.split()))

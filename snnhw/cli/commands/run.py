@@ -9,7 +9,7 @@ from snnhw.cli.outcome import Outcome, built, compared, verified
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_optional_config(parser, "edge")
+    options.add_optional_config(parser, None)
     options.add_shared(parser, "--data", "--board", "--lanes", "--seed", "--epochs")
     options.add_out_folder(parser, "out")
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from snnhw.data.arrays import as_samples, is_ragged
 from snnhw.data.images.pictures import each, flatten
 from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
@@ -14,6 +15,7 @@ from snnhw.spec.preparation import PixelRange
 
 CHANNELS = (1, 3, 4)
 CHUNK_VALUES = 2**17  # Floats are worked on this many at a time, to stay in the processor's cache.
+STRIP = 4  # Times as long as it is wide.
 ROUNDING = 1e-6  # By which arithmetic in float32 may pass 0 or 1.
 STANDARDISED = 10  # Standardised pixels lie within this many deviations of 0.
 ADVICE = "give floats from 0 to 1 or from -1 to 1, or whole numbers from 0 to 255"
@@ -21,14 +23,9 @@ ADVICE = "give floats from 0 to 1 or from -1 to 1, or whole numbers from 0 to 25
 
 def shaped_images(given: ArrayLike) -> np.ndarray:
     """As (images, height, width), or with colours last."""
-    try:
-        images = np.asarray(given)
-    except ValueError:
-        raise InputError(
-            "the images differ in size; a folder of pictures may, arrays not"
-        ) from None
-    if not images.size:
-        raise InputError("there are no images")
+    images = as_samples(given)
+    if is_ragged(images):
+        raise InputError("the images differ in size; a folder of pictures may, arrays not")
     if images.dtype.kind not in "buif":
         raise InputError(f"pixels must be numbers, not {images.dtype}")
     if images.ndim == 2:
@@ -43,6 +40,15 @@ def shaped_images(given: ArrayLike) -> np.ndarray:
             f"channels, not {images.shape}"
         )
     return images
+
+
+def may_be_images(samples: np.ndarray) -> bool:
+    """By their shape. A strip is more likely a signal, unless it holds bytes."""
+    if samples.ndim == 2:
+        return is_square(samples.shape[1])
+    sides = samples.shape[1:]
+    is_strip = len(sides) == 2 and max(sides) >= STRIP * min(sides) and samples.dtype != np.uint8
+    return samples.ndim > 2 and not is_strip
 
 
 def is_square(pixels: int) -> bool:

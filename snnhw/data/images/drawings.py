@@ -10,7 +10,7 @@ from snnhw.data.images.arrays import chunks
 from snnhw.data.images.framing import DRAWING_SHARE, Ink, framed, ink_places
 from snnhw.data.images.pages import fills_frame
 from snnhw.data.images.pictures import ONE_SHADE, Grey, all_resized, borders, resized
-from snnhw.data.stratify import image_keys
+from snnhw.data.stratify import sample_keys
 from snnhw.ir.arrays import Images
 from snnhw.spec.preparation import Kind
 
@@ -132,7 +132,7 @@ def choose_kind(train: Split, given: Kind | None, resized: bool) -> tuple[Kind, 
 
 
 def _judged(train: Split) -> Split:
-    return train[np.argsort(image_keys(train.images), kind="stable")[:JUDGED]]
+    return train[np.argsort(sample_keys(train.images), kind="stable")[:JUDGED]]
 
 
 def _ink(light: Images) -> Ink:

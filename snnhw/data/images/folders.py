@@ -12,7 +12,7 @@ from snnhw.data.folders import ClassFiles
 from snnhw.data.found import Found, choose_splits
 from snnhw.data.images.pictures import Grey, each, read_grey, resized, working_size
 from snnhw.data.limits import check_amount, check_classes
-from snnhw.data.stratify import image_keys
+from snnhw.data.stratify import sample_keys
 from snnhw.spec.preparation import Size
 
 Sizing = tuple[Size, Callable[[Grey], Grey]]  # A size, and how a picture gets it.
@@ -39,7 +39,7 @@ def read_pictures(parts: dict[str, ClassFiles], root: Path, sizing: Sizing | Non
         names = [os.path.relpath(path, root) for path in paths]
         split = Split(each(read_picture, paths, size), labels, names)
         # Mixed, so that the first few images are of all classes.
-        return split[np.argsort(image_keys(split.images), kind="stable")]
+        return split[np.argsort(sample_keys(split.images), kind="stable")]
 
     return replace(choose_splits(parts, read), resized=sizes != {size})
 

@@ -10,10 +10,10 @@ from snnhw.data.folders import ClassFiles, class_files, files_below, nearest_fil
 from snnhw.data.found import Found, naming, short_names, split_of
 from snnhw.data.images.folders import Sizing, read_pictures
 from snnhw.data.images.idx import idx_sets, is_idx, read_idx_set
-from snnhw.data.images.numpy_files import is_numpy, names_its_arrays, numpy_sets, read_numpy_set
 from snnhw.data.images.pictures import is_picture
 from snnhw.data.images.tables import has_pixels, read_pixel_tables
 from snnhw.data.listings import Listing, read_listing
+from snnhw.data.numpy_files import is_numpy, names_its_arrays, numpy_sets, read_numpy_set
 from snnhw.data.packed import unpacked_name
 from snnhw.data.tables import is_table
 from snnhw.spec.errors import InputError

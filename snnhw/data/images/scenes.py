@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from snnhw.data.folders import visible
 from snnhw.data.images.pictures import Grey, is_picture, read_grey
-from snnhw.data.sources import SAMPLE, Data, as_keyword, load_data
+from snnhw.data.sources import SAMPLE, Data, as_keyword, load_pictures
 from snnhw.ir.arrays import Images
 from snnhw.spec.errors import InputError
 
@@ -34,7 +34,7 @@ def load_scenes(source: Data, height: int, width: int, count: int | None, usual:
     elif isinstance(source, str | Path) and (paths := picture_files(Path(source))):
         scenes, usual = paths, len(paths)
     else:
-        scenes = load_data(source).test.images
+        scenes = load_pictures(source).test.images
     if count is not None and not 1 <= count <= len(scenes):
         raise InputError(f"images must be from 1 to {len(scenes)}, which the data has, not {count}")
     greys = (read_grey(one) if isinstance(one, Path) else one for one in scenes[: count or usual])

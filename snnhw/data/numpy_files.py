@@ -5,12 +5,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
+from snnhw.data.arrays import as_samples, joined
 from snnhw.data.dataset import Split
 from snnhw.data.found import Found, choose_splits, naming, short_names, split_of
 from snnhw.data.images.arrays import CHANNELS, shaped_images
@@ -20,7 +22,7 @@ from snnhw.spec.files import not_as_input
 from snnhw.spec.preparation import spell_size
 
 # The words by which a key or a file's name says what an array holds.
-ROLES = {"x": {"x", "images", "imgs"}, "y": {"y", "labels", "targets"}}
+ROLES = {"x": {"x", "images", "imgs", "signals", "features"}, "y": {"y", "labels", "targets"}}
 
 
 class Stored(NamedTuple):
@@ -52,22 +54,30 @@ def numpy_sets(paths: Sequence[Path]) -> list[list[Path]]:
     return [*sets, singles] if len(singles) > 1 else sets
 
 
+def read_array(path: Path) -> np.ndarray:
+    """The only array in a file."""
+    if len(arrays := _arrays([path])) != 1:
+        raise InputError(f"it holds {len(arrays)} arrays, and one is needed")
+    return _load(arrays[0])
+
+
 def names_its_arrays(paths: Sequence[Path]) -> bool:
-    """Whether keys or file names say which arrays are the images and which the labels."""
+    """Whether keys or file names say which arrays are the samples and which the labels."""
     return {"x", "y"} <= {_role(array.name) for array in _arrays(paths)}
 
 
-def read_numpy_set(paths: Sequence[Path]) -> Found:
+def read_numpy_set(paths: Sequence[Path], pictures: bool = True) -> Found:
+    """Unless they are `pictures`, the arrays stay as they are."""
     arrays = _arrays(paths)
     if len(arrays) == 1:
         raise InputError(
-            "it holds one array, and not images with labels; save x_train and y_train in one "
+            "it holds one array, and not samples with labels; save x_train and y_train in one "
             ".npz, or give --data a folder with a file for each array or for each class"
         )
     # In a folder with a file for each letter, x.npy and y.npy are two classes among many.
     roles = [_role(array.name) for array in arrays]
     if len(arrays) == len(paths) and ("y" not in roles or 2 * roles.count(None) > len(roles)):
-        return _read_classes(arrays)
+        return _read_classes(arrays, pictures)
     parts: dict[str, dict[str, Stored]] = {}
     # A key such as x_train comes before one such as x_train_mean, which then is something else.
     exact = [array for array in arrays if len(_words(array.key or "")) == 1 and _role(array.name)]
@@ -83,7 +93,7 @@ def read_numpy_set(paths: Sequence[Path]) -> Found:
     for split, roles in parts.items():
         for role in ROLES.keys() - roles.keys():
             raise InputError(f"it has {next(iter(roles.values())).name} but no {role}_{split}")
-    return choose_splits(parts, _read_pair)
+    return choose_splits(parts, partial(_read_pair, pictures=pictures))
 
 
 def _words(name: str) -> list[str]:
@@ -105,14 +115,14 @@ def _arrays(paths: Sequence[Path]) -> list[Stored]:
     return arrays
 
 
-def _read_pair(roles: dict[str, Stored]) -> Split:
+def _read_pair(roles: dict[str, Stored], pictures: bool) -> Split:
     images, labels = _load(roles["x"]), _load(roles["y"])
     with naming(f"{roles['x'].name} and {roles['y'].name}"):
-        return Split(images, labels)
+        return Split(shaped_images(images) if pictures else images, labels)
 
 
-def _read_classes(arrays: Sequence[Stored]) -> Found:
-    """Each file holds the images of the class that it is named after."""
+def _read_classes(arrays: Sequence[Stored], pictures: bool) -> Found:
+    """Each file holds the samples of the class that it is named after."""
     parts: dict[str, dict[str, Stored]] = {}
     for array in arrays:
         folder, _, name = array.name.rpartition("/")
@@ -125,10 +135,15 @@ def _read_classes(arrays: Sequence[Stored]) -> Found:
     if all(split_of(name) for classes in parts.values() for name in classes):
         raise InputError(f"it has {arrays[0].name} but no labels; name their file y_train.npy")
     check_classes(max(map(len, parts.values())))
-    return choose_splits(parts, _join_classes)
+    return choose_splits(parts, _join_images if pictures else _join_samples)
 
 
-def _join_classes(classes: dict[str, Stored]) -> Split:
+def _join_samples(classes: dict[str, Stored]) -> Split:
+    groups = [as_samples(_load(stored)) for stored in classes.values()]
+    return Split(joined(groups), np.repeat(list(classes), list(map(len, groups))))
+
+
+def _join_images(classes: dict[str, Stored]) -> Split:
     groups, shapes, count = [], set(), 0
     for name, stored in classes.items():
         shapes.add((array := _load(stored)).shape)
