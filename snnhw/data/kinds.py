@@ -123,7 +123,7 @@ def _holds_pixels(frame: Frame) -> bool:
     if any("pix" in name or name == "1x1" for name in names):
         return True
     columns = [numbers(frame[name]) for name in frame if not is_text(frame[name])]
-    if len(columns) < len(names) / 2:  # All the pixels are in one cell.
+    if len(columns) < max(len(names) / 2, 3):  # All the pixels are in one cell.
         return True
     values = np.stack(columns[1:-1], axis=1)
     are_bytes = values.max() <= 255 and not (values % 1).any()

@@ -156,7 +156,7 @@ def _naming_presets(network: Network, data: Data) -> Iterator[None]:
         if network.kind in kinds:
             raise
         is_array = isinstance(data, Dataset) or array_files(data_path(data))
-        cause = f"{error}. It" if is_array or len(kinds) > 1 else _called(data)
+        cause = f"{error}. It" if is_array or InputKind.FEATURES in kinds else _called(data)
         raise InputError(
             f"{cause} seems to hold no {CONTENTS[network.kind]}, which this network takes; "
             f"use {_presets(kinds)}"

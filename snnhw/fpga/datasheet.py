@@ -2,6 +2,7 @@
 
 import re
 import string
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from snnhw.fpga.netlist import Port
@@ -11,7 +12,8 @@ from snnhw.ir.arrays import State
 from snnhw.ir.graph import Graph
 from snnhw.ir.mapping import largest_layer
 from snnhw.spec.classes import numbered
-from snnhw.spec.preparation import Preparation, spell_size
+from snnhw.spec.kinds import InputKind
+from snnhw.spec.preparation import Preparation, SensorPlan, spell_size
 from snnhw.spec.retina import count_positions, grids
 
 STREAMS = {
@@ -109,6 +111,8 @@ def _classes(classes: Sequence[str]) -> str:
 
 def _images(preparation: Preparation | None) -> str:
     """Nothing, if the network learned from images as they came."""
+    if preparation and preparation.sensor:
+        return _readings(preparation.sensor)
     if preparation is None or str(preparation) == spell_size(preparation.sizes[0]):
         return ""
     return (
@@ -131,6 +135,48 @@ def _windows(samples: int, hop: int | None) -> str:
         f"every {hop:,}, each for the\nlatest {samples:,}. `rst` starts the count again, with the "
         f"first channel.\n{access}\n"
     )
+
+
+def _readings(plan: SensorPlan) -> str:
+    """What a sensor's readings must go through before they reach the core."""
+    said = ["The network learned from synthetic data."] * plan.synthetic
+    if plan.kind == InputKind.EVENTS:
+        said.append(
+            "Events must come in the order of time, which is in microseconds from the first event "
+            "of the recording. `polarity` is 1 where the pixel became brighter."
+        )
+    elif plan.kind == InputKind.AUDIO:
+        said.append(
+            f"Sound must come in one channel at {plan.rate:,} Hz. With a full scale of 1.0, a "
+            f"sample x becomes round(x * {plan.scales[0]!r}), clipped to -32768 to 32767."
+        )
+    else:
+        if plan.step:
+            said.append(f"Samples are {plan.step:g} apart, in the unit of the data's time column.")
+        if plan.hop:
+            said.append(f"A window starts every {plan.hop} samples.")
+        said.append(
+            "The values go in in this order. A reading x becomes round((x - offset) * scale), "
+            "rounded to even at a tie and clipped to -32768 to 32767."
+        )
+        if any(plan.words):
+            said.append("A feature such as `colour = red` is 1 if the column has that word, or 0.")
+    text = textwrap.fill(" ".join([*said, "`snnhw.prepare_images` does this on a computer."]), 100)
+    return f"\n## Readings\n\n{text}\n{_scaling(plan)}"
+
+
+def _scaling(plan: SensorPlan) -> str:
+    if plan.kind not in (InputKind.SIGNAL, InputKind.FEATURES):
+        return ""
+    columns = {
+        "Place": range(len(plan.scales)),
+        "Name": list(map(_literal, plan.names)),
+        "Offset": plan.offsets,
+        "Scale": plan.scales,
+        "x if it is missing": plan.fills,
+    }
+    known = {title: cells for title, cells in columns.items() if cells}
+    return f"\n{table(list(known), zip(*known.values(), strict=True))}\n"
 
 
 def _literal(text: str) -> str:

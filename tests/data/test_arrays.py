@@ -9,6 +9,7 @@ from PIL import Image
 
 import snnhw
 from snnhw import Dataset, Split
+from snnhw.data.sources import load_pictures
 from tests.data.pictures import contents
 
 IMAGES = np.random.RandomState(0).randint(0, 256, (30, 6, 6), np.uint8)
@@ -16,7 +17,7 @@ LABELS = np.arange(30) % 3
 
 
 def dataset(images=IMAGES, labels=LABELS):
-    return Dataset(Split(images[:21], labels[:21]), Split(images[21:], labels[21:]))
+    return load_pictures(Dataset(Split(images[:21], labels[:21]), Split(images[21:], labels[21:])))
 
 
 FORMS = {
@@ -103,9 +104,9 @@ def test_labels_become_names_in_their_natural_order(labels, classes):
         (["cat", "dog"] * 14 + ["cats"] * 2, "class cats, which is not among those of training"),
         ([1.0, np.nan, 2.0] * 10, "has no label"),
         (["a", None, "b"] * 10, "has no label"),
-        (np.ones((30, 3)), "one for each image, or one-hot"),
-        ([[0], [1, 2]] * 15, "some images have more"),
-        (LABELS[:29], "9 images but 8 labels"),
+        (np.ones((30, 3)), "one for each sample, or one-hot"),
+        ([[0], [1, 2]] * 15, "some samples have more"),
+        (LABELS[:29], "9 samples but 8 labels"),
     ],
 )
 def test_bad_labels_get_one_message(labels, message):
@@ -114,7 +115,7 @@ def test_bad_labels_get_one_message(labels, message):
 
 
 def test_replacing_a_split_keeps_the_names_and_the_preparation():
-    data = Dataset(Split(IMAGES, np.array(["a", "b", "c"])[LABELS]))
+    data = load_pictures(Dataset(Split(IMAGES, np.array(["a", "b", "c"])[LABELS])))
     fewer = replace(data, train=data.train[data.train.labels > 0])
     assert (fewer.classes, fewer.preparation) == (data.classes, data.preparation)
     assert set(fewer.train.labels) == {1, 2}
@@ -143,18 +144,20 @@ def test_limits():
         ((140_000, 128, 128), 2, "past the limit of 2 GiB"),
     ):
         with pytest.raises(snnhw.InputError, match=message):
-            Dataset(Split(np.broadcast_to(pixel, shape), np.arange(shape[0]) % classes))
+            load_pictures(
+                Dataset(Split(np.broadcast_to(pixel, shape), np.arange(shape[0]) % classes))
+            )
     assert dataset(np.zeros((30, 150, 300))).shape == (64, 128, 3)
 
 
 def test_an_npz_as_keras_has_it():
     x, y = IMAGES[..., None] / 255, np.array(["a", "b", "c"])[LABELS]
     np.savez_compressed("all.npz", X_train=x[:21], y_train=y[:21], X_test=x[21:], y_test=y[21:])
-    data = snnhw.load_data("all.npz")
+    data = load_pictures("all.npz")
     assert data.classes == ("a", "b", "c")
     np.testing.assert_array_equal(data.test.images, IMAGES[21:])
     np.savez("train.npz", x_train=x, y_train=y)
-    assert np.bincount(snnhw.load_data("train.npz").test.labels).tolist() == [2, 2, 2]
+    assert np.bincount(load_pictures("train.npz").test.labels).tolist() == [2, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -162,25 +165,25 @@ def test_an_npz_as_keras_has_it():
     [
         ({"arr_0": IMAGES, "arr_1": LABELS}, "has the keys arr_0, arr_1, not x_train and y_train"),
         ({"x": IMAGES, "x_train": IMAGES, "y": LABELS}, "has both x and x_train"),
-        ({"x_train": IMAGES}, "holds one array, and not images with labels"),
+        ({"x_train": IMAGES}, "holds one array, and not samples with labels"),
         ({"x_train": IMAGES, "y_train": LABELS, "x_test": IMAGES}, "has x_test but no y_test"),
-        ({"x_train": IMAGES, "y_train": LABELS[1:]}, "x_train and y_train: there are 30 images"),
+        ({"x_train": IMAGES, "y_train": LABELS[1:]}, "x_train and y_train: there are 30 samples"),
         ({"x_train": IMAGES, "y_train": LABELS.astype(object)}, "y_train holds Python objects"),
     ],
 )
 def test_a_bad_npz_gets_one_message(arrays, message):
     np.savez("bad.npz", **arrays)
     with pytest.raises(snnhw.InputError, match=f"bad.npz: .*{message}"):
-        snnhw.load_data("bad.npz")
+        load_pictures("bad.npz")
 
 
 def test_a_cut_npz_and_a_vast_one(monkeypatch):
     np.savez(whole := io.BytesIO(), x_train=IMAGES, y_train=LABELS)
     Path("cut.npz").write_bytes(whole.getvalue()[:-30])
     with pytest.raises(snnhw.InputError, match="truncated, damaged or no"):
-        snnhw.load_data("cut.npz")
+        load_pictures("cut.npz")
     Path("vast.npz").write_bytes(whole.getvalue())
     monkeypatch.setattr("snnhw.data.limits.MAX_SOURCE_BYTES", 1000)
     monkeypatch.delattr(zipfile.ZipFile, "open")  # Nothing is read first.
     with pytest.raises(snnhw.InputError, match=r"x_train\.npy has 1,208 bytes"):
-        snnhw.load_data("vast.npz")
+        load_pictures("vast.npz")

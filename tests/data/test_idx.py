@@ -56,7 +56,7 @@ PACKED = gzip.compress(WHOLE)
         (PACKED[:-8] + bytes(4) + PACKED[-4:], "truncated or damaged: CRC"),
         (idx_bytes(TRAIN[1]), "not a 3-dimensional IDX file"),
         (b"<html>404 Not Found</html>", "not a 3-dimensional IDX file"),
-        (idx_bytes(TRAIN[0][:29]), "29 images but 30 labels"),
+        (idx_bytes(TRAIN[0][:29]), "29 samples but 30 labels"),
         (idx_bytes(TRAIN[0].reshape(30, 6, 5)), "training images are 6x5 but test images are 5x6"),
         (WHOLE[:4] + struct.pack(">3I", 2**31, 28, 28), "the limit is 2 GiB"),
     ],

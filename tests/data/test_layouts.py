@@ -9,6 +9,7 @@ from PIL import Image
 
 import snnhw
 from snnhw import Dataset, Split
+from snnhw.data.sources import load_pictures
 from snnhw.flows.inputs import data_for_model, network_and_data, untrained
 from tests.data.pictures import contents, write_class_folders
 from tests.support import idx_bytes
@@ -174,7 +175,7 @@ def test_single_images_in_arrays_are_not_taken_for_classes():
     for n in range(3):
         np.save(at(f"{n}.npy"), np.full((16, 16), n))
     with pytest.raises(snnhw.InputError, match="may be one image or a class"):
-        snnhw.load_data("data")
+        load_pictures("data")
 
 
 def test_a_model_that_learned_emnist_transposed_is_scored_that_way():
@@ -190,7 +191,7 @@ def test_a_model_that_learned_emnist_transposed_is_scored_that_way():
 @pytest.mark.parametrize(("mean", "deviation"), [(127.5, 127.5), (33.3, 78.6)])
 def test_a_model_keeps_the_scale_of_signed_pixels(mean, deviation):
     signed = (IMAGES - mean) / deviation
-    data = Dataset(Split(signed[:21], LABELS[:21]), Split(signed[21:], LABELS[21:]))
+    data = load_pictures(Dataset(Split(signed[:21], LABELS[:21]), Split(signed[21:], LABELS[21:])))
     np.testing.assert_array_equal(data.test.images, IMAGES[21:])
     model = snnhw.load_model(untrained(*network_and_data(snnhw.Network(), data)).save("m.npz"))
     bright = IMAGES[:2].clip(140, 200)
@@ -201,7 +202,7 @@ def test_a_model_keeps_the_scale_of_signed_pixels(mean, deviation):
 def test_each_picture_keeps_its_name():
     write_class_folders("data", IMAGES, LABELS)
     network, data = network_and_data(snnhw.Network(), "data")
-    again = data_for_model(untrained(network, data), snnhw.load_data("data"))
+    again = data_for_model(untrained(network, data), load_pictures("data"))
     for split in (data.train, data.test[1:], again.test):
         for image, name in zip(split.images, split.names, strict=True):
             np.testing.assert_array_equal(image, Image.open(Path("data", name)))

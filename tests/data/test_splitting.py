@@ -32,5 +32,5 @@ def test_copies_stay_on_one_side(sample):
 def test_every_class_keeps_an_image_to_learn_from(sample):
     split = snnhw.Split(sample.train.images[:3], np.array([0, 1, 1]))
     assert sorted(hold_out(split, 0.9, seed=0)[0].labels) == [0, 1]
-    with pytest.raises(snnhw.InputError, match="no class has two different images"):
+    with pytest.raises(snnhw.InputError, match="no class has two different samples"):
         hold_out(split[:2], 0.5, seed=0)

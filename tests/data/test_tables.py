@@ -108,7 +108,7 @@ def test_a_folder_of_tables():
     Path("test.csv").write_text(text(KAGGLE[:4]))
     np.testing.assert_array_equal(snnhw.load_data(".").test.images, IMAGES[:3])
     Path("train.csv").write_text(text(row[1:] for row in KAGGLE))
-    with pytest.raises(snnhw.InputError, match="training images have no labels"):
+    with pytest.raises(snnhw.InputError, match="training samples have no labels"):
         snnhw.load_data(".")
 
 
