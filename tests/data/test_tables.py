@@ -30,7 +30,7 @@ def counted(name, rows):
 
 def load(content):
     Path("data.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-    return snnhw.load_data("data.csv")
+    return load_pictures("data.csv")
 
 
 FORMS = {
@@ -104,12 +104,12 @@ def test_a_folder_of_tables():
     Path("train.csv").write_text(text(KAGGLE))
     Path("sample_submission.csv").write_text("ImageId,Label\n1,0\n")
     Path("test.csv").write_text(text(row[1:] for row in KAGGLE))
-    assert len(snnhw.load_data(".").test) == 6
+    assert len(load_pictures(".").test) == 6
     Path("test.csv").write_text(text(KAGGLE[:4]))
-    np.testing.assert_array_equal(snnhw.load_data(".").test.images, IMAGES[:3])
+    np.testing.assert_array_equal(load_pictures(".").test.images, IMAGES[:3])
     Path("train.csv").write_text(text(row[1:] for row in KAGGLE))
     with pytest.raises(snnhw.InputError, match="training samples have no labels"):
-        snnhw.load_data(".")
+        load_pictures(".")
 
 
 @pytest.mark.parametrize(
