@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import snnhw
+from snnhw.data.sources import load_pictures
 from tests.data.pictures import contents
 
 IMAGES = np.random.RandomState(0).randint(0, 256, (24, 4, 4), np.uint8)

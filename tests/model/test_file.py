@@ -61,7 +61,10 @@ def with_header(**changes):
         (lambda: with_header(version=4), "format version 4"),
         (lambda: with_header(classes=["a", "b"]), "2 names for 3 classes"),
         (lambda: with_header(preparation={"kind": "photos"}), "its preparation are damaged"),
-        (lambda: with_header(preparation={"sizes": [[9, 9]]}), "images of its network's size"),
+        (
+            lambda: with_header(preparation={"sizes": [[9, 9]], "kind": "photos"}),
+            "images of its network's size",
+        ),
         (lambda: with_header(format="other"), "not that of an snnhw model"),
         (lambda: with_header(network={"speed": 1}), "network.speed is not a key"),
         (lambda: {"layer0.weights": np.zeros((7, 29), int)}, r"shape \(7, 29\), not \(7, 30\)"),
