@@ -9,6 +9,7 @@ from typing import NamedTuple
 from snnhw.spec.adapt import Adapt
 from snnhw.spec.convolution import MAX_INPUTS, Grid
 from snnhw.spec.encoders.audio import Audio
+from snnhw.spec.encoders.events import Events
 from snnhw.spec.encoders.features import Features
 from snnhw.spec.encoders.filter import Filter
 from snnhw.spec.encoders.signal import Signal
@@ -77,7 +78,7 @@ class Training(Section):
 @dataclass(frozen=True, kw_only=True)
 class Network(Section):
     input: Input = table(Input(), "The samples. What is left out here comes from the data.")
-    encoder: Filter | Retina | Signal | Features | Audio = table(
+    encoder: Filter | Retina | Signal | Features | Audio | Events = table(
         Filter(), "From raw values to spikes. Its rule decides the kind of input."
     )
     layers: tuple[Layer, ...] = table(

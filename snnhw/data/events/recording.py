@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from snnhw.ir.inputs import EventInput
 from snnhw.spec.errors import InputError
 from snnhw.spec.preparation import Size
 
 Events = NDArray[np.int32]  # (events, 4), in order of time, which is in microseconds from 0.
 
-MAX_EVENTS = 2**24
-MAX_SENSOR_SIDE = 2048
-MAX_MICROSECONDS = 2**24 - 1
+MAX_SENSOR_SIDE = EventInput.fields["x"].high + 1
+MAX_EVENTS = EventInput(MAX_SENSOR_SIDE, MAX_SENSOR_SIDE).limit
+MAX_MICROSECONDS = EventInput.fields["time"].high
 
 # What tonic, faery, Metavision and dv-processing call the four columns.
 FIELD_NAMES = {

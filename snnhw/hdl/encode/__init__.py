@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from snnhw.hdl.encode.audio.encoder import ClipEncoder
 from snnhw.hdl.encode.encoder import Encoder
+from snnhw.hdl.encode.events.encoder import CameraEncoder
 from snnhw.hdl.encode.image.encoder import ImageEncoder
 from snnhw.hdl.encode.readings import ReadingEncoder
 from snnhw.hdl.encode.retina import RankEncoder
@@ -12,6 +13,7 @@ from snnhw.ir.graph import Graph
 from snnhw.ir.mapping import Datapath
 
 ENCODERS: dict[str, Callable[[Graph, Datapath, State], Encoder]] = {
+    "events": CameraEncoder,
     "filter": ImageEncoder,
     "levels": ReadingEncoder,
     "retina": RankEncoder,

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from snnhw.ir.encoders import audio, features, filter, retina, signal
+from snnhw.ir.encoders import audio, events, features, filter, retina, signal
 from snnhw.ir.encoders.encoder import Encoder
 
 # By the `rule` of [encoder]: a function of that table and of the graph's input.
 ENCODERS: dict[str, Callable[[Any, Any], Encoder]] = {
+    "events": events.lower,
     "features": features.lower,
     "filter": filter.lower,
     "retina": retina.lower,

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from snnhw.model.encoders.encoder import Encoder
+from snnhw.model.encoders.events import EventCoder
 from snnhw.model.encoders.filter import TimeCoder
 from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
@@ -13,6 +14,7 @@ from snnhw.model.floating.encoders import filter
 from snnhw.model.floating.encoders.audio import FloatAudioCoder
 
 ENCODERS: dict[str, Callable[[Any], Encoder]] = {
+    "events": EventCoder,
     "filter": partial(TimeCoder, firing_times=filter.firing_times),
     "levels": LevelCoder,
     "retina": partial(RankCoder, respond=retina.responses, sort=retina.rank),

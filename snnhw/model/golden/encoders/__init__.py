@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from snnhw.model.encoders.encoder import Encoder
+from snnhw.model.encoders.events import EventCoder
 from snnhw.model.encoders.filter import TimeCoder
 from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
@@ -15,6 +16,7 @@ from snnhw.model.golden.encoders.audio import GoldenAudioCoder
 golden_retina = partial(RankCoder, respond=retina.responses, sort=retina.rank)
 
 ENCODERS: dict[str, Callable[[Any], Encoder]] = {
+    "events": EventCoder,
     "filter": partial(TimeCoder, firing_times=filter.firing_times),
     "levels": LevelCoder,
     "retina": golden_retina,

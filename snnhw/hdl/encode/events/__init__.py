@@ -1,0 +1,1 @@
+"""The encoder for event cameras."""
