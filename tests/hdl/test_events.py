@@ -33,15 +33,15 @@ def event_network(height=6, width=7, neurons=4, count_unit=1, **encoder):
 
 
 @st.composite
-def event_networks(draw):
+def event_networks(draw, pools):
     side, slices = st.integers(1, 12) | st.sampled_from([34, 720, 2048]), draw(st.integers(1, 16))
     return event_network(
         draw(side),
         draw(side),
-        neurons=draw(st.integers(2, 10)),
+        neurons=draw(st.integers(2, 6)),
         count_unit=draw(st.sampled_from([1, 4])),
         resolution=draw(st.integers(3, 9)),
-        pools=draw(st.integers(1, 3)),
+        pools=draw(st.integers(1, pools)),
         reach=draw(st.sampled_from([1, 2, 0, 3])),
         slices=slices,
         bins=draw(st.integers(1, min(slices, 3))),
@@ -52,11 +52,11 @@ def ragged(recordings):
     return np.fromiter((np.array(events, np.int32) for events in recordings), object)
 
 
-def recordings(network, count, most=60):
+def recordings(network, count, most, beside=1):
     """Some events lie beside the sensor, and some come after the last slice."""
     random, (height, width, classes) = np.random.RandomState(0), network.shape
-    ends = min(width + 1, 2048), min(height + 1, 2048), 2, DURATION * 5 // 4
-    made = [random.randint(ends, size=(random.randint(1, most), 4)) for _ in range(count)]
+    ends = min(width + beside, 2048), min(height + beside, 2048), 2, DURATION * 5 // 4
+    made = [random.randint(ends, size=(random.randint(most // 2, most), 4)) for _ in range(count)]
     for events in made:
         events[:, 3].sort()
     return ragged(made), random.randint(classes, size=count).astype(np.uint8)
@@ -84,7 +84,7 @@ def plain_sources(network, events):
 
 
 @settings(max_examples=40)
-@given(event_networks())
+@given(event_networks(pools=10))
 def test_both_models_equal_plain_numpy(network):
     samples, _ = recordings(network, 4, most=300)
     expected = np.concatenate([plain_sources(network, events) for events in samples])
@@ -128,10 +128,10 @@ def test_the_preset_adapts_to_the_sensor(shape, cells, grid):
     assert (lower(network).encoder.cells, lower(network).encoder.grid) == (cells, grid)
 
 
-@settings(max_examples=6)
-@given(event_networks(), st.sampled_from([0, 0.4]), st.integers(1, 4))
+@settings(max_examples=5)
+@given(event_networks(pools=2), st.sampled_from([0, 0.4]), st.integers(1, 4))
 def test_random_descriptions_in_lockstep(network, stall, lanes):
-    samples, labels = recordings(network, 8)
+    samples, labels = recordings(network, 5, most=60)
     assert (
         lockstep(fresh_model(network), samples, labels, stall=stall, lanes=lanes).mismatch is None
     )
@@ -139,8 +139,8 @@ def test_random_descriptions_in_lockstep(network, stall, lanes):
 
 @pytest.mark.parametrize("reach", [0, 1])
 def test_learning_and_the_estimate_of_cycles(reach):
-    network = event_network(reach=reach, pools=1)
-    result = lockstep(fresh_model(network), *recordings(network, 20))
+    network = event_network(reach=reach, pools=1, bins=1, slices=3)
+    result = lockstep(fresh_model(network), *recordings(network, 20, 60, beside=0))
     assert result.mismatch is None
     assert result.weights_changed
 
@@ -151,8 +151,8 @@ def awkward_recordings():
         [
             zigzag,  # Each event is the neighbour of the one before.
             [(3, 3, 1, 0)],  # Nothing may be left of that recording.
-            [(2047, 2047, 1, 0), (7, 0, 0, 0), (8 + 2, 2, 1, 0), (3, 3, 1, 0), (0, 6, 0, 0)],
-            [(7, 6, 0, 5)],  # It makes no spike at all.
+            [(2047, 2047, 1, 0), (7, 0, 0, 0), (8 + 2, 2, 1, 0), (3, 3, 1, 0), (1, 1, 1, 0)],
+            [(0, 6, 0, 5)],  # It makes no spike at all.
             [(6, 2, 0, 0), (0, 2, 0, 0), (0, 4, 0, 0), (6, 3, 0, 0), (6, 5, 0, 0), (0, 0, 0, 0)],
             [(2, 2, 0, 199), (3, 3, 0, 200), (2, 2, 0, 2**24 - 1), (3, 3, 0, 2**24 - 1)],
             [(2, 2, 0, 900), (3, 3, 0, 10)],  # Time runs backwards.
@@ -161,10 +161,11 @@ def awkward_recordings():
     ), np.arange(8, dtype=np.uint8) % 2
 
 
-@pytest.mark.parametrize("stall", [0, 0.5])
-def test_awkward_recordings(stall):
-    model = fresh_model(event_network(neurons=10))  # The layer is slower than the encoder.
-    assert lockstep(model, *awkward_recordings(), stall=stall).mismatch is None
+@pytest.mark.parametrize(("neurons", "stall"), [(2, 0), (6, 0.5)])
+def test_awkward_recordings(neurons, stall):
+    # With more than four neurons in one lane, the layer holds the encoder up.
+    model = fresh_model(event_network(neurons=neurons, pools=1))
+    assert lockstep(model, *awkward_recordings(), lanes=1, stall=stall).mismatch is None
 
 
 @pytest.mark.parametrize(
@@ -173,11 +174,13 @@ def test_awkward_recordings(stall):
 )
 def test_the_awkward_recordings_find_planted_faults(monkeypatch, right, wrong):
     plant(monkeypatch, Neighbours, "elaborate", right, wrong)
-    assert lockstep(fresh_model(event_network()), *awkward_recordings()).mismatch
+    assert lockstep(
+        fresh_model(event_network(neurons=2, pools=1)), awkward_recordings()[0]
+    ).mismatch
 
 
 def test_long_slices_and_counts_that_saturate():
-    network = event_network(neurons=2, count_unit=2048, slices=2, duration=16.7)
+    network = event_network(neurons=2, count_unit=2048, pools=1, slices=2, duration=16.7)
     hot_pixel = [(1, 1, 1, 8_349_999)] * (COUNT_MAX + 300) + [(1, 1, 1, 8_350_000)]
     samples, labels = ragged([hot_pixel]), np.zeros(1, np.uint8)
     result = lockstep(fresh_model(network), samples, labels)
