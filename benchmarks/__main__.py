@@ -30,6 +30,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
     add("--skip", nargs="+", default=[], metavar="PART", help="leave these out")
     add("--list", action="store_true", help="only list the parts, with their costs and pages")
     add("--data", default="mnist", help="mnist (the default), or a folder of its IDX files")
+    add("--sensors", type=Path, metavar="FOLDER", help="holds motion, heartbeats and the like")
     add("--save", type=Path, metavar="FILE", help="keep the results in this JSON file")
     add("--epochs", type=count, metavar="N", help="for a quick trial: train only so long")
     add("--images", type=count, metavar="N", help="for a quick trial: simulate at most so many")
@@ -87,7 +88,7 @@ def run(parts: Sequence[Part], args: argparse.Namespace) -> bool:
     """Whether every part ran and met its targets."""
     if args.save:
         check_writable(args.save)
-    subject = Subject(args.data, args.epochs, args.images, args.faults)
+    subject = Subject(args.data, args.epochs, args.images, args.faults, args.sensors)
     about = setting() | {"options": " ".join(subject.options)}
     about["options"] += f" --images {args.images}" if args.images else ""
     for name, value in about.items():

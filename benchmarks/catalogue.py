@@ -57,6 +57,28 @@ def size(
     add(f"{preset}.size.{board}", minutes, pages, "presets:size", preset, board, targets=targets)
 
 
+def sensor(
+    name: str,
+    minutes: float,
+    function: str,
+    *arguments: object,
+    targets: dict[str, Target] | None = None,
+) -> None:
+    """The name begins with a preset and a data set of `--sensors`."""
+    preset, data, *_ = name.split(".")
+    add(
+        name,
+        minutes,
+        "results",
+        "sensors:measure",
+        data,
+        function,
+        preset,
+        *arguments,
+        targets=targets,
+    )
+
+
 def learns(images_per_second: int) -> dict[str, Target]:
     return {"learning, images/s": Target(images_per_second)}
 
@@ -144,6 +166,41 @@ cycles("rank-order", "icebreaker", 1.2, (1000, 1000), pages="retina")
 size("rank-order", "icebreaker", 1.2, 5280, "retina")
 add("rank-order.fit", 0.2, "retina", "presets:fit", "rank-order", "ulx3s-25f", (48, 56))
 add("rank-order.spikes", 6, "retina", "retina:classifier")
+
+for data, least, rate, images in (("motion", 96, 1000, 1500), ("heartbeats", 98.8, 2500, 4000)):
+    name, near = f"signal.{data}", {"gain on fixed point, points": Target(-0.5, 0.5)}
+    sensor(
+        f"{name}.accuracy.fixed",
+        0.5,
+        "presets:fixed_accuracy",
+        3,
+        targets={"accuracy, %": Target(least)},
+    )
+    sensor(f"{name}.accuracy.float", 0.6, "presets:float_accuracy", 3, targets=near)
+    sensor(f"{name}.recall", 0.1, "sensors:recall")
+    sensor(
+        f"{name}.race", 1, "sensors:race", targets={"our time over MiniRocket's": Target(most=0.5)}
+    )
+    sensor(
+        f"{name}.cycles",
+        1,
+        "presets:cycles",
+        "icebreaker",
+        images,
+        200,
+        targets=EXACT | learns(rate),
+    )
+    sensor(f"{name}.size", 1, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
+sensor("signal.heartbeats.patients", 0.4, "readings:unseen_patients")
+add(
+    "features.accuracy", 0.3, "results", "readings:tables",
+    targets={
+        f"{table}: gain on the forest, points": Target(-1)
+        for table in ("iris", "wine", "breast_cancer")
+    },
+)  # fmt: skip
+add("features.cycles", 0.3, "results", "readings:table_cycles", "icebreaker", targets=EXACT)
+add("features.size", 1, "results", "readings:table_size", "icebreaker")
 
 add(
     "retina.quality", 2, "retina", "retina:quality",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import snnhw
@@ -19,6 +20,7 @@ class Subject:
     epochs: int | None = None  # In place of each description's own.
     most_images: int | None = None  # In a simulation.
     faults: Sequence[str] = ()
+    sensors: Path | None = None  # The folder of their data sets.
     _trained: dict[tuple, Trained] = field(default_factory=dict)
 
     @cached_property

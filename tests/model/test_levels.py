@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
+import snnhw
 from snnhw.ir.encoders.levels import EDGES, LevelEncoder, change_tap
 from snnhw.ir.graph import lower
 from snnhw.model.encoders.levels import LevelCoder, quantile_edges
@@ -87,3 +88,29 @@ def test_the_taps_of_a_short_window():
         [difference[:2] for difference in tap.differences] for tap in lower(network).encoder.taps
     ]
     assert places == [[(0, None)], [(0, 2)], [(0, 4), (4, 8)], [(0, 8), (8, 16)], [(0, 6), (1, 7)]]
+
+
+def accuracy(preset, samples, labels, learned):
+    """Of a preset as it adapts to the first `learned` samples, on the others."""
+    np.savez(
+        "data.npz",
+        x_train=samples[:learned], y_train=labels[:learned],
+        x_test=samples[learned:], y_test=labels[learned:],
+    )  # fmt: skip
+    return snnhw.train(preset, "data.npz").accuracy
+
+
+@pytest.mark.parametrize(("length", "channels"), [(16, 16), (128, 2), (3000, 2)])
+def test_a_few_dozen_windows_teach_quiet_from_loud_noise_beside_a_dead_channel(length, channels):
+    labels = np.arange(130) % 2
+    noise = np.random.RandomState(0).normal(size=(130, length, channels))
+    windows = noise * (1 + 2 * labels)[:, None, None]
+    windows[..., 0] = 9.81
+    assert accuracy("signal", windows, labels, 30) >= 0.95
+
+
+def test_a_rare_flag_is_learned_beside_constant_and_tied_columns():
+    random = np.random.RandomState(0)
+    flag = np.arange(600) % 25 > 0
+    rows = np.column_stack([flag, np.full(600, 7), random.poisson(0.1, 600), random.rand(600)])
+    assert accuracy("features", rows, flag.astype(int), 400) == 1

@@ -23,4 +23,5 @@ class Features(EncoderKeys):
     def smaller(self) -> Self | None:
         if self.levels == 3 and self.spread == 1:
             return None
-        return replace(self, levels=max(self.levels * 3 // 4, 3), spread=self.spread * 3 // 4 or 1)
+        levels = max(self.levels - 1, 3)
+        return replace(self, levels=levels, spread=min(self.spread, levels // 3))

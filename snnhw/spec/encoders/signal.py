@@ -61,10 +61,12 @@ class Signal(EncoderKeys):
     def smaller(self) -> Self | None:
         if self.bins > 1:
             return replace(self, bins=self.bins // 2)
-        if self.pair_levels > 3:
-            return replace(self, pair_levels=self.pair_levels - 1)
-        if self.partners:
-            return replace(self, partners=self.partners - 1)
-        if self.pair_lags and len(self.lags + self.pair_lags) > 1:
-            return replace(self, pair_lags=tuple(sorted(self.pair_lags)[:-1]))
+        # The longest lag goes early, because with many channels its history fills the block RAM.
+        for levels, pairs in ((4, 2), (3, 0 if self.lags else 1)):
+            if self.pair_levels > levels:
+                return replace(self, pair_levels=self.pair_levels - 1)
+            if len(self.pair_lags) > pairs:
+                return replace(self, pair_lags=tuple(sorted(self.pair_lags)[:-1]))
+            if self.partners:
+                return replace(self, partners=self.partners - 1)
         return None
