@@ -56,6 +56,7 @@ def cycles(
     inference = snnhw.verify(model, data, board=board, images=classified)
     yield "lockstep, s", time.perf_counter() - started
     yield "mismatches", learning.mismatches + inference.mismatches
+    yield from ((f"layer {path.layer}, {path.path}", path.count) for path in learning.paths)
     yield "lanes", fitting_mapping(model.network, chip).lanes
     for mode, run in {"learning": learning, "inference": inference}.items():
         yield f"{mode}, images in lockstep", run.images
