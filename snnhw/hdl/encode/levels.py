@@ -80,23 +80,29 @@ class LevelCoder(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        # A value waits in a register, so that `i.ready` comes straight from a flip-flop.
+        values = stream.Signature(self.i.payload.shape()).create(path=("values",))
+        m.d.comb += self.i.ready.eq(~values.valid)
+        m.d.sync += values.valid.eq(Mux(values.valid, ~values.ready, self.i.valid))
+        with m.If(~values.valid):
+            m.d.sync += values.payload.eq(self.i.payload)
         # The queue lets the next sample begin while the layer still learns from this one.
         m.submodules.spikes = queue = Queue(self.o.payload.shape(), QUEUED_SPIKES)
         connect(m, queue.o, flipped(self.o))
-        m.submodules.pipeline = EnableInserter(queue.i.ready)(self._pipeline(queue.i))
+        m.submodules.pipeline = EnableInserter(queue.i.ready)(self._pipeline(values, queue.i))
         return m
 
-    def _pipeline(self, output: stream.Interface) -> Module:
+    def _pipeline(self, values: stream.Interface, output: stream.Interface) -> Module:
         m, steps = Module(), len(self.steps)
         # `ends` marks a value's last step, and `surplus` a value beyond the sample's length.
         flags = data.StructLayout({"valid": 1, "ends": 1, "last": 1, "surplus": 1})
         beat, step = Signal(flags), Signal(range(steps))
         free = ~beat.valid | beat.ends
-        m.d.comb += self.i.ready.eq(free & output.ready)
+        m.d.comb += values.ready.eq(free & output.ready)
         m.d.sync += [step.eq(step + 1), beat.ends.eq(step == steps - 2)]
         with m.If(free):
-            m.d.sync += [step.eq(0), beat.ends.eq(0), beat.valid.eq(self.i.valid)]
-            m.d.sync += beat.last.eq(self.i.p.last)
+            m.d.sync += [step.eq(0), beat.ends.eq(0), beat.valid.eq(values.valid)]
+            m.d.sync += beat.last.eq(values.p.last)
         beats = delays(m, beat, FIRE, "beat", reset=True)
         numbers = delays(m, step, FIRE - 1, "step")
 
@@ -107,7 +113,7 @@ class LevelCoder(wiring.Component):
                 return Const(column[0])
             return register(m, choose(list(map(Const, column)), numbers[stage - 1]), name)
 
-        found, too_early = self._look_back(m, beat.surplus, field("back", ADDRESS))
+        found, too_early = self._look_back(m, values, beat.surplus, field("back", ADDRESS))
         before = register(m, found, "before")
         difference = Signal(signed(len(found) + 1), reset_less=True)
         subtracts, alone = field("subtracts", SUBTRACT), field("alone", SUBTRACT)
@@ -138,13 +144,15 @@ class LevelCoder(wiring.Component):
         ]
         return m
 
-    def _look_back(self, m: Module, surplus: Signal, back: Value) -> tuple[Value, Value]:
+    def _look_back(
+        self, m: Module, values: stream.Interface, surplus: Signal, back: Value
+    ) -> tuple[Value, Value]:
         """An earlier value in stage SUBTRACT, and in READ whether it lies before the sample."""
-        encoder, value = self.encoder, self.i.p.value
+        encoder, value = self.encoder, values.p.value
         position, fresh = Signal(range(encoder.values)), Signal(init=1)
-        with m.If(moves(self.i)):
+        with m.If(moves(values)):
             m.d.sync += [
-                fresh.eq(self.i.p.last),
+                fresh.eq(values.p.last),
                 position.eq(Mux(fresh, 0, position + 1)),
                 surplus.eq(~fresh & (surplus | (position == encoder.values - 1))),
             ]
@@ -152,13 +160,13 @@ class LevelCoder(wiring.Component):
 
         if not (reach := max(tap.reach for tap in encoder.taps)):
             held = Signal.like(value, reset_less=True)
-            with m.If(moves(self.i)):
+            with m.If(moves(values)):
                 m.d.sync += held.eq(value)
             return delays(m, held, SUBTRACT, "value")[-1], too_early
         # The next value is written while the last steps of this one still read.
         read, write = ram(m, "history", value.shape(), 1 << (reach + 2).bit_length())
         newest = Signal.like(write.addr, init=2 ** len(write.addr) - 1)
-        m.d.comb += [write.addr.eq(newest + 1), write.data.eq(value), write.en.eq(moves(self.i))]
+        m.d.comb += [write.addr.eq(newest + 1), write.data.eq(value), write.en.eq(moves(values))]
         with m.If(write.en):
             m.d.sync += newest.eq(write.addr)
         m.d.sync += read.addr.eq(register(m, newest, "newest_1") - back)
