@@ -93,6 +93,7 @@ def _candidates(graph: Graph, chip: Chip, lanes: Lanes | None) -> list[Mapping]:
         return [map_graph(graph, 4 if chip.family == "ecp5" else 1, spram)]
     layer = graph.layers[0]
     most = spram_lanes(layer.weights.bits) if spram else USEFUL_LANES
+    most = min(most, graph.encoder.useful_lanes or most)
     words = {max(-(-layer.size // count), FEWEST_USEFUL_WORDS) for count in range(1, most + 1)}
     return [map_graph(graph, -(-layer.size // count), spram) for count in sorted(words)]
 

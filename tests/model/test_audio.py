@@ -92,11 +92,18 @@ def test_a_full_scale_square_wave_is_loudest_in_its_own_band(rate):
 
 def test_silence_around_a_sound_is_trimmed():
     coder = GoldenAudioCoder(encoder_for())
-    sound = np.r_[signal.chirp(np.arange(3200) / 8000, 300, 0.4, 3000) * 9000, np.zeros(320)]
+    sound = np.r_[signal.chirp(np.arange(3200) / 8000, 300, 0.4, 3000) * 9000, np.zeros(1600)]
     plain, padded = coder.rows(clips([sound, np.pad(sound, (4800, 8000))]))
     np.testing.assert_array_equal(plain, padded)
     loudest = plain[:, :-1].argmax(axis=1)
     assert (np.diff(loudest) >= 0).all() and loudest[0] < 6 and loudest[-1] > 19
+
+
+def test_a_background_above_trim_db_is_trimmed_too():
+    wave = np.random.RandomState(0).normal(size=16_000) * 300
+    wave[9600:12_800] += tone(1000, 8000, 3200, 2000)
+    (rows,) = GoldenAudioCoder(encoder_for()).rows(clips([wave]))
+    assert (rows[:, -1] > rows[:, -1].max() - 6 / STEP_DB).sum() >= 28
 
 
 def test_a_click_survives_in_a_clip_at_the_limit():

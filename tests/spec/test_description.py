@@ -24,7 +24,10 @@ def load(text):
 def test_commented_description_reads_back_the_same(preset):
     network = snnhw.load_network(preset)
     assert load(snnhw.describe(network)) == network
-    shaped = network.for_data(Shape(9, 7, 3)) if network.layers else network
+    shapes = {"audio": Shape(1, 8000, 3), "features": Shape(1, 7, 3)}
+    shaped = (
+        network.for_data(shapes.get(network.kind, Shape(9, 7, 3))) if network.layers else network
+    )
     assert load(snnhw.describe(shaped)) == shaped
 
 

@@ -16,6 +16,9 @@ DROPPED_BITS = GUARD_BITS - ENERGY_FRACTION_BITS
 OCTAVE_STEPS = 8  # A log energy rises by this much when the amplitude doubles.
 STEP_DB = 6.0206 / OCTAVE_STEPS
 LOG_BITS = 8  # Of a log energy. Those of 16-bit samples span less than 20 octaves.
+# The trimming level is at least a quarter of the way from the quietest frame to the peak, so that
+# a noisy background is trimmed too.
+BACKGROUND_SHIFT = 2
 MANTISSA_BITS = 5
 # The nearest step to the middle of each mantissa's range. Whole numbers keep it exact.
 MANTISSA_STEPS = tuple(
@@ -32,6 +35,7 @@ class AudioEncoder(Encoder):
     """
 
     name = "audio"
+    useful_lanes = 4
 
     bands: tuple[Band, ...]
     frame: int  # In samples.

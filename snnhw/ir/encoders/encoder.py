@@ -14,6 +14,7 @@ class Encoder(ABC):
     """Turns a raw sample into a spike train."""
 
     name: ClassVar[str]  # By which the models and the gateware find their code for it.
+    useful_lanes: ClassVar[int | None] = None  # With more, the layer would only wait for it.
 
     @property
     @abstractmethod

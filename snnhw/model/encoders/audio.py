@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from snnhw.ir.arrays import Integers, Samples, State
-from snnhw.ir.encoders.audio import AudioEncoder
+from snnhw.ir.encoders.audio import BACKGROUND_SHIFT, AudioEncoder
 from snnhw.model.counts import SpikeCounts
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.encoders.levels import LevelCoder
@@ -36,7 +36,8 @@ class AudioCoder(Encoder):
         for clip, stretched in zip(clips, rows, strict=True):
             energies = self.log_energies(np.ascontiguousarray(clip, np.int16))
             frames = _store(energies.astype(np.float64), encoder.stored_frames)
-            _stretch(frames, encoder.trim, encoder.pause, encoder.depth, stretched)
+            level = _trimming_level(frames[:, -1], encoder.trim, BACKGROUND_SHIFT)
+            _stretch(frames, level, encoder.pause, encoder.depth, stretched)
         return rows.round().astype(np.int16)
 
 
@@ -57,11 +58,18 @@ def _store(energies: np.ndarray, capacity: int) -> np.ndarray:
 
 
 @compiled
-def _stretch(frames: np.ndarray, trim: int, pause: int, depth: int, rows: np.ndarray) -> None:
+def _trimming_level(loudness: np.ndarray, trim: int, shift: int) -> float:
+    # The last frame may be quiet only because it is short.
+    peak, quietest = loudness.max(), loudness[: max(len(loudness) - 1, 1)].min()
+    return max(peak - trim, quietest + (peak - quietest) // 2**shift - 1)
+
+
+@compiled
+def _stretch(frames: np.ndarray, level: float, pause: int, depth: int, rows: np.ndarray) -> None:
     """Trim the frames, and share out the rows among the rest by their weights."""
     bands = frames.shape[1] - 1
     peak = frames[:, bands].max()
-    heights = np.maximum(frames[:, bands] - (peak - trim), 0)
+    heights = np.maximum(frames[:, bands] - level, 0)
     loud = np.flatnonzero(heights)
     ends = np.cumsum(heights[loud[0] : loud[-1] + 1] + pause)
     # The frame in which each row begins. A row takes all frames up to the next row's first.

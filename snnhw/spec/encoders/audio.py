@@ -49,10 +49,12 @@ class Audio(EncoderKeys):
         "The frames that the chip keeps. Whenever a clip outgrows them, they are merged in twos.",
     )
     trim_db: float = key(
-        30, real(1, 96), "Frames this far below the clip's peak are cut from both of its ends."
+        30,
+        real(1, 96),
+        "Frames this far below the clip's peak, or near its quietest, are cut from both ends.",
     )
     pause_db: float = key(
-        6,
+        8,
         real(1, 96),
         "A frame's share of the rows is its height above the trimming level, plus this. "
         "More leaves more rows to the pauses.",

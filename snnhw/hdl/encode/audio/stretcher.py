@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from snnhw.hdl.encode.audio.frame_store import FrameStore
 from snnhw.hdl.encode.audio.spectrogram import LOG_ENERGY
 from snnhw.hdl.lib.pipeline import register
-from snnhw.ir.encoders.audio import LOG_BITS, AudioEncoder
+from snnhw.ir.encoders.audio import BACKGROUND_SHIFT, LOG_BITS, AudioEncoder
 
 VALUE_CYCLES = 6  # For a value of a row that takes one frame.
 
@@ -45,19 +45,19 @@ class Stretcher(wiring.Component):
         return self.encoder.coder.values * VALUE_CYCLES
 
     def elaborate(self, platform: Any) -> Module:
-        m, encoder = Module(), self.encoder
+        m = Module()
         m.submodules.store = store = self.store
         m.d.comb += [store.first.eq(store.target), store.last.eq(store.target)]
         m.d.comb += store.channel.eq(self.channel)
-        trimming_level = register(m, self.peak - encoder.trim, "trimming_level")
-        floor = register(m, self.peak - encoder.depth, "floor")
+        self.lowest_level = register(m, self.peak - self.encoder.trim, "lowest_level")
+        self.floor = register(m, self.peak - self.encoder.depth, "floor")
         with m.FSM():
             self._record(m)
-            self._stretch(m, trimming_level, floor)
+            self._stretch(m, self._find_trimming_level(m))
         return m
 
     def _record(self, m: Module) -> None:
-        """The states in which frames arrive. They end in WEIGH, with the last frame as target."""
+        """The states in which frames arrive. They leave the last one as the target."""
         store, frame = self.store, self.store.target
         # A stored frame takes in `merges` arriving ones after its first, and has had `merged`.
         merges, merged = Signal(max(self.halvings, 1)), Signal(max(self.halvings, 1))
@@ -73,7 +73,7 @@ class Stretcher(wiring.Component):
                 m.next = "NEXT_FRAME"
                 with m.If(self.i.p.last):
                     m.d.sync += [merges.eq(0), merged.eq(0)]
-                    m.next = "WEIGH"
+                    m.next = "SCAN"
         with m.State("NEXT_FRAME"):
             m.d.sync += merged.eq(merged + 1)
             m.next = "RECORD"
@@ -92,7 +92,37 @@ class Stretcher(wiring.Component):
                 with m.If(frame[:-1].all()):
                     m.next = "RECORD"
 
-    def _stretch(self, m: Module, trimming_level: Value, floor: Value) -> None:
+    def _find_trimming_level(self, m: Module) -> Signal:
+        """The states that find the quietest frame before the last, and set the level from it."""
+        store, lowest = self.store, self.lowest_level
+        scanned, quietest = Signal.like(store.target), Signal(LOG_BITS, init=2**LOG_BITS - 1)
+        level = Signal.like(store.floor, name="trimming_level", reset_less=True)
+        with m.State("SCAN"):
+            m.d.comb += [store.request.eq(1), store.channel.eq(len(self.encoder.bands))]
+            m.d.comb += [store.first.eq(scanned), store.last.eq(scanned)]
+            with m.If(store.done):
+                m.d.sync += scanned.eq(scanned + 1)
+                m.next = "COMPARE"
+        with m.State("COMPARE"):
+            with m.If(store.highest[:LOG_BITS] < quietest):
+                m.d.sync += quietest.eq(store.highest)
+            m.next = "SCAN"
+            with m.If((scanned == store.target) | (store.target == 0)):
+                m.next = "SPAN"
+        with m.State("SPAN"):
+            m.d.sync += level.eq(self.peak - quietest)
+            m.next = "RAISE"
+        with m.State("RAISE"):
+            m.d.sync += level.eq(quietest + level.shift_right(BACKGROUND_SHIFT) - 1)
+            m.next = "LIMIT"
+        with m.State("LIMIT"):
+            with m.If(level < lowest):
+                m.d.sync += level.eq(lowest)
+            m.d.sync += [scanned.eq(0), quietest.eq(quietest.init)]
+            m.next = "WEIGH"
+        return level
+
+    def _stretch(self, m: Module, trimming_level: Value) -> None:
         """The states that go back through the frames to sum the weights, and then send the rows."""
         encoder, store, frame = self.encoder, self.store, self.store.target
         rows, heaviest = encoder.coder.rows, encoder.trim + encoder.pause
@@ -140,7 +170,7 @@ class Stretcher(wiring.Component):
                 m.d.sync += [last.eq(frame), frame.eq(frame + 1)]
                 m.next = "WEIGH"
         with m.State("POOL"):
-            m.d.comb += [store.request.eq(1), store.floor.eq(floor)]
+            m.d.comb += [store.request.eq(1), store.floor.eq(self.floor)]
             m.d.comb += [store.first.eq(first), store.last.eq(last)]
             m.d.sync += self.o.p.value.eq(store.highest - Mux(self.last_channel, 0, self.peak))
             m.d.sync += self.o.p.last.eq(self.last_channel & row.all())
