@@ -38,13 +38,16 @@ def load_network(source: str | Path) -> Network:
 def describe(network: Network) -> str:
     """The description as TOML, each key under a comment with its meaning and allowed values."""
     no_layers = [] if network.layers else ["layers = []  # The output is the retina's spikes."]
-    return "\n".join([*no_layers, *_section_lines(network, "")]).strip() + "\n"
+    foreign = {f"input.{name}" for name in network.input.unused_keys(network.kind)}
+    return "\n".join([*no_layers, *_section_lines(network, "", foreign)]).strip() + "\n"
 
 
-def _section_lines(section: Section, path: str) -> Iterator[str]:
+def _section_lines(section: Section, path: str, hidden: set[str]) -> Iterator[str]:
     for field in dataclasses.fields(section):
         value, name = getattr(section, field.name), path + field.name
         kinds = choices(field.type)
+        if name in hidden:
+            continue
         if not kinds:
             yield from _comment(f"{field.metadata['doc']} Takes {field.metadata['allowed'].words}.")
             yield _assignment(field.name, value)
@@ -55,9 +58,9 @@ def _section_lines(section: Section, path: str) -> Iterator[str]:
             lines = [f"[[{name}]]" if isinstance(value, tuple) else f"[{name}]"]
             if item.rule:
                 lines.append(f"rule = {spell(item.rule)}  # Takes {rule_words(kinds)}.")
-            lines += _section_lines(item, f"{name}.")
+            lines += _section_lines(item, f"{name}.", hidden)
             # A table that is left out is shown as a comment.
-            yield from (it if value or it.startswith("#") else f"# {it}" for it in lines)
+            yield from (line if value or line.startswith("#") else f"# {line}" for line in lines)
 
 
 def _assignment(name: str, value: object) -> str:

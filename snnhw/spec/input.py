@@ -36,10 +36,14 @@ class Input(Section):
         height, width = kind.size_keys
         return getattr(self, height) if height else 1, getattr(self, width)
 
-    def check_for(self, kind: InputKind) -> None:
+    def unused_keys(self, kind: InputKind) -> list[str]:
+        """Those that belong to other kinds of input."""
         used = "classes", *kind.size_keys, *OTHER_KEYS.get(kind, ())
-        for field in fields(self):
-            if field.name not in used and getattr(self, field.name) is not None:
+        return [field.name for field in fields(self) if field.name not in used]
+
+    def check_for(self, kind: InputKind) -> None:
+        for name in self.unused_keys(kind):
+            if getattr(self, name) is not None:
                 raise DescriptionError(
-                    f"input.{field.name}", f"has no use with this encoder, whose input is {kind}"
+                    f"input.{name}", f"has no use with this encoder, whose input is {kind}"
                 )

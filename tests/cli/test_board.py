@@ -142,7 +142,8 @@ def after_an_epoch(monkeypatch, mishap):
     """Let `mishap` come between the first epoch and the second."""
     learn, epochs = BoardBackend.learn, iter([lambda: None, mishap])
     monkeypatch.setattr(BoardBackend, "learn", lambda *given: next(epochs)() or learn(*given))
-    return snnhw.train("net.toml", "data", epochs=1).model.state
+    state = snnhw.train("net.toml", "data", epochs=1).model.state
+    return state | {"min_lead": 0 * state["min_lead"]}  # That is set when training ends.
 
 
 def test_an_unplugged_cable_loses_no_model_file_and_little_learning(cli, monkeypatch):

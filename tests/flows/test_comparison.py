@@ -202,7 +202,8 @@ def test_what_rounding_does_to_constants_and_tables():
         assert (table.epoch, table.entries) == (epoch, 5)
         assert table.below_one_step == sum(step < 1 for step in steps)
         assert table.lost == sum(step < 2**-13 for step in steps) > 0
-    assert [table.epoch for table in rounded_tables(STAGED, 0)] == [1]
+    staged = lower(STAGED)
+    assert [table.epoch for table in rounded_tables(staged, staged.layers[0])] == [1]
 
 
 def test_answers_by_image_and_as_text_in_a_spreadsheet():

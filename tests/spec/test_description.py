@@ -32,7 +32,9 @@ def test_commented_description_reads_back_the_same(preset):
 
 
 def test_keys_left_out_are_those_of_edge():
-    assert Network() == dataclasses.replace(snnhw.load_network("edge"), adapt=None)
+    edge = snnhw.load_network("edge")
+    uncalibrated = dataclasses.replace(edge.training, calibrate_gain=False)
+    assert Network() == dataclasses.replace(edge, training=uncalibrated, adapt=None)
     assert load("[[layers]]\nneurons = 50").layers == (Layer(neurons=50),)
 
 
@@ -123,7 +125,7 @@ def test_an_unknown_preset_lists_the_presets():
 def test_a_fixed_shape_must_match_the_data():
     network = load("[input]\nheight = 28\nwidth = 20\nclasses = 12")
     assert network.for_data(Shape(28, 20, 10)).shape == (28, 20, 12)
-    with pytest.raises(snnhw.InputError, match="20 wide, but the data's are 20 high and 28 wide"):
+    with pytest.raises(snnhw.InputError, match="28x20 images, but the data has 20x28 images"):
         network.for_data(Shape(20, 28, 10))
     with pytest.raises(snnhw.InputError, match="12 classes, but the data has 13"):
         network.for_data(Shape(28, 20, 13))

@@ -72,7 +72,8 @@ def find_keys(network: Network, name: str) -> tuple[str, list[Key]]:
     """Look up a key by its full name or by its end. Return the full name and the matches."""
     words = re.findall(r"[^.\[\]\s]+", name.lower().replace("-", "_"))
     wanted = tuple(int(word) if word.isdecimal() else word for word in words)
-    known = list(_keys([Network], network, ()))
+    foreign = {("input", unused) for unused in network.input.unused_keys(network.kind)}
+    known = [key for key in _keys([Network], network, ()) if key.path not in foreign]
     found = [key for key in known if key.path == wanted]
     found = found or [key for key in known if wanted and _ends_with(key.path, wanted)]
     if not found:

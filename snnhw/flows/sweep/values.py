@@ -128,7 +128,7 @@ def _read_word(word: str) -> Any:
         with suppress(ValueError):
             if math.isfinite(float(word)):
                 return number(word)
-    if word[0] not in "[{\"'":
+    if word[0] not in "[{\"'" and word not in ("true", "false"):
         return None if word in UNSET else word
     try:
         return tomllib.loads(f"value = {word}")["value"]
