@@ -202,6 +202,24 @@ add(
 add("features.cycles", 0.3, "results", "readings:table_cycles", "icebreaker", targets=EXACT)
 add("features.size", 1, "results", "readings:table_size", "icebreaker")
 
+name, near = "audio.spoken-digits", {"gain on fixed point, points": Target(-0.5, 0.5)}
+sensor(
+    f"{name}.accuracy.fixed",
+    0.4,
+    "presets:fixed_accuracy",
+    3,
+    targets={"accuracy, %": Target(98.5)},
+)
+sensor(f"{name}.accuracy.float", 0.4, "presets:float_accuracy", 3, targets=near)
+sensor(f"{name}.recall", 0.1, "sensors:recall")
+sensor(f"{name}.speakers", 0.6, "sound:unseen_speakers")
+sensor(f"{name}.race", 1.5, "sound:race", targets={"our time over MiniRocket's": Target(most=0.5)})
+sensor(
+    f"{name}.cycles", 2, "sound:cycles", "icebreaker", 400, 20,
+    targets=EXACT | {"learning, times real time": Target(5)},
+)  # fmt: skip
+sensor(f"{name}.size", 1.5, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
+
 add(
     "retina.quality", 2, "retina", "retina:quality",
     targets={
