@@ -100,10 +100,12 @@ class Link(wiring.Component):
         m.d.comb += self.refusing.eq(self.kind[7])
         self.value = Cat(self.access.p.word, self.access.p.index, self.access.p.row)
         self._offer(m)
-        with m.FSM():
+        with m.FSM() as fsm:
             self._admit(m)
             self._carry_out(m)
             self._respond(m)
+        # A sensor's link has over 32 states, for which Yosys would choose a slow binary code.
+        fsm.state.attrs["fsm_encoding"] = "one-hot"  # pyright: ignore
         return m
 
     def _admit(self, m: Module) -> None:
