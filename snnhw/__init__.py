@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from snnhw.data.dataset import Dataset, Split
     from snnhw.data.sources import load_data
     from snnhw.flows.ablation import ablate
-    from snnhw.flows.board import board_info, read_board
+    from snnhw.flows.board import board_info, read_board, store_on_board
     from snnhw.flows.comparison import compare
     from snnhw.flows.doctor import doctor
     from snnhw.flows.estimation import estimate
@@ -74,6 +74,7 @@ __all__ = [
     "reconstruct",
     "retina",
     "run",
+    "store_on_board",
     "sweep",
     "synth",
     "train",
@@ -85,7 +86,7 @@ _HOMES = {
     "data.dataset": ("Dataset", "Split"),
     "data.sources": ("load_data",),
     "flows.ablation": ("ablate",),
-    "flows.board": ("board_info", "read_board"),
+    "flows.board": ("board_info", "read_board", "store_on_board"),
     "flows.doctor": ("doctor",),
     "flows.comparison": ("compare",),
     "flows.estimation": ("estimate",),

@@ -1,4 +1,4 @@
-"""`board info` and `board save`: asking a board what it is, and what it has learned."""
+"""`board info`, `save` and `store`: asking a board what it is, and keeping what it has learned."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,15 +7,17 @@ from pathlib import Path
 
 from snnhw.data.sources import Data
 from snnhw.flows import board_records, progress
-from snnhw.flows.board_model import HeldModel
+from snnhw.flows.board_model import HeldModel, names_alike
 from snnhw.flows.inputs import Net, model_for_hardware, network_and_data, open_net, untrained
 from snnhw.fpga.baud import BAUDS
 from snnhw.host.backend import BoardBackend, check_match
 from snnhw.host.connection import Connection, Identity
+from snnhw.host.flash import store_image
 from snnhw.host.line import Port, SerialLine, known_ports
 from snnhw.ir.arrays import Images, Labels, State
 from snnhw.ir.backend import Decisions
-from snnhw.ir.boot import model_stamp
+from snnhw.ir.boot import model_stamp, stored_image
+from snnhw.ir.protocol import ModelSource
 from snnhw.ir.state import initial_state
 from snnhw.model.file import Model
 from snnhw.spec.errors import CheckError, InputError
@@ -107,11 +109,36 @@ def read_board(port: PortLike, net: Net, *, data: Data | None = None) -> Model:
     The class names and the preparation are those that this computer gave the chip. If it didn't,
     they come from `net` if that is a model, or else from `data`.
     """
-    port, opened = as_port(port), open_net(net)
+    with _held_model(as_port(port), net, data) as (_, _, model):
+        return model
+
+
+def store_on_board(port: PortLike, net: Net, *, data: Data | None = None) -> Model:
+    """Write the model that `read_board` gives into the flash, for the chip to start with.
+
+    If power fails meanwhile, the chip starts with this model or with the one before it.
+    """
+    with _held_model(port := as_port(port), net, data) as (connection, identity, model):
+        image = stored_image(model.graph, model.state, identity.stamp)
+        before = board_records.origin(port.name, replace(identity, holding=ModelSource.STORED))
+        if before and not names_alike(before, model):  # After a cut, it may have either's names.
+            board_records.note_stored(port.name, identity, None)
+        with progress.bar("store", len(image), unit=" bytes") as bar:
+            store_image(connection, image, identity.stamp, bar.update)
+        board_records.note_stored(port.name, identity, model)
+        return model
+
+
+@contextmanager
+def _held_model(
+    port: Port, net: Net, data: Data | None
+) -> Iterator[tuple[Connection, Identity, Model]]:
+    opened = open_net(net)
     if isinstance(opened, Model) or data is None:
         model = model_for_hardware(opened, "sample")
     else:
         model = untrained(*network_and_data(opened, data))
     with connect(port) as (connection, identity):
         held = HeldModel(port.name, identity, BoardBackend(connection, identity, model.graph))
-        return held.as_model(model, knows_names=isinstance(opened, Model) or data is not None)
+        knows_names = isinstance(opened, Model) or data is not None
+        yield connection, identity, held.as_model(model, knows_names)

@@ -62,7 +62,7 @@ class HeldModel:
         if self.identity.holding == ModelSource.NOTHING or self.was_built_with(model):
             return  # An empty chip refuses images itself.
         origin = self.origin
-        if (origin and _names_alike(origin, model)) or self.equals(model):
+        if (origin and names_alike(origin, model)) or self.equals(model):
             return
         held = "whose class names this computer doesn't know"
         if origin and origin.classes != model.classes:
@@ -93,7 +93,7 @@ class HeldModel:
         return replace(origin, network=named.network, state=state)
 
 
-def _names_alike(first: Model, second: Model) -> bool:
+def names_alike(first: Model, second: Model) -> bool:
     return (first.classes, first.preparation) == (second.classes, second.preparation)
 
 

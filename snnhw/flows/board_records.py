@@ -27,13 +27,23 @@ def note_built(model: Model) -> None:
 
 
 def note_loaded(port: str, identity: Identity, model: Model) -> None:
-    _keep(_loaded(port, identity), model)
+    _keep(_given(port, identity, ModelSource.LOADED), model)
+
+
+def note_stored(port: str, identity: Identity, model: Model | None) -> None:
+    """The board's flash holds this model, or with None one whose names are not known."""
+    path = _given(port, identity, ModelSource.STORED)
+    with suppress(OSError):
+        path.unlink(missing_ok=True)
+    if model:
+        _keep(path, model)
 
 
 def origin(port: str, identity: Identity) -> Model | None:
     """The model that the chip began from, before whatever it has learned since, if it is known."""
-    is_built_in = identity.holding == ModelSource.BUILT_IN
-    return _model_in(_built(identity.stamp) if is_built_in else _loaded(port, identity))
+    if identity.holding == ModelSource.BUILT_IN:
+        return _model_in(_built(identity.stamp))
+    return _model_in(_given(port, identity, identity.holding))
 
 
 def note_saved(path: Path) -> None:
@@ -58,11 +68,11 @@ def _built(stamp: int) -> Path:
     return _folder() / f"built-{stamp:08x}.npz"
 
 
-def _loaded(port: str, identity: Identity) -> Path:
+def _given(port: str, identity: Identity, how: ModelSource) -> Path:
     # A device has one real name, whatever link or spelling leads to it.
     device = os.path.realpath(port) if os.name == "posix" else port.upper()
     key = repr((device, identity.fingerprint, identity.stamp)).encode()
-    return _folder() / f"loaded-{hashlib.sha256(key).hexdigest()[:16]}.npz"
+    return _folder() / f"{how.name.lower()}-{hashlib.sha256(key).hexdigest()[:16]}.npz"
 
 
 def _keep(path: Path, model: Model) -> None:

@@ -7,10 +7,8 @@ from typing import Any
 from tqdm import tqdm
 
 
-def bar(title: str | None, images: int) -> Any:
-    return tqdm(
-        desc=title, total=images, unit=" samples", leave=False, disable=None if title else True
-    )
+def bar(title: str | None, total: int, unit: str = " samples") -> Any:
+    return tqdm(desc=title, total=total, unit=unit, leave=False, disable=None if title else True)
 
 
 @contextmanager

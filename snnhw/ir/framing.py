@@ -27,7 +27,8 @@ def frame(message: bytes, seed: int = 0) -> bytes:
 class FrameReader:
     """Finds the messages in a byte stream that arrives in pieces of any size."""
 
-    def __init__(self, longest: int) -> None:
+    def __init__(self, longest: int, seed: int = 0) -> None:
+        self.seed = seed
         self.most_kept = 2 * (longest + CRC_BYTES) + 1
         self.unfinished = b""
 
@@ -42,4 +43,5 @@ class FrameReader:
             return None
         checked = _ESCAPED.sub(lambda match: bytes([match[1][0] ^ ESCAPE_MASK]), escaped)
         message, crc = checked[:-CRC_BYTES], checked[-CRC_BYTES:]
-        return message if message and zlib.crc32(message) == int.from_bytes(crc, "little") else None
+        intact = zlib.crc32(message, self.seed) == int.from_bytes(crc, "little")
+        return message if message and intact else None

@@ -52,6 +52,7 @@ class ModelSource(IntEnum):
     NOTHING = 0
     BUILT_IN = 1
     LOADED = 2
+    STORED = 3  # In the flash, by a host.
 
 
 class Record:
@@ -96,8 +97,8 @@ FORMS = {
     Command.HELLO: Form("Begin a conversation. Takes any sequence number.", reply=IDENTITY),
     Command.PROBE: Form("Find out when all before it is answered. Takes any sequence number."),
     Command.DECLARE: Form(
-        "Send 0 before loading a model, and 1 when it is complete.",
-        Record(whole=1),
+        "Send 0 before loading a model, and 1 when it is complete. `stored` is for boot images.",
+        Record(whole=1, stored=1),
     ),
     Command.CLASSIFY: Form(
         "Classify an image, or the sample that these values end.",

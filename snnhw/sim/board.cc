@@ -5,6 +5,7 @@
 #include <deque>
 #include <vector>
 
+#include "flash.h"
 #include "unobserved.h"
 
 #include "design.cc"
@@ -40,29 +41,6 @@ struct Uart {
     }
 };
 
-// Asleep at first, as an iCE40 leaves it, and deaf for `wake_cycles` after it is woken.
-struct Flash {
-    static constexpr uint8_t WAKE = 0xAB, READ = 0x03, ERASED = 0xFF;
-    std::vector<uint8_t> content;
-    int64_t wake_cycles, awake_from = INT64_MAX, bits = 0;
-    uint32_t command = 0;  // With its address.
-    bool last_clock = false, listening = false, out = true;
-
-    bool step(int64_t cycle, bool select, bool clock, bool in) {
-        if (!select) {
-            if (bits == 8 && command == WAKE) awake_from = cycle + wake_cycles;
-            bits = command = 0, listening = cycle >= awake_from, out = true;
-        } else if (clock && !last_clock) {
-            if (bits++ < 32) command = command << 1 | in;
-        } else if (!clock && last_clock && listening && bits >= 32 && command >> 24 == READ) {
-            size_t address = (command + (bits - 32) / 8) & 0xFFFFFF;
-            out = (address < content.size() ? content[address] : ERASED) >> (7 - bits % 8) & 1;
-        }
-        last_clock = clock;
-        return out;
-    }
-};
-
 struct Board {
     cxxrtl_design::p_snnhw__serial top;
     Uart uart;
@@ -91,6 +69,7 @@ extern "C" {
 
 Board *board_open(int64_t cycles_per_bit, const uint8_t *flash, int64_t size, int64_t wake_cycles) {
     Board *board = new Board{{}, {cycles_per_bit}, {{flash, flash + size}, wake_cycles}};
+    board->flash.content.resize(Flash::SIZE, 0xFF);
     board->top.p_rx.set(true);
     board->top.p_rst.set(true);
     board->clock();
@@ -122,9 +101,15 @@ bool board_run(Board *board, int64_t cycles) {
         board->uart.sample(top.p_tx.get<bool>());
         top.p_cipo.set(board->flash.step(
             board->cycle, top.p_select.get<bool>(), top.p_sck.get<bool>(), top.p_copi.get<bool>()));
-        if (top.p_busy.get<bool>() || !board->uart.idle()) board->quiet_from = board->cycle;
+        if (top.p_busy.get<bool>() || !board->uart.idle() || board->flash.busy())
+            board->quiet_from = board->cycle;
     }
     return !board->resting();
+}
+
+const uint8_t *board_flash(Board *board, int64_t *size) {
+    *size = board->flash.content.size();
+    return board->flash.content.data();
 }
 
 int64_t board_leds(Board *board) { return board->top.p_leds.get<uint64_t>(); }

@@ -23,7 +23,7 @@ class SimulatedBoard:
     def __init__(self, design: SerialCore, boot_image: bytes = b"") -> None:
         self.design = design
         self.library = library = ctypes.CDLL(str(_build(design)))
-        library.board_open.restype = c_void_p
+        library.board_open.restype = library.board_flash.restype = c_void_p
         library.board_run.restype = c_bool
         library.board_receive.restype = library.board_leds.restype = c_int64
         self.buffer = ctypes.create_string_buffer(RECEIVE_BYTES)
@@ -54,6 +54,12 @@ class SimulatedBoard:
     def receive(self) -> bytes:
         count = self.library.board_receive(self.handle, self.buffer, c_int64(RECEIVE_BYTES))
         return self.buffer[:count]  # pyright: ignore[reportReturnType]
+
+    @property
+    def flash(self) -> bytes:
+        """All of it, as a power cut now would leave it."""
+        start = self.library.board_flash(self.handle, ctypes.byref(size := c_int64()))
+        return ctypes.string_at(start, size.value)
 
     @property
     def leds(self) -> int:

@@ -45,7 +45,7 @@ def shared_library(harness: Path, flags: list[str], key: str, design: Callable[[
     """Build `harness` around the design.cc that `design` gives, unless `key` was built before."""
     command = [*find_compiler(), *FLAGS, LINKING, *flags]
     find_tool("yosys")
-    sources = harness.read_bytes() + harness.with_name("unobserved.h").read_bytes()
+    sources = b"".join(path.read_bytes() for path in [harness, *sorted(harness.parent.glob("*.h"))])
     inputs = [key, sources, metadata.version(YOWASP_TOOLS["yosys"]), *command]
     cache = cache_folder() / "cxxrtl"
     library = cache / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]}{SUFFIX}"

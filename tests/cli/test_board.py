@@ -225,3 +225,13 @@ def test_bad_input_gets_one_line_and_damages_nothing(refused, command, cause):
 def test_json_may_stand_before_the_action(capsys):
     assert main(["board", "--json", "info"]) == 2
     assert "needs --port" in json.loads(capsys.readouterr().out)["error"]
+
+
+def test_store_notes_the_names_for_the_next_power_up(board, cli, tmp_path):
+    named = snnhw.Model(NETWORK, taught(NETWORK, seed=1).state, ("ant", "bee", "cat"))
+    with snnhw.open_backend("board", named, "board"):
+        pass
+    assert cli("board store net.toml --port board")["classes"] == ["ant", "bee", "cat"]
+    (record,) = (tmp_path / "cache/boards").glob("stored-*.npz")
+    assert snnhw.load_model(record).classes == named.classes
+    np.testing.assert_equal(snnhw.load_model(record).state, named.state)

@@ -105,7 +105,7 @@ def test_nothing_is_carried_out_after_a_gap(board, ask):
         write(1)._replace(body=write(1).body + b"\0"),
         READ._replace(body=READ.body[:-1]),
         request(Command.HELLO, b"\0"),
-        request(Command.DECLARE, b"\0", whole=0),
+        request(Command.DECLARE, b"\0", whole=0, stored=0),
     ],
 )
 def test_a_malformed_request_changes_nothing(board, ask, wrong):
@@ -128,9 +128,9 @@ def test_a_chip_that_was_not_greeted_says_so(board):
 
 
 def test_images_and_reads_need_a_whole_model(board, ask):
-    ask(request(Command.DECLARE, whole=0), 0)
+    ask(request(Command.DECLARE, whole=0, stored=0), 0)
     assert ask(learn(0), 1) == ask(READ, 1) == (ErrorCode.EMPTY, b"")
-    ask(request(Command.DECLARE, whole=1), 1)
+    ask(request(Command.DECLARE, whole=1, stored=0), 1)
     assert hello(board)["holding"] == ModelSource.LOADED
     assert ask(learn(0), 2)[0] == Command.LEARN
 

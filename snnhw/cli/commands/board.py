@@ -1,4 +1,4 @@
-"""Flash a board, ask what it holds, save what it has learned, or simulate one."""
+"""Flash a board, ask what it holds, save or store what it has learned, or simulate one."""
 
 import shlex
 import signal
@@ -17,6 +17,7 @@ HOLDINGS = {
     "nothing": "none: the flash has none for this bitstream, or a load was cut off",
     "built_in": "the one that it starts with",
     "loaded": "one that a host loaded",
+    "stored": "one that a host stored in its flash",
 }
 
 
@@ -46,6 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_out_model(sub := add(save, "net", *options.PORT))
     text = "what the chip learned from, for the class names if NET is only a description"
     sub.add_argument("--data", help=text)
+
+    add(store, "net", *options.PORT).add_argument("--data", help=text)
 
     sub = add(virtual, "net", "--data", "--board", "--lanes")
     text = "a symbolic link to make, which programs open as their serial port"
@@ -101,6 +104,13 @@ def save(args: Namespace) -> Outcome:
         model = snnhw.read_board(options.port(args), args.net, data=args.data)
     options.save_model(model, args)
     return Outcome({"model": args.out}, [("Model", args.out)])
+
+
+def store(args: Namespace) -> Outcome:
+    """Write what an UP5K holds into its flash, to start with at power-up. NET is as for save."""
+    model = snnhw.store_on_board(options.port(args), args.net, data=args.data)
+    stored = f"a model of {len(model.classes)} classes, in the flash of the board on {args.port}"
+    return Outcome({"classes": model.classes}, [("Stored", stored)])
 
 
 def virtual(args: Namespace) -> Outcome:

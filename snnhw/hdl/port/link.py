@@ -208,7 +208,8 @@ class Link(wiring.Component):
             with m.If(is_[Command.LEARN] | is_[Command.WRITE]):
                 m.d.sync += self.changed.eq(1)
             with m.If(is_[Command.DECLARE]):
-                source = Mux(self.booting, ModelSource.BUILT_IN, ModelSource.LOADED)
+                booted = Mux(argument[1], ModelSource.STORED, ModelSource.BUILT_IN)
+                source = Mux(self.booting, booted, ModelSource.LOADED)
                 m.d.sync += [self.holding.eq(Mux(argument[0], source, 0)), self.changed.eq(0)]
                 m.next = "SEND_KIND"
             with m.Elif(self.has_values):

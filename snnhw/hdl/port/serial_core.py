@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Module, Mux, ResetInserter, Signal
+from amaranth import Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl.build import AnyCore
 from snnhw.hdl.core import Core
 from snnhw.hdl.lib.pipeline import register
-from snnhw.hdl.port.flash import PINS, FlashReader, Pins
+from snnhw.hdl.port.flash import PINS, FlashPort, Pins
 from snnhw.hdl.port.framing import Deframer, Framer
 from snnhw.hdl.port.inbox import Inbox
 from snnhw.hdl.port.lights import Lights
@@ -20,7 +20,7 @@ from snnhw.hdl.port.uart import UartReceiver, UartTransmitter
 from snnhw.hdl.retina.core import RetinaCore
 from snnhw.hdl.retina.retina import STREAMS
 from snnhw.hdl.streams import moves
-from snnhw.ir.boot import BOOT_ADDRESS
+from snnhw.ir.boot import FLASH_PORT
 from snnhw.ir.protocol import ModelSource, longest_request
 
 
@@ -40,10 +40,11 @@ class SerialCore(wiring.Component):
     """All of a board's logic but its clock and pins.
 
         rx -> receiver -+-> deframer -> inbox -> link -> framer -> transmitter -> tx
-        flash reader ---+                        core
+        flash port -----+                        core
 
     Weights in SPRAM are undefined at power-up. The flash then plays the host's part until it has
-    loaded the model whose `stamp` this is, or until one of its requests is refused.
+    loaded a model that is sealed with `stamp`. If one of its requests is refused, the boot begins
+    again from the second slot, and if that fails too the chip holds no model.
 
     Members
     -------
@@ -79,12 +80,16 @@ class SerialCore(wiring.Component):
         graph, classes = self.core.graph, self.core.graph.readout.classes
         holding = ModelSource.NOTHING if self.core.starts_empty else ModelSource.BUILT_IN
         m.submodules.receiver = receiver = UartReceiver(self.cycles_per_bit)
-        m.submodules.deframer = deframer = Deframer()
-        m.submodules.inbox = inbox = Inbox(longest_request(graph.input if classes else None))
-        m.submodules.link = link = Link(graph, inbox, self.stamp, holding)
+        deframer = Deframer()
+        inbox = Inbox(longest_request(graph.input if classes else None))
+        link = Link(graph, inbox, self.stamp, holding)
         m.submodules.framer = framer = Framer()
         m.submodules.transmitter = transmitter = UartTransmitter(self.cycles_per_bit)
         m.submodules.lights = lights = Lights(len(self.leds), classes, self.board.clock_mhz)
+
+        retry = Signal()
+        for name, part in {"deframer": deframer, "inbox": inbox, "link": link}.items():
+            m.submodules[name] = ResetInserter(retry)(part) if self.boots else part
 
         connect(m, deframer.o, inbox.i)
         connect(m, inbox.o, link.request)
@@ -109,7 +114,12 @@ class SerialCore(wiring.Component):
             self.busy.eq(link.booting | ~link.idle | inbox.occupied),
         ]
         if self.boots:
-            self._boot(m, deframer, inbox, link, framer.i)
+            flash = FlashPort(self.board.clock_mhz)
+            m.submodules.flash = ResetInserter(retry)(flash)
+            connect(m, flash.pins, flipped(self.flash))
+            m.d.sync += retry.eq(self._boot(m, flash, deframer, inbox, link, framer.i))
+            assert isinstance(self.core, Core)
+            self._lend(m, flash, link, self.core)
         return m
 
     def _classifier(self, m: Module, core: Core, link: Link, lights: Lights) -> None:
@@ -132,24 +142,47 @@ class SerialCore(wiring.Component):
         m.d.comb += core.retina.rewind.eq(window.rewind)
 
     def _boot(
-        self, m: Module, deframer: Deframer, inbox: Inbox, link: Link, to_host: stream.Interface
-    ) -> None:
-        m.submodules.flash = reader = FlashReader(BOOT_ADDRESS, self.board.clock_mhz)
-        connect(m, reader.pins, flipped(self.flash))
-        booting = Signal(init=1)
+        self,
+        m: Module,
+        flash: FlashPort,
+        deframer: Deframer,
+        inbox: Inbox,
+        link: Link,
+        to_host: stream.Interface,
+    ) -> Value:
+        """Gives that the first slot has failed."""
+        booting, failed = Signal(init=1), Signal()
         room = register(m, ~inbox.occupied, "room")
         m.d.comb += [
             link.booting.eq(booting),
-            reader.wanted.eq(booting),
+            flash.booting.eq(booting),
             deframer.seed.eq(Mux(booting, self.stamp, 0)),
         ]
         with m.If(booting):
             m.d.comb += [
-                deframer.i.valid.eq(reader.o.valid & room),
-                deframer.i.payload.eq(reader.o.payload),
-                reader.o.ready.eq(deframer.i.ready & room),
+                deframer.i.valid.eq(flash.o.valid & room),
+                deframer.i.payload.eq(flash.o.payload),
+                flash.o.ready.eq(deframer.i.ready & room),
                 to_host.valid.eq(0),
                 link.response.ready.eq(1),
             ]
             with m.If(link.response.valid & link.response.p.last):
-                m.d.sync += booting.eq(~link.refusing & (link.holding == ModelSource.NOTHING))
+                with m.If(link.refusing):
+                    m.d.comb += failed.eq(~flash.second)
+                    m.d.sync += [flash.second.eq(1), booting.eq(~flash.second)]
+                with m.Else():
+                    m.d.sync += booting.eq(link.holding == ModelSource.NOTHING)
+        return failed
+
+    def _lend(self, m: Module, flash: FlashPort, link: Link, core: Core) -> None:
+        """An access to the flash goes on to the core afterwards, which has no such register."""
+        is_flash = register(m, link.access.p.number == FLASH_PORT, "is_flash")
+        m.d.comb += [
+            flash.send.valid.eq(link.access.valid & is_flash),
+            flash.send.payload.eq(link.access.p.word),
+        ]
+        with m.If(is_flash):
+            m.d.comb += [
+                core.access.valid.eq(link.access.valid & flash.send.ready),
+                link.reply.p.word[:8].eq(flash.o.payload),
+            ]
