@@ -7,6 +7,12 @@ from snnhw.spec.neurons import MAX_WEIGHT
 from snnhw.spec.schema import Allowed, DescriptionError, Section, key, one_of, real, whole
 
 BOUNDS = one_of("soft", "hard")
+TABLE = Allowed(
+    "a list of numbers from -1 to 1",
+    lambda values: (
+        isinstance(values, tuple) and values != () and all(map(real(-1, 1).accepts, values))
+    ),
+)
 UNITS = [2**power for power in range(12)]
 
 
@@ -28,6 +34,12 @@ class RewardStdp(Plasticity):
 
     a_plus: float = key(0.03, real(0, 1), "Weight change for an input that fired in the last step.")
     tau_plus: float = key(16, real(0.01, 10_000), "Steps over which that change falls to 1/e.")
+    table: tuple[float, ...] | None = key(
+        None,
+        TABLE,
+        "In place of those two: the change for an input that fired 0, 1, 2 and more steps before "
+        "the last. Older spikes change nothing.",
+    )
     margin: float = key(
         0.027,
         real(0, 1),
@@ -80,6 +92,12 @@ class Stdp(Plasticity):
     tau_minus: float = key(5, real(0.01, 10_000), "Steps over which depression falls to 1/e.")
     window: int = key(20, whole(0, 255), "Spikes further apart than this many steps don't pair.")
     rate: float = key(0.1, real(0, 1), "Factor on a_plus and a_minus.")
+    table: tuple[float, ...] | None = key(
+        None,
+        TABLE,
+        "In place of the exponentials and rate: the change for each t_post - t_pre from -window to "
+        "window.",
+    )
     bounds: str = key(
         "soft", BOUNDS, "A soft change shrinks as the weight nears the bound that it moves to."
     )
@@ -93,6 +111,11 @@ class Stdp(Plasticity):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.table and len(self.table) != (wanted := 2 * self.window + 1):
+            raise DescriptionError(
+                "table",
+                f"must have 2 * window + 1 values, which is {wanted}, not {len(self.table)}",
+            )
         if self.start_high < self.start_low:
             raise DescriptionError(
                 "start_high", f"must be at least start_low, {self.start_low}, not {self.start_high}"

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from snnhw.ir.memory_map import Register
 from snnhw.ir.numbers import Quantised, share
-from snnhw.ir.rules.rule import exponential
+from snnhw.ir.rules.rule import decayed, exponential
 from snnhw.ir.rules.supervised import SupervisedRule
 from snnhw.ir.train import Train
 from snnhw.ir.weights import Weights
@@ -23,6 +23,8 @@ class RewardRule(SupervisedRule):
     imprint_silent: Quantised
 
     def table(self, decay: Decimal) -> list[float]:
+        if given := self.keys.table:
+            return decayed((given + (0,) * self.steps)[: self.steps], decay)
         return exponential(Decimal(self.keys.a_plus), decay, self.keys.tau_plus, range(self.steps))
 
     def registers(self) -> Iterator[Register]:

@@ -59,6 +59,10 @@ class Rule(ABC):
         ]
 
 
+def decayed(entries: Iterable[float], decay: Decimal) -> list[float]:
+    return [float(Decimal(entry) * decay) for entry in entries]
+
+
 def exponential(height: Decimal, decay: Decimal, tau: float, ages: range) -> list[float]:
     # Decimal's exp is correctly rounded and the C library's is not, so all machines agree.
     return [float(height * decay * (-age / Decimal(tau)).exp()) for age in ages]

@@ -9,7 +9,7 @@ import numpy as np
 from snnhw.ir.arrays import Integers, Reals
 from snnhw.ir.memory_map import Initialiser, Register
 from snnhw.ir.numbers import share
-from snnhw.ir.rules.rule import Outcome, Rule, exponential
+from snnhw.ir.rules.rule import Outcome, Rule, decayed, exponential
 from snnhw.ir.train import Train
 from snnhw.ir.weights import Weights
 from snnhw.spec.plasticity import Stdp
@@ -46,6 +46,8 @@ class StdpRule(Rule):
 
     def table(self, decay: Decimal) -> list[float]:
         keys, rate = self.keys, Decimal(self.keys.rate)
+        if keys.table:
+            return decayed([*keys.table, -keys.silent], decay)
         after, before = range(self.window, 0, -1), range(self.window + 1)
         return [
             *exponential(-rate * Decimal(keys.a_minus), decay, keys.tau_minus, after),
