@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from snnhw.report.wording import RESOURCE_NAMES, outline, paths_run, use_of_labels
+from snnhw.report.wording import (
+    RESOURCE_NAMES,
+    counted,
+    held_back,
+    outline,
+    paths_run,
+    split_noun,
+    use_of_labels,
+)
 from snnhw.spec.classes import listed
 
 if TYPE_CHECKING:
@@ -27,7 +35,13 @@ class Outcome:
 
 
 def accuracy(evaluation: "Evaluation") -> str:
-    return f"{evaluation.accuracy:.2%} of {evaluation.images:,} test images"
+    tested = counted(evaluation.images, split_noun("test", evaluation.noun))
+    return f"{evaluation.accuracy:.2%} of {tested}"
+
+
+def unsure(evaluation: "Evaluation") -> Outcome:
+    values = {"held_back": evaluation.held_back, "sure_accuracy": evaluation.sure_accuracy}
+    return Outcome(values, [("Unsure", held_back(evaluation))])
 
 
 def low_recall(evaluation: "Evaluation") -> Lines:
@@ -43,12 +57,14 @@ def compared(done: "Comparison") -> Outcome:
             "fixed_accuracy": done.fixed_accuracy,
             "agreement": done.agreement,
             "classes": done.dataset.classes,
+            **unsure(done.fixed.test).values,
         },
         [
             ("Data", done.dataset.summary()),
             ("Network", outline(done.fixed.model.network)),
             ("Float", f"{accuracy(done.floating.test)}, {use_of_labels(done.fixed.model.network)}"),
             ("Fixed point", f"{done.fixed_accuracy:.2%}, and {agreement}"),
+            *unsure(done.fixed.test).lines,
         ],
     )
 
@@ -56,14 +72,16 @@ def compared(done: "Comparison") -> Outcome:
 def verified(title: str, done: "Verification") -> Lines:
     paths: Lines = [("Learning paths", paths_run(done.paths))] if done.paths else []
     if done.head_start:
-        ahead = f"the golden model first learned from up to {done.head_start:,} images on its own"
+        ahead = (
+            f"the golden model first learned from up to {done.head_start:,} {done.noun}s on its own"
+        )
         paths.append(("Head start", ahead))
     if done.mismatch:
         return [(title, f"MISMATCH at {done.mismatch}"), ("Waveform", done.waveform), *paths]
     speed = f"{done.cycles_per_image:,.0f} cycles each"
     if done.stage_cycles:
         speed += f" (by stage: {', '.join(f'{cycles:,.0f}' for cycles in done.stage_cycles)})"
-    equal = f"equal to the golden model on {done.images:,} simulated images, {speed}"
+    equal = f"equal to the golden model on {done.images:,} simulated {done.noun}s, {speed}"
     return [(title, equal), *paths]
 
 

@@ -32,6 +32,10 @@ def is_ragged(samples: Samples) -> bool:
     return samples.dtype == object and samples.ndim == 1
 
 
+def bytes_of(samples: Samples) -> int:
+    return sum(sample.nbytes for sample in samples) if is_ragged(samples) else samples.nbytes
+
+
 def stacked(samples: Samples) -> Samples:
     """As one block, if the samples have one shape."""
     is_even = is_ragged(samples) and len({sample.shape for sample in samples}) == 1

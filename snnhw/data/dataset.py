@@ -151,6 +151,12 @@ class Dataset:
         return self.preparation.sensor.kind if self.preparation.sensor else InputKind.IMAGE
 
     @property
+    def noun(self) -> str:
+        """What one sample is called. Generated data says so wherever it is shown."""
+        plan = self.preparation.sensor
+        return "synthetic " * bool(plan and plan.synthetic) + self.kind.noun
+
+    @property
     def shape(self) -> Shape:
         size = self.train.images.shape[1:3]
         if (plan := self.preparation.sensor) and (plan.size or plan.rate):

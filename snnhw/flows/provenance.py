@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from snnhw.data.arrays import is_ragged
 from snnhw.data.dataset import Dataset
 from snnhw.data.sources import Data
 from snnhw.flows.inputs import Config
@@ -29,10 +30,12 @@ class Provenance:
     checksum: str
     description: str
     versions: dict[str, str]
+    synthetic: bool = False
 
     @property
     def title(self) -> str:
-        config, data = (it and Path(it).absolute().name for it in (self.config, self.data))
+        config, data = (name and Path(name).absolute().name for name in (self.config, self.data))
+        data = "synthetic data" if self.synthetic else data
         return f"{config or 'A network'} on {data or 'data from Python'}"
 
 
@@ -48,15 +51,16 @@ def provenance(
     config_name, data_name = argument(config), argument(data)
     words = ["snnhw", command, config_name or "network.toml", "--data", data_name or "DATA"]
     used = MODEL_PACKAGES + ("optuna",) * (command == "sweep") + HARDWARE_PACKAGES
-    packages = {it: metadata.version(it) for it in used}
-    lines = (it for it in describe(network).splitlines() if not it.startswith("#"))
+    packages = {package: metadata.version(package) for package in used}
+    lines = (line for line in describe(network).splitlines() if not line.startswith("#"))
     return Provenance(
         config=config_name,
         data=data_name,
         command=shlex.join(map(str, [*words, *options])),
         seed=network.training.seed,
         checksum=checksum(dataset),
-        description="\n".join(it.partition("  #")[0] for it in lines).replace("\n\n\n", "\n\n"),
+        description="\n".join(line.partition("  #")[0] for line in lines).replace("\n\n\n", "\n\n"),
+        synthetic=dataset.noun != dataset.kind.noun,
         versions=packages | {"Python": f"{platform.python_version()} on {platform.machine()}"},
     )
 
@@ -70,10 +74,11 @@ def hardware_options(board: str, lanes: Lanes | None) -> list[object]:
 
 
 def checksum(dataset: Dataset) -> str:
-    """SHA-256 of the bytes that the network is given: images, then labels, training ones first."""
+    """SHA-256 of the bytes that the network is given: samples, then labels, training ones first."""
     digest = hashlib.sha256()
     for split in (dataset.train, dataset.test):
-        digest.update(np.ascontiguousarray(split.images).data)
+        for part in split.images if is_ragged(split.images) else [split.images]:
+            digest.update(np.ascontiguousarray(part).data)
         digest.update(np.ascontiguousarray(split.labels).data)
     return digest.hexdigest()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from snnhw.data.dataset import Split
+from snnhw.data.dataset import Dataset, Split
 from snnhw.data.sources import Data
 from snnhw.flows import progress
 from snnhw.flows.backends import open_backend
@@ -36,6 +36,7 @@ class Evaluation:
     recall: dict[str, float] = field(default_factory=dict)
     held_back: float = 0  # The share of the answers that are marked as unsure,
     sure_accuracy: float | None = None  # and the accuracy of the others, if there are any.
+    noun: str = "image"  # What one of the samples is called.
 
     @property
     def low_recall(self) -> dict[str, float]:
@@ -86,7 +87,7 @@ def train(
         with progress.status("calibrating"):
             learner.load(calibrate(model.graph, dataset.train))
         model = replace(model, state=learner.read_state())
-        test = _score(learner, dataset.test, dataset.classes, dataset.summary())
+        test = _score(learner, dataset.test, dataset, dataset.summary())
     return Trained(model, test, rate, dataset.copied_test_images())
 
 
@@ -103,11 +104,11 @@ def evaluate(
     dataset = data_for_model(model, data)
     split = first_images(dataset.test, images)
     with open_backend(backend, model, port) as classifier:
-        return _score(classifier, split, dataset.classes, dataset.test_summary())
+        return _score(classifier, split, dataset, dataset.test_summary())
 
 
-def _score(backend: Backend, split: Split, classes: tuple[str, ...], data: str) -> Evaluation:
-    decisions = []
+def _score(backend: Backend, split: Split, dataset: Dataset, data: str) -> Evaluation:
+    decisions, classes = [], dataset.classes
     with progress.bar("evaluate", len(split)) as bar:
         for first in range(0, len(split), BATCH):
             decisions.append(backend.classify(split.images[first : first + BATCH]))
@@ -124,4 +125,5 @@ def _score(backend: Backend, split: Split, classes: tuple[str, ...], data: str) 
         recall=recall,
         held_back=float(1 - sure.mean()),
         sure_accuracy=float(right[sure].mean()) if sure.any() else None,
+        noun=dataset.noun,
     )

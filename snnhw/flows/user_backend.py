@@ -1,23 +1,28 @@
-"""The back end that programs get: it takes raw images and the user's own labels too."""
+"""The back end that programs get: it takes raw samples and the user's own labels too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snnhw.data.arrays import ragged
 from snnhw.data.images.preparing import look_raw
 from snnhw.data.images.samples import Samples
 from snnhw.data.labels import distinct_names, shaped_labels
+from snnhw.data.sensors.preparing import unscaled_plan
+from snnhw.data.sensors.samples import given_samples
 from snnhw.flows import backends
 from snnhw.flows.board import PortLike
+from snnhw.flows.inputs import sensor_plan
 from snnhw.flows.prediction import prepare_images
 from snnhw.ir.arrays import Images, Labels
 from snnhw.ir.backend import Backend, Decisions
 from snnhw.model.file import Model
 from snnhw.spec.classes import find_class, listed, numbered
 from snnhw.spec.errors import InputError
+from snnhw.spec.kinds import InputKind
 
 
 @contextmanager
@@ -26,15 +31,16 @@ def open_backend(
 ) -> Iterator["UserBackend"]:
     """A back end with the model loaded. Its decisions are class numbers.
 
-    Raw images are prepared as the training images were, and labels may be the model's class names
-    or their numbers. With `prepared`, images pass unchanged and whole numbers are class numbers.
+    Raw samples are prepared as the training samples were, and labels may be the model's class names
+    or their numbers. With `prepared`, samples pass unchanged and whole numbers are class numbers.
+    A sensor's int16 samples always pass unscaled: they are what the chip takes.
     """
     with backends.open_backend(name, model, port) as backend:
         yield UserBackend(backend, model, prepared)
 
 
 class UserBackend:
-    """Wraps a back end, which itself takes only prepared images and class numbers."""
+    """Wraps a back end, which itself takes only prepared samples and class numbers."""
 
     def __init__(self, backend: Backend, model: Model, prepared: bool) -> None:
         self._backend, self._model, self._prepared = backend, model, prepared
@@ -44,15 +50,40 @@ class UserBackend:
         return getattr(self._backend, name)
 
     def classify(self, images: Samples) -> Decisions:
-        return self._backend.classify(self._images(images))
+        return self._backend.classify(self._samples(images))
 
     def learn(self, images: Samples, labels: ArrayLike) -> Decisions:
-        return self._backend.learn(self._images(images), self._numbers(labels))
+        return self._backend.learn(self._samples(images), self._numbers(labels))
+
+    def _samples(self, samples: Samples) -> np.ndarray:
+        network = self._model.network
+        network.check_classifies()
+        samples = list(samples) if isinstance(samples, Iterator) else samples
+        return self._images(samples) if network.kind == InputKind.IMAGE else self._readings(samples)
+
+    def _readings(self, samples: Any) -> np.ndarray:
+        plan = sensor_plan(self._model)
+        if hasattr(samples, "__len__") and not len(samples):
+            return np.asarray(samples)
+        if self._prepared:
+            return (
+                ragged(list(map(np.asarray, samples)))
+                if plan.rate or plan.size
+                else np.asarray(samples)
+            )
+        parts = [samples] if hasattr(samples, "dtype") and samples.dtype != object else samples
+        if isinstance(parts, Iterable) and all(_is_int16(part) for part in parts):
+            plan = unscaled_plan(plan.kind, self._model.network.input)
+        readings, owners = given_samples(samples, plan)
+        if len(owners) > owners.max() + 1:
+            raise InputError(
+                f"a recording is longer than one {plan.kind.noun}, and a back end answers once for "
+                "each; snnhw.prepare_images cuts it, and snnhw.classify takes it whole"
+            )
+        return readings
 
     def _images(self, samples: Samples) -> Images:
-        self._model.network.check_classifies()
         plan = self._model.preparation
-        samples = list(samples) if isinstance(samples, Iterator) else samples
         try:
             images = np.asarray(samples)
         except ValueError:  # Their sizes differ.
@@ -102,6 +133,10 @@ class UserBackend:
             if all(reading[name] is None for reading in readings):
                 return InputError(f"the label {name} is no class of this model: {known}")
         return InputError(f"the labels mix the model's class names with their numbers: {known}")
+
+
+def _is_int16(samples: object) -> bool:
+    return isinstance(samples, np.ndarray) and samples.dtype == np.int16
 
 
 def _are_bytes(images: np.ndarray) -> bool:

@@ -19,6 +19,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def split_noun(split: str, noun: str) -> str:
+    """Such as "test image", or "synthetic test window"."""
+    *adjectives, name = noun.split()
+    return " ".join([*adjectives, split, name])
+
+
+def held_back(evaluation: Any) -> str:
+    said = f"{evaluation.held_back:.1%} of the answers are held back as unsure"
+    if evaluation.sure_accuracy is None:
+        return said
+    return f"{said}, and {evaluation.sure_accuracy:.2%} of the rest are right"
+
+
 def outline(network: Network) -> str:
     return ", then ".join(
         f"{counted(layer.neurons, 'convolutional feature' if layer.convolution else 'neuron')} "

@@ -58,7 +58,10 @@ def _numbers(word: str) -> list[int]:
 def _lines(done: "Comparison") -> Lines:
     counts = "{both:,} both right, {only_float:,} only float, {only_fixed:,} only fixed point, "
     return [
-        ("By image", (counts + "{neither:,} neither").format(**done.answers.counts)),
+        (
+            f"By {done.dataset.kind.noun}",
+            (counts + "{neither:,} neither").format(**done.answers.counts),
+        ),
         ("Findings", f"over {counted(len(done.seeds), 'seed')}"),
         *(("", line) for line in done.findings),
     ]

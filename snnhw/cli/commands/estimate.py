@@ -47,9 +47,9 @@ def _speeds(done: "Estimate") -> Lines:
     return [
         (
             title,
-            f"{it.images_per_second:,.0f} images/s at {done.board.clock_mhz:g} MHz: "
-            f"{it.cycles_per_image:,.0f} cycles each, over the first {it.images:,}",
+            f"{speed.images_per_second:,.0f} {done.noun}s/s at {done.board.clock_mhz:g} MHz: "
+            f"{speed.cycles_per_image:,.0f} cycles each, over the first {speed.images:,}",
         )
-        for title, it in zip(titles, (done.learning, done.classifying), strict=True)
-        if it
+        for title, speed in zip(titles, (done.learning, done.classifying), strict=True)
+        if speed
     ]

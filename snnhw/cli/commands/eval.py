@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import snnhw
 from snnhw.cli import options
-from snnhw.cli.outcome import Outcome, accuracy, low_recall
+from snnhw.cli.outcome import Outcome, accuracy, low_recall, unsure
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,11 +23,14 @@ def run(args: Namespace) -> Outcome:
             "images": done.images,
             "fired": done.fired,
             "recall": done.recall,
+            **unsure(done).values,
         },
         [
             ("Data", done.data),
             ("Accuracy", accuracy(done)),
+            *unsure(done).lines,
             *low_recall(done),
-            ("Decided by a spike", f"{done.fired:.1%}"),
+            # A sensor's layer has no threshold.
+            *[("Decided by a spike", f"{done.fired:.1%}")] * (done.noun == "image"),
         ],
     )

@@ -37,8 +37,8 @@ def run(args: Namespace) -> Outcome:
         return Outcome(values | dict.fromkeys(["verilog", "bitstream"]), lines, 1)
 
     learning, inference = (
-        outputs.built.clock_mhz * 1e6 / it.cycles_per_image
-        for it in (done.learning, done.inference)
+        outputs.built.clock_mhz * 1e6 / check.cycles_per_image
+        for check in (done.learning, done.inference)
     )
     values |= asdict(outputs.built) | {
         "verilog": outputs.exported.verilog,
@@ -47,7 +47,7 @@ def run(args: Namespace) -> Outcome:
         "learning_images_per_second": learning,
         "inference_images_per_second": inference,
     }
-    speed = f"{learning:,.0f} images/s learning, {inference:,.0f} classifying"
+    speed = f"{learning:,.0f} {done.comparison.dataset.kind.noun}s/s learning, {inference:,.0f} classifying"
     lines += [
         ("Speed", f"{speed} (simulated, without the serial link)"),
         *built(outputs.built),

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import snnhw
 from snnhw.cli import options
-from snnhw.cli.outcome import Outcome, accuracy, low_recall
+from snnhw.cli.outcome import Outcome, accuracy, low_recall, unsure
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,10 +24,11 @@ def run(args: Namespace) -> Outcome:
             epochs=args.epochs,
         )
     options.save_model(done.model, args)
+    noun = done.model.network.kind.noun
     where = f"through {args.port}" if args.port else "on this computer"
     copies = (
-        f"{done.copied_test_images:,} of the {done.test.images:,} test images are copies of "
-        "training images, so the accuracy is likely too high"
+        f"{done.copied_test_images:,} of the {done.test.images:,} test {noun}s are copies of "
+        f"training {noun}s, so the accuracy is likely too high"
     )
     return Outcome(
         {
@@ -38,14 +39,16 @@ def run(args: Namespace) -> Outcome:
             "recall": done.test.recall,
             "low_recall": done.test.low_recall,
             "copied_test_images": done.copied_test_images,
+            **unsure(done.test).values,
         },
         [
             ("Data", done.test.data),
             ("Neurons", " then ".join(str(layer.neurons) for layer in done.model.network.layers)),
             ("Accuracy", accuracy(done.test)),
+            *unsure(done.test).lines,
             *low_recall(done.test),
             *[("Copies", copies)] * bool(done.copied_test_images),
-            ("Speed", f"{done.images_per_second:,.0f} images/s {where}"),
+            ("Speed", f"{done.images_per_second:,.0f} {noun}s/s {where}"),
             ("Model", args.out),
         ],
     )

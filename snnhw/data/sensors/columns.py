@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from snnhw.data.sensors.frames import Frame, Name, is_text, numbers, spell_colum
 from snnhw.spec.classes import listed
 from snnhw.spec.errors import InputError
 from snnhw.spec.input import MAX_CLASSES
+from snnhw.spec.preparation import SensorPlan
 
 LABEL_NAMES = ("label", "labels", "class", "target", "activity", "gesture")
 WEAK_LABEL_NAMES = ("species", "diagnosis", "outcome", "category", "y")  # Or those of a value.
@@ -59,6 +61,18 @@ def find_label(frame: Frame, known: str | None = None) -> Name:
     raise InputError(
         "it has no labels; add a column named label, or put the files in a folder for each class"
     )
+
+
+def known_label(frame: Frame, plan: SensorPlan) -> Name | None:
+    """The column that is plainly the label, in a table that needs none."""
+    known = (plain(plan.label),) if plan.label else ()
+    if (label := named_label(frame.columns, known + LABEL_NAMES)) is not None:
+        return None if label in plan.columns else label
+    width = len(plan.columns or plan.scales) + bool(plan.step) if plan.scaled else frame.shape[1]
+    has_no_names = not isinstance(frame.columns[0], str)
+    with suppress(InputError):
+        return find_label(frame) if has_no_names and frame.shape[1] > width else None
+    return None
 
 
 def is_time(name: Name) -> bool:

@@ -123,11 +123,8 @@ class FeatureReader(Reader):
 
     def _lacks_labels(self, frame: frames.Frame, file: File) -> bool:
         """As Kaggle's test tables do."""
-        known = [columns.plain(self.plan.label)] if self.plan.label else []
-        is_absent = columns.named_label(frame.columns, (*known, *columns.LABEL_NAMES)) is None
-        return (
-            bool(known) and file.label is None and isinstance(frame.columns[0], str) and is_absent
-        )
+        is_named = bool(self.plan.label) and isinstance(frame.columns[0], str)
+        return is_named and file.label is None and columns.known_label(frame, self.plan) is None
 
 
 class SoundReader(Reader):

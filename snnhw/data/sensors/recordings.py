@@ -65,7 +65,7 @@ def table_stretches(
     frame: Frame, plan: SensorPlan, labelled: bool
 ) -> tuple[list[Stretch], SensorPlan]:
     """If it is `labelled`, rows without a label are gaps. Otherwise its labels are ignored."""
-    label = columns.find_label(frame, plan.label) if labelled else _unused_label(frame, plan)
+    label = columns.find_label(frame, plan.label) if labelled else columns.known_label(frame, plan)
     time = columns.find_time(frame, label)
     others = [n for n in frame.columns if n not in (label, time) and not columns.is_time(n)]
     marks = [name for name in others if columns.is_id(name) or frames.is_text(frame[name])]
@@ -106,12 +106,6 @@ def table_stretches(
                 Stretch(values[first:last], labels[codes[start]], first, times, rows[first:last])
             )
     return stretches, plan
-
-
-def _unused_label(frame: Frame, plan: SensorPlan) -> Name | None:
-    known = (columns.plain(plan.label),) if plan.label else ()
-    label = columns.named_label(frame.columns, known + columns.LABEL_NAMES)
-    return None if label in plan.columns else label
 
 
 def _channels(frame: Frame, found: list[Name], plan: SensorPlan) -> list[Name]:

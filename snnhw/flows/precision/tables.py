@@ -23,7 +23,7 @@ def gap_table(
         *[["range over seeds", *ranges]] * (len(in_float.accuracies) > 1),
         ["gap, in points", "", _gap(quantised), _gap(learned)],
         ["95% over seeds", "", _interval(quantised.over_seeds), _interval(learned.over_seeds)],
-        ["95% over images", "", _interval(quantised.over_images), _interval(learned.over_images)],
+        ["95% over samples", "", _interval(quantised.over_images), _interval(learned.over_images)],
         ["answers changed", by_seed and f"{by_seed} by a seed", *by_model],
     ]
     return [

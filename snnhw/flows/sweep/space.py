@@ -1,15 +1,14 @@
 """Turning settings into points, each with a description fitted to the data."""
 
-import hashlib
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from snnhw.data.dataset import Dataset
-from snnhw.data.sources import Data, load_data
+from snnhw.data.sources import Data, load_pictures
 from snnhw.data.splitting import held_places
+from snnhw.data.stratify import Indices
 from snnhw.flows.inputs import network_and_data
+from snnhw.flows.provenance import checksum
 from snnhw.flows.sweep.axes import Axis
 from snnhw.flows.sweep.keys import with_values
 from snnhw.flows.sweep.point import Point, Status
@@ -18,6 +17,7 @@ from snnhw.flows.sweep.search import Settings
 from snnhw.flows.sweep.store import digest
 from snnhw.fpga.boards import Board, find_board
 from snnhw.spec.errors import InputError
+from snnhw.spec.kinds import InputKind
 from snnhw.spec.network import Network
 
 VALIDATION_SHARE = 0.2
@@ -29,9 +29,8 @@ class Space:
         self, network: Network, dataset: Dataset, source: Data, board: Board, axes: list[Axis]
     ) -> None:
         self.network, self.source, self.board, self.axes = network, source, board, axes
-        share = min(VALIDATION_SHARE, MOST_VALIDATION_IMAGES / len(dataset.train))
         # Chosen once, so that points with different inputs are scored on the same pictures.
-        self.places = held_places(dataset.train, share, network.training.seed)
+        self.places = self._places(dataset)
         self.holdout = self._held_out(dataset)
         # Pictures are prepared anew for each input.
         self.holdouts = {network.input: self.holdout} if network.has_shape else {}
@@ -61,8 +60,8 @@ class Space:
         return self.holdouts[point.network.input]
 
     @cached_property
-    def _unprepared(self) -> Dataset:
-        return load_data(self.source)
+    def _unprepared(self) -> Data:
+        return load_pictures(self.source) if self.network.kind == InputKind.IMAGE else self.source
 
     def _fitted(self, network: Network) -> Network:
         if network.adapt or network.input not in self.inputs:
@@ -74,13 +73,18 @@ class Space:
             self.inputs[network.input] = fitted.input
         return _checked(replace(network, input=self.inputs[network.input]))
 
+    def _places(self, dataset: Dataset) -> tuple[Indices, Indices]:
+        share = min(VALIDATION_SHARE, MOST_VALIDATION_IMAGES / len(dataset.train))
+        return held_places(dataset.train, share, self.network.training.seed)
+
     def _held_out(self, dataset: Dataset) -> Holdout:
-        """Split the training images for training and validation, and drop the test split."""
-        rest, held = (dataset.train[places] for places in self.places)
-        arrays = map(np.ascontiguousarray, (rest.images, rest.labels, held.images, held.labels))
-        contents = [(array.shape, hashlib.sha256(array.data).hexdigest()) for array in arrays]
-        mark = digest(contents, dataset.classes, dataset.preparation)
-        return Holdout(mark, replace(dataset, train=rest, test=held))
+        """Split the training samples for training and validation, and drop the test split."""
+        # Another window or hop cuts recordings into other samples.
+        places = self.places if dataset.kind == InputKind.IMAGE else self._places(dataset)
+        rest, held = (dataset.train[part] for part in places)
+        holdout = replace(dataset, train=rest, test=held)
+        contents = checksum(holdout), len(rest), len(held), dataset.shape
+        return Holdout(digest(contents, dataset.classes, dataset.preparation), holdout)
 
 
 def _checked(network: Network) -> Network:
