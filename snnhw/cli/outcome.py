@@ -72,9 +72,7 @@ def compared(done: "Comparison") -> Outcome:
 def verified(title: str, done: "Verification") -> Lines:
     paths: Lines = [("Learning paths", paths_run(done.paths))] if done.paths else []
     if done.head_start:
-        ahead = (
-            f"the golden model first learned from up to {done.head_start:,} {done.noun}s on its own"
-        )
+        ahead = f"the golden model first learned from up to {done.head_start:,} samples on its own"
         paths.append(("Head start", ahead))
     if done.mismatch:
         return [(title, f"MISMATCH at {done.mismatch}"), ("Waveform", done.waveform), *paths]

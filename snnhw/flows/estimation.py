@@ -59,6 +59,7 @@ class Estimate:
     learning: Speed | None = None  # None if nothing learns.
     classifying: Speed | None = None  # For a retina without layers, encoding.
     advice: str | None = None  # What would make it fit.
+    noun: str = "image"  # What the speeds count.
 
     @property
     def is_tight(self) -> bool:
@@ -141,4 +142,4 @@ def estimate(
         fit(golden, model.graph, dataset.train, "train golden")
         model = Model(network, golden.read_state())
     first = first_images(dataset.test, min(IMAGES, len(dataset.test)))
-    return Estimate(target, size, learning, speed(model, first.images))
+    return Estimate(target, size, learning, speed(model, first.images), noun=dataset.noun)

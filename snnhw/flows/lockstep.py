@@ -57,6 +57,7 @@ class Verification:
     labelling_images: int = 0  # Shown after the others, to a network whose neurons need labels.
     paths: tuple[PathCount, ...] = ()  # In learning, how often each path of each rule ran.
     head_start: int = 0  # The most images that the golden model learned from alone, to reach one.
+    noun: str = "image"  # What one sample is called.
 
     @property
     def mismatches(self) -> int:

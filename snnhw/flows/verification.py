@@ -1,5 +1,6 @@
 """`verify`: choosing the model, the images and the mapping for a lockstep run."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from snnhw.data.dataset import Split
@@ -88,7 +89,8 @@ def verify(
         may_skip = not simulator.fast and model is not opened
         segments = _covering(model, split, usual, may_skip)
     labels = split.labels if learn else None
-    return Lockstep(model, mapping, simulator, split.images, labels, stall, segments).run(waveform)
+    lockstep = Lockstep(model, mapping, simulator, split.images, labels, stall, segments)
+    return replace(lockstep.run(waveform), noun=dataset.noun)
 
 
 def _covering(model: Model, split: Split, count: int, may_skip: bool) -> list[Segment]:

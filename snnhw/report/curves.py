@@ -8,14 +8,14 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 
 from snnhw.report.figures import FAINT, FIXED, FLOAT, GREY, chart, percent, svg
 
-LOGARITHMIC_FROM = 20  # The ratio of the last point's images to the first's.
+LOGARITHMIC_FROM = 20  # The ratio of the last point's samples to the first's.
 
 
 @dataclass(frozen=True)
 class History:
     """Training, seen at some points. Each array has a row for each point."""
 
-    shown: np.ndarray  # Training images so far.
+    shown: np.ndarray  # Training samples so far.
     accuracy: np.ndarray  # NaN until the last layer's stage begins.
     moved: np.ndarray  # By layer: the weights' mean distance from their start, over their range.
     clamped: np.ndarray  # By layer: the share of weights at a bound.
@@ -64,4 +64,4 @@ def _dress(axes: Axes, history: History, title: str) -> None:
         axes.axvline(end, color=FAINT, linewidth=1, zorder=1)
     axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
     axes.yaxis.set_major_formatter(percent)
-    axes.set(xlabel="Training images shown", ylabel=title)
+    axes.set(xlabel="Training samples shown", ylabel=title)

@@ -9,16 +9,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from snnhw.report import curves, precision, tiles
 from snnhw.report.confusion import confusion
+from snnhw.report.counts import spike_counts
 from snnhw.report.mistakes import misclassified
 from snnhw.report.raster import raster
+from snnhw.report.sketches import Sketcher
 from snnhw.report.weights import weight_sheet
 from snnhw.report.wording import (
     RESOURCE_NAMES,
     counted,
+    held_back,
     outline,
     paths_run,
     rare,
     sampling_noise,
+    split_noun,
     use_of_labels,
 )
 
@@ -45,6 +49,10 @@ _PAGES.globals |= {
     "confusion": confusion,
     "misclassified": misclassified,
     "raster": raster,
+    "spike_counts": spike_counts,
+    "sketcher": Sketcher,
+    "held_back": held_back,
+    "split_noun": split_noun,
     "weight_sheet": weight_sheet,
     "outline": outline,
     "sampling_noise": sampling_noise,

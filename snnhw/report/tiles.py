@@ -26,9 +26,9 @@ def tile(values: np.ndarray, colours: str = "gray", low: float = 0, high: float 
 def some_of_each(labels: np.ndarray, count: int = 24) -> np.ndarray:
     """Which images to show: equally many of each class, and at most `count` in all."""
     classes = np.unique(labels)[:count]
-    return np.concatenate([np.flatnonzero(labels == it)[: count // len(classes)] for it in classes])
+    return np.concatenate([np.flatnonzero(labels == n)[: count // len(classes)] for n in classes])
 
 
 def gradient(colours: str) -> str:
     """The same colours, as the stops of a CSS gradient."""
-    return ", ".join(to_hex(it) for it in colormaps[colours](np.linspace(0, 1, 9)))
+    return ", ".join(to_hex(colour) for colour in colormaps[colours](np.linspace(0, 1, 9)))

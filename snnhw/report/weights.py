@@ -1,4 +1,4 @@
-"""Weight maps: each neuron's weights, laid out as the image they answer to."""
+"""Weight maps: each neuron's weights, laid out as the input they answer to."""
 
 import math
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from snnhw.ir.state import as_float
 from snnhw.model.file import Model
 from snnhw.model.floating.retina import filter_bank
 from snnhw.report.figures import new_figure, png
+from snnhw.report.sensor_maps import sensor_maps
+from snnhw.spec.kinds import InputKind
 
 MOST_ROWS, MOST_COLUMNS = 32, 32
 LEGIBLE_COLUMNS = 20
@@ -52,7 +54,7 @@ def weight_sheet(model: Model, most_pixels: int = PAGE_PIXELS) -> Sheet:
     return Sheet(
         rows=sheet.reshape(len(rows), height + 1, -1),
         numbers=numbers,
-        names=[model.classes[it] if by_class else str(it) for it in numbers],
+        names=[model.classes[number] if by_class else str(number) for number in numbers],
         by_class=by_class,
         title=f"Learned {what} of {part}{len(maps)} {whose}",
         quantity=quantity,
@@ -68,7 +70,7 @@ def weight_maps(model: Model, note: str = "") -> bytes:
     rows, height, _ = sheet.rows.shape
     values = sheet.rows.reshape(rows * height, -1)[:-1, :-1]
     inches = 9 / max(values.shape)
-    names = list(map(_printable, sheet.names, sheet.numbers))
+    names = list(map(printable, sheet.names, sheet.numbers))
     figure = new_figure(
         max(values.shape[1] * inches + 1.8, 6) + 0.1 * (max(map(len, names)) - 1),
         max(values.shape[0] * inches + 1.2, 3),
@@ -86,7 +88,7 @@ def weight_maps(model: Model, note: str = "") -> bytes:
         ylabel="Class" if sheet.by_class else "First neuron of the row",
         xlabel="Neurons of the class" if sheet.by_class else "Neurons of the first layer",
     )
-    figure.colorbar(picture, label=sheet.quantity, shrink=0.7)
+    figure.colorbar(picture, label=sheet.quantity.rpartition(". ")[2], shrink=0.7)
     return png(figure)
 
 
@@ -94,9 +96,11 @@ def _maps(model: Model) -> tuple[np.ndarray, str]:
     """One for each neuron, and what they show."""
     (height, width, _), layer = model.network.shape, model.network.layers[0]
     weights = as_float(model.graph, model.state)["layer0.weights"]
+    if model.network.kind != InputKind.IMAGE:
+        return sensor_maps(model.graph, weights)
     if isinstance(retina := model.graph.encoder, RetinaEncoder):
         bank = filter_bank(height, width, retina.scales)
-        maps = np.stack([bank.superpose(it[::2] - it[1::2]) for it in weights])
+        maps = np.stack([bank.superpose(row[::2] - row[1::2]) for row in weights])
         return maps.reshape(-1, height, width), "Sum of the cells' kernels by weight"
     if layer.convolution:
         height = width = layer.convolution.kernel
@@ -111,17 +115,16 @@ def _rows(model: Model, by_class: bool) -> list[tuple[int, np.ndarray]]:
     neurons, classes = np.arange(model.network.layers[0].neurons), model.network.shape.classes
     if not by_class:
         columns = math.isqrt(len(neurons) - 1) + 1
-        return [(it, neurons[it : it + columns]) for it in range(0, len(neurons), columns)]
+        return [(n, neurons[n : n + columns]) for n in range(0, len(neurons), columns)]
     labels = model.state["labels"][0] if model.graph.readout.labels_neurons else neurons % classes
-    groups = [np.flatnonzero(labels == it) for it in range(classes)]
+    groups = [np.flatnonzero(labels == label) for label in range(classes)]
     # A few classes with many neurons each would make a strip too thin to read.
-    lines = [
-        np.clip(-(-len(it) // LEGIBLE_COLUMNS), 1, max(MOST_ROWS // classes, 1)) for it in groups
-    ]
-    return [(n, row) for n, it in enumerate(groups) for row in np.array_split(it, lines[n])]
+    most = max(MOST_ROWS // classes, 1)
+    lines = [np.clip(-(-len(group) // LEGIBLE_COLUMNS), 1, most) for group in groups]
+    return [(n, row) for n, group in enumerate(groups) for row in np.array_split(group, lines[n])]
 
 
-def _printable(name: str, number: int) -> str:
+def printable(name: str, number: int) -> str:
     """A short form of the name, or the class's number if the font lacks one of its letters."""
     if not set(map(ord, name)) <= get_font(findfont(FontProperties())).get_charmap().keys():
         return f"class {number}"

@@ -47,7 +47,8 @@ def run(args: Namespace) -> Outcome:
         "learning_images_per_second": learning,
         "inference_images_per_second": inference,
     }
-    speed = f"{learning:,.0f} {done.comparison.dataset.kind.noun}s/s learning, {inference:,.0f} classifying"
+    noun = done.comparison.dataset.kind.noun
+    speed = f"{learning:,.0f} {noun}s/s learning, {inference:,.0f} classifying"
     lines += [
         ("Speed", f"{speed} (simulated, without the serial link)"),
         *built(outputs.built),

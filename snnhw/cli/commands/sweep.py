@@ -85,13 +85,13 @@ def run(args: Namespace) -> Outcome:
         "points": list(map(record, done.points)),
         "front": list(map(record, done.front)),
     }
-    held = counted(done.validation_images, "image")
+    held = counted(done.validation_images, done.noun)
     noise = sampling_noise(done.best.accuracy or 0, done.validation_images)
     lines: Lines = [
         ("Varied", "  ".join(done.varied)),
         *_points(done),
         ("Accuracy", f"on {held} held out of the training split, so uncertain by {noise}"),
-        *_front(done.front),
+        *_front(done.front, done.noun.split()[-1]),
         (f"Build point {done.best.number}", done.best.command),
         ("Table", done.table),
         ("Report", done.report),
@@ -126,12 +126,12 @@ def _reasons(title: str, points: list["Point"]) -> Lines:
     return [("" if number else title, line) for number, line in enumerate(lines)]
 
 
-def _front(front: list["Point"]) -> Lines:
+def _front(front: list["Point"], noun: str) -> Lines:
     from snnhw.flows.sweep.keys import short_names
     from snnhw.flows.sweep.values import spell_value
 
     names = short_names(list(dict.fromkeys(name for point in front for name in point.settings)))
-    rows = [["point", "accuracy", "area", "images/s", "of chip's logic", *names.values()]]
+    rows = [["point", "accuracy", "area", f"{noun}s/s", "of chip's logic", *names.values()]]
     for point in front[:SHOWN_POINTS]:
         figures = f"{point.accuracy:.2%}", f"{point.area:,}", f"{point.images_per_second:,.0f}"
         figures += (f"{point.logic_share:.0%}",)
@@ -143,7 +143,7 @@ def _front(front: list["Point"]) -> Lines:
     if more := front[SHOWN_POINTS:]:
         table.append(f"and {len(more):,} less accurate")
     source = "after place and route" if front[0].placed else "estimated"
-    legend = f"area in logic cells with memory, {source}; images/s estimated, while classifying"
+    legend = f"area in logic cells with memory, {source}; {noun}s/s estimated, while classifying"
     lines: Lines = [("Pareto front", legend), *(("", line) for line in table)]
     if tight := ", ".join(str(point.number) for point in front if point.is_tight):
         lines.append(("Tight", f"{tight}: near the limit of the chip's logic; --synth tells"))

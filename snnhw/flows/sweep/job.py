@@ -42,6 +42,7 @@ class Sweep:
     report: Path
     table: Path
     set_aside: list[Path]  # The new names of a user's files that were in the way.
+    noun: str = "image"  # What one sample is called.
 
     @property
     def best(self) -> Point:
@@ -118,6 +119,7 @@ def sweep(
         report=out / REPORT,
         table=out / TABLE,
         set_aside=set_aside,
+        noun=held.noun,
     )
 
 
