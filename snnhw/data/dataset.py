@@ -20,6 +20,7 @@ from snnhw.data.images.arrays import (
 from snnhw.data.images.pictures import all_resized, working_size
 from snnhw.data.labels import check_names, class_numbers, classes_of, numbers_by_name, shaped_labels
 from snnhw.data.limits import check_amount
+from snnhw.data.overlaps import overlap_spans
 from snnhw.data.stratify import Keys, choose_held, choose_held_windows, sample_keys
 from snnhw.ir.arrays import Images, Labels, Samples
 from snnhw.spec.classes import class_name, listed
@@ -243,8 +244,13 @@ def _follow_thresholds(
     return bool(test.all() and not train.any())
 
 
+def with_overlaps(split: Split) -> Split:
+    """With spans, if its owner has cut it into overlapping windows."""
+    return split if split.spans is not None else replace(split, spans=overlap_spans(split.images))
+
+
 def _divided(split: Split) -> list[Split]:
-    keys = sample_keys(split.images)
+    keys, split = sample_keys(split.images), with_overlaps(split)
     if split.spans is not None:
         places = choose_held_windows(split.spans, split.labels, TEST_SHARE)
         return [split[part[np.argsort(keys[part], kind="stable")]] for part in places]

@@ -34,4 +34,4 @@ def sensor_maps(graph: Graph, weights: np.ndarray) -> tuple[np.ndarray, str]:
         said = f"From left to right are {across}; upwards the cells, low levels first. Weight"
     height, width = maps.shape[1:]
     rows = maps[:, ::-1].repeat(max(SIDE // height, 1), axis=1)
-    return rows.repeat(max(rows.shape[1] // width, 1), axis=2), said
+    return rows.repeat(max(SIDE // width, rows.shape[1] // (2 * width), 1), axis=2), said

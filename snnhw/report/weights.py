@@ -24,7 +24,7 @@ LONGEST_NAME = 20
 class Sheet:
     """The first layer's maps in rows. If its neurons have classes, a row holds only one."""
 
-    rows: np.ndarray  # (rows, height + 1, columns * (width + 1)), with NaN between the maps.
+    rows: np.ndarray  # (rows, height, columns * width), with gaps of NaN between the maps.
     numbers: tuple[int, ...]  # For each row its class, or else its first neuron.
     names: list[str]
     by_class: bool
@@ -43,7 +43,8 @@ def weight_sheet(model: Model, most_pixels: int = PAGE_PIXELS) -> Sheet:
     columns = min(max(most_pixels // (len(rows) * height * width), 1), MOST_COLUMNS)
     rows = [row[:columns] for row in rows]
 
-    sheet = np.full((len(rows), height + 1, max(1, *map(len, rows)), width + 1), np.nan)
+    gap = 1 if model.network.kind == InputKind.IMAGE else max(height // 12, 1)
+    sheet = np.full((len(rows), height + gap, max(1, *map(len, rows)), width + gap), np.nan)
     for number, row in enumerate(rows):
         sheet[number, :height, : len(row), :width] = maps[row].transpose(1, 0, 2)
 
@@ -52,7 +53,7 @@ def weight_sheet(model: Model, most_pixels: int = PAGE_PIXELS) -> Sheet:
     part = "" if shown == len(maps) else f"{shown} of "
     what, whose = ("kernels", "features") if layer.convolution else ("weights", "neurons")
     return Sheet(
-        rows=sheet.reshape(len(rows), height + 1, -1),
+        rows=sheet.reshape(len(rows), height + gap, -1),
         numbers=numbers,
         names=[model.classes[number] if by_class else str(number) for number in numbers],
         by_class=by_class,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from snnhw.data.dataset import Dataset, Split
+from snnhw.data.dataset import Dataset, Split, with_overlaps
 from snnhw.data.found import naming
 from snnhw.data.kinds import array_files
 from snnhw.data.labels import numbers_by_name
@@ -36,7 +36,8 @@ def sensor_data(source: Data, kind: InputKind, wanted: Input) -> Dataset:
         splits, plan = _read(source, plan)
         raw = _with_test_split(source, splits, plan)
         plan = with_scaling(plan, raw.train.images)
-        train, test = (_scaled(split, plan) for split in (raw.train, raw.test))
+        train = with_overlaps(raw.train) if kind == InputKind.SIGNAL else raw.train
+        train, test = _scaled(train, plan), _scaled(raw.test, plan)
     if len(splits) == 1:
         learned = np.unique(sample_keys(train.images))[:LEARNED_KEYS].tolist()
         plan = replace(plan, held=tuple(sample_keys(test.images).tolist()), learned=tuple(learned))

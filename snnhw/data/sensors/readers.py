@@ -19,7 +19,7 @@ from snnhw.data.sensors.features import feature_rows, with_columns
 from snnhw.data.sensors.files import File, labelled_files, relative_name
 from snnhw.data.sensors.recordings import read_recording
 from snnhw.data.sensors.shaping import on_sensor, shaped
-from snnhw.data.sensors.windows import with_window
+from snnhw.data.sensors.windows import USUAL_WINDOW, with_window
 from snnhw.data.stratify import sample_key, sample_keys
 from snnhw.data.tables import is_table
 from snnhw.spec.classes import class_name, listed
@@ -74,6 +74,8 @@ class SignalReader(Reader):
             check_amount(len(values), 2 * total // max(len(values), 1))
         if not values:
             return None
+        if not all(is_alone):  # Only files that are one sample each may get a shorter window.
+            self.plan = replace(self.plan, window=self.plan.window or USUAL_WINDOW)
         self.plan = with_window(self.plan, values)
         return self._long_enough(Split(ragged(values), labels, names, spans), np.array(is_alone))
 

@@ -60,8 +60,8 @@ def _saturation_column(layer: Saturation) -> dict[str, str]:
     if layer.fixed.offsets_at_limit is not None:
         column["offsets at their limit"] = rare(layer.fixed.offsets_at_limit)
     for table in layer.tables[-1:]:
-        column["last STDP table, below one step"] = f"{table.below_one_step} of {table.entries}"
-        column["last STDP table, rounded to zero"] = f"{table.lost} of {table.entries}"
+        column["last weight changes, below one step"] = f"{table.below_one_step} of {table.entries}"
+        column["last weight changes, rounded to zero"] = f"{table.lost} of {table.entries}"
     return column
 
 
