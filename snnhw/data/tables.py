@@ -72,7 +72,7 @@ def is_table(name: str) -> bool:
 
 @contextmanager
 def open_table(path: Path, sparse: bool = False) -> Iterator[Table]:
-    """In a `sparse` table, any number of cells at the end of a row may be missing."""
+    """A `sparse` table is a sensor's: any number of cells at the end of a row may be missing."""
     csv.field_size_limit(LONGEST_CELL)
     with unpacked(path) as file:
         file.seek(limits.MAX_SOURCE_BYTES)
@@ -151,6 +151,8 @@ def _parts(rows: Iterator[Row], sparse: bool) -> tuple[Cells | None, list[Row], 
     start = start[next(filled, 0) :]
     first = start[0].cells
     header = first if _is_header(first, start[-1].cells) else None
+    if sparse and all(map(NUMBER.fullmatch, first)):  # Readings may begin with 0,0,1.
+        header = first if first[:3] == ["0", "1", "2"] and header else None
     width = max(len(row.cells) for row in start) if sparse else len(first)
     body = (_filled(row, width, sparse) for row in chain(start, rows) if row.cells != header)
     if not (first_rows := list(islice(body, FIRST_ROWS))):

@@ -6,8 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from snnhw.data.sensors.frames import Frame, Name, is_text, numbers, spell_column
-from snnhw.spec.classes import listed
+from snnhw.data.labels import check_names
+from snnhw.data.sensors.frames import Column, Frame, Name, is_text, numbers, spell_column
+from snnhw.ir.arrays import Integers
+from snnhw.spec.classes import class_name, listed
 from snnhw.spec.errors import InputError
 from snnhw.spec.input import MAX_CLASSES
 from snnhw.spec.preparation import SensorPlan
@@ -73,6 +75,16 @@ def known_label(frame: Frame, plan: SensorPlan) -> Name | None:
     with suppress(InputError):
         return find_label(frame) if has_no_names and frame.shape[1] > width else None
     return None
+
+
+def label_codes(column: Column) -> tuple[Integers, list[str]]:
+    """Each row's place among the names of the classes, or -1 if it has no label, and the names."""
+    codes, cells = column.factorize()
+    spelled = [class_name(cell) if str(cell).strip() else "" for cell in cells]
+    names = sorted(set(spelled) - {""})
+    if len(names) > 1:
+        check_names(names)
+    return np.array([*(names.index(name) if name else -1 for name in spelled), -1])[codes], names
 
 
 def is_time(name: Name) -> bool:

@@ -5,6 +5,7 @@ The frame's index holds the numbers of the lines. Without a header, the columns 
 
 import io
 import re
+import unicodedata
 import warnings
 from itertools import islice
 from pathlib import Path
@@ -29,6 +30,8 @@ EMPTY = ["", "nan", "NaN", "#N/A"]
 MISSING = {"", "nan", "na", "n/a", "null", "none", "nil", "missing", "?", "-", "--", "."}
 # Also amounts such as $1,200 and 12%, which must be refused and not taken for words.
 AMOUNT = re.compile(r"[-+\u2212(]?[$€£]?\s*[\d.,'\s]*\d\.?(e[-+]?\d+)?\s*[%$€£)]?-?|[-+]?inf")
+UNIT = re.compile(r" ?[a-zµ°/²]{1,5}$")
+FEW_WORDS = 8  # So few, such as 1st and 2nd, are words even if they look like 3kg.
 THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
 JUDGED_CELLS = 1000
 
@@ -38,7 +41,7 @@ def read_frame(path: Path, most_rows: int | None = None) -> Frame:
     import pandas as pd
 
     with open_table(path, sparse=True) as table:
-        first = table.first_rows[0]
+        first = table.first_rows[_has_units(table)]
     with unpacked(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.ParserWarning)  # Of empty cells past the last.
         text = io.TextIOWrapper(file, table.encoding, newline="")  # type: ignore
@@ -73,15 +76,24 @@ def is_text(column: Column) -> bool:
         return False
     cells = words(column.dropna().iloc[:: max(len(column) // JUDGED_CELLS, 1)])
     cells = [cell for cell in cells if cell not in MISSING]
-    return 2 * sum(not AMOUNT.fullmatch(cell) for cell in cells) > len(cells)
+    are_many = len(set(cells)) > FEW_WORDS
+    amounts = [cell for cell in cells if AMOUNT.fullmatch(UNIT.sub("", cell) if are_many else cell)]
+    return 2 * len(amounts) < len(cells)
 
 
 def words(column: Column) -> np.ndarray:
     """In lower case. A missing one is empty."""
     codes, distinct = column.factorize()
-    return np.array([*(" ".join(str(word).lower().split()) for word in distinct), ""], object)[
-        codes
-    ]
+    return np.array(
+        [
+            *(
+                unicodedata.normalize("NFC", " ".join(str(word).lower().split()))
+                for word in distinct
+            ),
+            "",
+        ],
+        object,
+    )[codes]
 
 
 def numbers(column: Column) -> Reals:
@@ -126,6 +138,16 @@ def _refuse(column: Column, wrong: np.ndarray, meaning: str) -> None:
         )
 
 
+def _has_units(table: Table) -> bool:
+    """Loggers write a row of units below the header."""
+    if not table.header or len(table.first_rows) < 2:
+        return False
+    first, second = (row.cells for row in table.first_rows[:2])
+    above = [cell for cell, below in zip(first, second, strict=True) if NUMBER.fullmatch(below)]
+    has_word = any(cell.strip().lower() not in MISSING for cell in above)
+    return has_word and not any(re.match(r"\W*\d", cell) for cell in first)
+
+
 def _decimal_mark(table: Table) -> str:
     cells = [cell for row in table.first_rows[:FIRST_ROWS] for cell in row.cells]
     has_commas = any("," in cell and NUMBER.fullmatch(cell) for cell in cells)
@@ -148,7 +170,7 @@ def _named(frame: Frame, header: list[str] | None) -> Frame:
     if header and frame[width - 1].dtype.kind not in "iuf":
         frame = frame.loc[frame[width - 1] != header[-1]] if _repeats(frame, header) else frame
     used = [n for n in range(width) if (names and names[n]) or frame[n].notna().to_numpy().any()]
-    if not names:
+    if all(map(NUMBER.fullmatch, names)):  # There are none, or they only count the columns.
         return frame.iloc[:, used].set_axis(range(len(used)), axis=1)
     names = [names[n] or f"unnamed {n + 1}" for n in used]
     folded = [name.casefold() for name in names]

@@ -109,19 +109,20 @@ class FeatureReader(Reader):
                 check_amount(len(frame))
                 if self._lacks_labels(frame, file):
                     return None
+                codes, names = np.zeros(len(frame), int), [file.label]
                 if file.label is None:
                     label = columns.find_label(frame, self.plan.label)
-                    has_label = frames.words(frame[label]) != ""
-                    if not has_label.any():
-                        return None
-                    if not has_label.all():
-                        self.remark(f"{np.sum(~has_label):,} rows without a label are left out")
-                    frame = frame.loc[has_label]
+                    codes, names = columns.label_codes(frame[label])
+                if not names:
+                    return None
+                if unlabelled := np.count_nonzero(codes < 0):
+                    self.remark(f"rows without a label: {unlabelled:,}, left out")
+                frame = frame.loc[codes >= 0]
                 if not self.plan.columns and not self.plan.scaled:
                     self.plan = with_columns(self.plan, frame, label)
                 rows.append(feature_rows(frame, self.plan, label))
-                labels += [file.label] * len(frame) if label is None else frame[label].tolist()
-        return Split(np.concatenate(rows), np.array(list(map(class_name, labels))))
+                labels.append(np.array(names)[codes[codes >= 0]])
+        return Split(np.concatenate(rows), np.concatenate(labels))
 
     def _lacks_labels(self, frame: frames.Frame, file: File) -> bool:
         """As Kaggle's test tables do."""

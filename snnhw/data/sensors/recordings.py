@@ -28,7 +28,7 @@ RATE_TOLERANCE = 0.1
 @dataclass(frozen=True)
 class Stretch:
     values: np.ndarray  # (samples, channels)
-    label: object = None
+    label: str | None = None
     first: int = 0  # Its place among the recording's samples, in the order of time.
     times: Reals | None = None
     rows: Integers | None = None  # Each sample's row in the file, from 0, if they may be moved.
@@ -93,11 +93,10 @@ def table_stretches(
         values[:, place] = frames.numbers(frame[name])[rows]
         if np.isnan(values[:, place]).all():
             raise InputError(f"{frames.spell_column(name)} has no values")
-    codes, labels = frame[label].factorize() if labelled else (np.zeros(len(frame), int), [None])
-    codes = codes[rows]
+    codes, labels = np.zeros(len(frame), int), [None]
     if labelled:
-        # Spellings such as Walk and walk are refused later, but spaces must not split a run.
-        codes = np.where(frames.words(frame[label])[rows] == "", -1, codes)
+        codes, labels = columns.label_codes(frame[label])
+    codes = codes[rows]
     stretches = []
     for start, stop in _runs(breaks | (np.diff(codes) != 0)):
         for first, last in _whole_runs(values, start, stop) if codes[start] >= 0 else ():

@@ -56,6 +56,9 @@ def test_a_table_gives_named_features_that_are_found_again_by_name():
     assert data.classes == ("fern", "moss") and "not used: PlantId" in data.summary()
     Path("new.csv").write_text("Leaves;note;colour;height\n7;x;RED;101\n?;y;blue;1e9\n")
     assert file_samples(Path("new.csv"), plan)[0].tolist() == [[101, 0, 1, 7], [32767, 0, 0, 5]]
+    TABLE.assign(height=TABLE.height.astype(str) + " cm").to_csv("plants.csv", index=False)
+    with pytest.raises(InputError, match=r'line 2 has "1.. cm" in column height'):
+        sensor_data("plants.csv", InputKind.FEATURES, Input())
     with pytest.raises(InputError, match="no column height"):
         given_samples(TABLE.drop(columns="height"), plan)
 
@@ -76,7 +79,7 @@ def test_sound_of_any_format_becomes_the_models(rate, subtype, channels):
 
 
 def test_a_long_clip_is_cut_and_a_damaged_one_is_named():
-    write_classes(".wav", lambda path, n: soundfile.write(path, tone(1000, 9 + n / 99), 1000))
+    write_classes(".wav", lambda path, n: soundfile.write(path, tone(1000, 25 + n / 99), 1000))
     data = sensor_data("data", InputKind.AUDIO, Input())
     assert (len(data.train), len(data.test)) == (48, 12)
     assert not set(data.train.names) & set(data.test.names)
@@ -123,7 +126,8 @@ def recording(**columns):
     ],
 )
 def test_the_files_choose_the_preset_and_a_wrong_one_names_it(write, preset):
-    assert preset_for(source := write()) == preset
+    source = write()
+    assert preset_for(source) == preset
     if preset != "edge":
         with pytest.raises(InputError, match=f"use the preset {preset}"):
             network_and_data("edge", source)

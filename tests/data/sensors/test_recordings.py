@@ -64,10 +64,25 @@ def test_short_holes_are_interpolated_and_long_ones_are_gaps():
         lambda frame: frame.assign(time=frame.x % 640 * 20),
         lambda frame: frame.drop(columns="time").assign(subject=3, id=frame.x),
         lambda frame: frame.rename(columns={"time": "Time (s)", "label": "Activity"}),
+        lambda frame: frame.assign(label=frame.label.mask(frame.x % 9 == 0, frame.label + " ")),
+        lambda frame: pd.concat(
+            [pd.DataFrame([["s", "g", "g", ""]], columns=frame.columns), frame]
+        ),
     ],
-    ids=["shuffled", "reversed", "swapped", "dates", "coarse", "restarted", "ids", "names"],
+    ids=[
+        "shuffled",
+        "reversed",
+        "swapped",
+        "dates",
+        "coarse",
+        "restarted",
+        "ids",
+        "names",
+        "spaces",
+        "units",
+    ],
 )
-def test_the_form_of_the_clock_makes_no_difference(change):
+def test_the_form_of_the_rows_makes_no_difference(change):
     assert starts(change(recording())) == [*range(0, 513, 64), *range(640, 1153, 64)]
 
 
@@ -161,7 +176,7 @@ def test_short_files_are_samples_and_short_labels_are_named():
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e7])
 def test_any_scale_keeps_its_detail_beside_an_outlier(unit):
-    signals = (np.random.RandomState(0).normal(size=(60, 50, 2)) + [0, 1000]) * unit
+    signals = (np.random.RandomState(0).normal(size=(60, 50, 2)) + np.array([0, 1000])) * unit
     signals[0, 0] = 1e9 * unit
     given = Dataset(Split(signals[:40], np.arange(40) % 2), Split(signals[40:], np.arange(20) % 2))
     np.testing.assert_array_equal(given.train.images, signals[:40])
