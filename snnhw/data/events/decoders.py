@@ -1,9 +1,14 @@
-"""Compressed formats, which faery decodes: AEDAT 4, and Prophesee's EVT 2.0 and 3.0."""
+"""Compressed formats, which faery decodes: AEDAT 4, and Prophesee's EVT 2.0 and 3.0.
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+faery works in a process of its own, because a damaged file can make it abort.
+"""
+
+import os
+from concurrent.futures import BrokenExecutor, Executor
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +19,7 @@ from snnhw.spec.errors import InputError
 
 AEDAT_MAGIC = b"#!AER-DAT"
 EVT_WORD_BYTES = {"2": 4, "3": 2}
+IDLE_SECONDS = 10  # Then the process ends, until it is needed again.
 
 
 def decode_aedat(path: Path) -> Contents:
@@ -24,10 +30,7 @@ def decode_aedat(path: Path) -> Contents:
         raise InputError("it is damaged or no AEDAT file")
     if version != b"4":
         raise InputError(f"it is an AEDAT {int(version)} file; convert it to AEDAT 4")
-    with _faery() as faery:
-        stream = faery.events_stream_from_file(path, file_type="aedat")
-        width, height = stream.dimensions()
-        return _join(stream), (height, width)
+    return _decode_apart(path, file_type="aedat")
 
 
 def decode_raw(path: Path) -> Contents:
@@ -39,36 +42,51 @@ def decode_raw(path: Path) -> Contents:
     if version not in EVT_WORD_BYTES:
         raise InputError(f"its encoding is EVT {version}; convert it to EVT 2.0, EVT 3.0 or .dat")
     count_records(path, header.length, EVT_WORD_BYTES[version])
-    with _faery() as faery:
-        stream = faery.events_stream_from_file(
-            path,
-            file_type="evt",
-            version_fallback=f"evt{version}",
-            dimensions_fallback=(MAX_SENSOR_SIDE, MAX_SENSOR_SIDE),
-        )
-        return _join(stream), header.size
+    events, _ = _decode_apart(
+        path,
+        file_type="evt",
+        version_fallback=f"evt{version}",
+        dimensions_fallback=(MAX_SENSOR_SIDE, MAX_SENSOR_SIDE),
+    )
+    return events, header.size
 
 
-@contextmanager
-def _faery() -> Iterator[ModuleType]:
-    """The library, with its failures put into the user's terms."""
+def _decode_apart(path: Path, **options: Any) -> Contents:
+    if find_spec("faery") is None:
+        raise InputError("reading this format needs faery: pip install 'snnhw[events]'")
     try:
-        import faery
-    except ImportError:
-        raise InputError("reading this format needs faery: pip install 'snnhw[events]'") from None
+        return _process().submit(_decode, path.resolve(), options).result()
+    except BrokenExecutor:
+        _process.cache_clear()
+        raise InputError("it is truncated or damaged: its decoder crashed") from None
+
+
+@cache
+def _process() -> Executor:
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_silence)
+
+
+def _silence() -> None:
+    """Rust prints its panics and their backtraces."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+def _decode(path: Path, options: dict[str, Any]) -> Contents:
+    import faery
+
+    packets, count = [], 0
     try:
-        yield faery
-    except (InputError, KeyboardInterrupt, SystemExit):
+        stream = faery.events_stream_from_file(path, **options)
+        for packet in stream:
+            check_count(count := count + len(packet))
+            packets.append(packet)
+    except (InputError, KeyboardInterrupt):
         raise
-    except BaseException as error:  # A panic in its Rust code is no Exception.
+    except BaseException as error:  # A panic is no Exception.
         if "overflow (" in str(error):
             raise InputError(f"it has an event outside its sensor: {error}") from None
         raise InputError(f"it is truncated or damaged: {error}") from None
-
-
-def _join(stream: Iterable[np.ndarray]) -> np.ndarray:
-    packets, count = [], 0
-    for packet in stream:
-        check_count(count := count + len(packet))
-        packets.append(packet)
-    return np.concatenate(packets) if packets else np.empty((0, 4))
+    width, height = stream.dimensions()
+    return np.concatenate(packets) if packets else np.empty((0, 4)), (height, width)

@@ -72,4 +72,5 @@ def _read_records(path: Path, start: int, record: np.dtype) -> np.ndarray:
 
 
 def _structured(*columns: np.ndarray) -> np.ndarray:
-    return np.rec.fromarrays(columns, names=("x", "y", "p", "t"))
+    fields = [(name, column.dtype) for name, column in zip("xypt", columns, strict=True)]
+    return np.rec.fromarrays(columns, dtype=fields)

@@ -57,4 +57,4 @@ class CameraEncoder(Encoder):
     def cycles(self, workload: Workload) -> list[Reals]:
         wiping = self.neighbours.words if self.neighbours else 0
         stepping = Slicer.STEP_CYCLES * self.encoder.slices
-        return [workload.values * float(EVENT_CYCLES) + stepping + wiping]
+        return [(workload.values * EVENT_CYCLES + stepping + wiping).astype(float)]
