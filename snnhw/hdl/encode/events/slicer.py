@@ -9,7 +9,6 @@ from amaranth.lib.wiring import In, Out
 from snnhw.hdl import streams
 from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.register_port import host_ports, serve_signal
-from snnhw.hdl.streams import moves
 from snnhw.ir.arrays import State
 from snnhw.ir.encoders.events import SLICE_HIGH, SLICE_LOW, TIME, EventEncoder
 from snnhw.ir.numbers import WORD_BITS
@@ -17,6 +16,7 @@ from snnhw.ir.numbers import WORD_BITS
 # A recording begins in the slice before this one, and a cell without events is stamped 0. So that
 # stamp is never the slice before the present one.
 FIRST_SLICE = 2
+KEPT = "x", "y", "polarity", "last"
 
 
 def slice_numbers(encoder: EventEncoder) -> range:
@@ -25,9 +25,8 @@ def slice_numbers(encoder: EventEncoder) -> range:
 
 def sliced(encoder: EventEncoder) -> data.StructLayout:
     """An event with its slice in place of its time."""
-    fields = dict(streams.raw(encoder.sensor).members)
-    del fields["time"]
-    return data.StructLayout(fields | {"slice": slice_numbers(encoder)})
+    raw = streams.raw(encoder.sensor).members
+    return data.StructLayout({name: raw[name] for name in KEPT} | {"slice": slice_numbers(encoder)})
 
 
 class Slicer(wiring.Component):
@@ -67,9 +66,9 @@ class Slicer(wiring.Component):
         now, end = Signal(numbers, init=FIRST_SLICE - 1), Signal(TIME.bits + 1)
         passed = register(m, event.time >= end, "passed")
         open_ended = register(m, now == numbers[-1], "open_ended")
-        m.d.comb += self.o.p.slice.eq(now)
-        m.d.comb += [self.o.p[name].eq(event[name]) for name in ("x", "y", "polarity", "last")]
 
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
         with m.FSM():
             with m.State("COMPARE"), m.If(self.i.valid):
                 m.next = "DECIDE"
@@ -77,12 +76,13 @@ class Slicer(wiring.Component):
                 with m.If(passed & ~open_ended):
                     m.d.sync += [now.eq(now + 1), end.eq(end + Cat(low, high))]
                     m.next = "COMPARE"
-                with m.Else():
-                    m.next = "OFFER"
-            with m.State("OFFER"):
-                m.d.comb += [self.o.valid.eq(1), self.i.ready.eq(self.o.ready)]
-                with m.If(moves(self.o)):
-                    m.next = "COMPARE"
-                    with m.If(event.last):
-                        m.d.sync += [now.eq(now.init), end.eq(0)]
+                with m.Elif(~self.o.valid):
+                    m.d.sync += self.i.ready.eq(1)  # A register, as it has far to go.
+                    m.next = "TAKE"
+            with m.State("TAKE"):
+                m.d.sync += [self.i.ready.eq(0), self.o.valid.eq(1), self.o.p.slice.eq(now)]
+                m.d.sync += [self.o.p[name].eq(event[name]) for name in KEPT]
+                with m.If(event.last):
+                    m.d.sync += [now.eq(now.init), end.eq(0)]
+                m.next = "COMPARE"
         return m
