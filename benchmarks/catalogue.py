@@ -220,6 +220,22 @@ sensor(
 )  # fmt: skip
 sensor(f"{name}.size", 1.5, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
 
+sensor(
+    "events.n-mnist.accuracy.fixed", 0.2, "presets:fixed_accuracy", 3,
+    targets={"accuracy, %": Target(91)},
+)  # fmt: skip
+sensor(
+    "events.n-mnist.accuracy.float", 0.2, "presets:float_accuracy", 3,
+    targets={"gain on fixed point, points": Target(-2, 2)},
+)  # fmt: skip
+sensor("events.n-mnist.without-neighbours", 0.1, "events:without_neighbours")
+sensor("events.n-mnist.race", 0.5, "events:race")
+sensor(
+    "events.n-mnist.cycles", 1, "events:cycles", "icebreaker",
+    targets=EXACT | {"learning, million events/s": Target(4)},
+)  # fmt: skip
+sensor("events.n-mnist.size", 1.5, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
+
 add(
     "retina.quality", 2, "retina", "retina:quality",
     targets={
