@@ -3,6 +3,7 @@
 faery works in a process of its own, because a damaged file can make it abort.
 """
 
+import atexit
 import os
 from concurrent.futures import BrokenExecutor, Executor
 from functools import cache
@@ -65,6 +66,7 @@ def _decode_apart(path: Path, **options: Any) -> Contents:
 def _process() -> Executor:
     from loky import ProcessPoolExecutor
 
+    atexit.register(_process.cache_clear)  # While loky is still there to clean up.
     return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_silence)
 
 

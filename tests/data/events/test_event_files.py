@@ -1,5 +1,6 @@
 """Event files, packed here from the formats' definitions, and structured arrays."""
 
+import os
 import struct
 import sys
 
@@ -7,7 +8,7 @@ import faery
 import numpy as np
 import pytest
 
-from snnhw.data.events import as_events, read_events, recording
+from snnhw.data.events import as_events, decoders, read_events, recording
 from snnhw.spec.errors import InputError
 
 HEIGHT, WIDTH = 20, 30
@@ -124,6 +125,20 @@ def test_only_compressed_formats_need_faery(files, tmp_path, monkeypatch):
     assert len(read(tmp_path, "a.dat", files["a.dat"]).events) == len(EVENTS)
     with pytest.raises(InputError, match=r"pip install 'snnhw\[events\]'"):
         read(tmp_path, "a.raw", files["evt3.raw"])
+
+
+class Crash:
+    """Ends the process that unpickles it."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_crash_of_the_decoder_is_a_message_and_spoils_no_other_file(files, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="damaged: its decoder"):
+        patch.setattr(decoders, "_decode", Crash())
+        read(tmp_path, "a.aedat4", files["a.aedat4"])
+    assert len(read_events(tmp_path / "a.aedat4").events) == len(EVENTS)
 
 
 def test_unsorted_events_are_sorted_and_ties_keep_their_order(tmp_path):
