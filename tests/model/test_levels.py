@@ -74,6 +74,11 @@ def test_edges_separate_tied_values(values, edges):
     assert quantile_edges(np.array(values, np.int32), 4).tolist() == edges
 
 
+def test_tails_move_the_edges_outwards():
+    # The smoothsteps of 1/4 and 3/4 are 5/32 and 27/32.
+    assert quantile_edges(np.arange(64), 4, tails=1).tolist() == [9, 31, 53]
+
+
 def test_a_feature_fires_the_run_of_cells_that_begins_at_its_level():
     coder = LevelCoder(lower(feature_network(2, levels=4, spread=2)).encoder)
     rows = np.array([[10, 1], [20, 1], [30, 1], [40, 0]], np.int16)

@@ -5,7 +5,7 @@ far back in this stream it lies: the same channel `lag` rows ago is `lag * chann
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
@@ -79,6 +79,7 @@ class LevelEncoder(Encoder):
     bits: int  # Of a value, which is signed.
     taps: tuple[Tap, ...]
     bins: int = 1  # Row t fires the cells of bin `t * bins // rows`.
+    tails: float = field(default=0, compare=False)  # How far the fitted edges move outwards.
 
     def __post_init__(self) -> None:
         assert self.bins <= self.rows and self.bits <= WORD_BITS

@@ -27,4 +27,5 @@ def lower(keys: Signal, window: SignalInput) -> LevelEncoder:
         bits=READING.bits,
         taps=tuple(dict.fromkeys(taps)),
         bins=min(keys.bins, window.samples),
+        tails=keys.tails,
     )

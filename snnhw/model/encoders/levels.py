@@ -51,7 +51,7 @@ class LevelCoder(Encoder):
         return histograms
 
     def fit(self, samples: Samples) -> State:
-        """Edges that make each difference's levels about equally common, channel by channel."""
+        """Edges at quantiles of each difference, channel by channel."""
         encoder = self.encoder
         chosen = np.arange(len(samples))
         if len(samples) > (most := max(FITTED_ROWS // encoder.rows, 256)):
@@ -71,10 +71,10 @@ class LevelCoder(Encoder):
         columns = (
             found[:, (channel - reach) % channels :: channels] for channel in range(channels)
         )
-        return np.array([quantile_edges(column, levels) for column in columns])
+        return np.array([quantile_edges(column, levels, self.encoder.tails) for column in columns])
 
 
-def quantile_edges(values: Integers, levels: int) -> Integers:
+def quantile_edges(values: Integers, levels: int, tails: float = 0) -> Integers:
     """Each edge lies midway in the gap between two values that is nearest to its quantile.
 
     A plain quantile can fall on the largest of many tied values, and would then separate nothing.
@@ -84,7 +84,9 @@ def quantile_edges(values: Integers, levels: int) -> Integers:
         return np.full(levels - 1, distinct.sum())
     below = counts.cumsum()[:-1]
     halfway = (below[:-1] + below[1:]) * levels  # From one gap to the next, times 2 * levels.
-    gaps = np.searchsorted(halfway, 2 * values.size * np.arange(1, levels))
+    even = np.arange(1, levels)
+    outward = even**2 * (3 * levels - 2 * even) / levels**2  # A smoothstep.
+    gaps = np.searchsorted(halfway, 2 * values.size * (even + tails * (outward - even)))
     return (distinct[gaps] + distinct[gaps + 1]) // 2
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 from snnhw.spec.encoders.encoder import EncoderKeys
 from snnhw.spec.kinds import InputKind
-from snnhw.spec.schema import Allowed, DescriptionError, key, whole
+from snnhw.spec.schema import Allowed, DescriptionError, key, real, whole
 
 MAX_LAG = 1024
 
@@ -31,7 +31,7 @@ class Signal(EncoderKeys):
         "A tap for the change over each of these numbers of samples. 0 is the reading itself. "
         "Every lag is cut to a quarter of the window.",
     )
-    levels: int = key(8, whole(3, 32), "The cells of such a tap, which fire equally often.")
+    levels: int = key(8, whole(3, 32), "The cells of such a tap.")
     pair_lags: tuple[int, ...] = key(
         (2, 8, 16),
         _lags(1),
@@ -45,6 +45,12 @@ class Signal(EncoderKeys):
     partner_lag: int = key(8, whole(1, MAX_LAG), "The lag of those changes.")
     pair_levels: int = key(
         5, whole(3, 16), "The levels of each change in a pair. A pair has the square in cells."
+    )
+    tails: float = key(
+        0.5,
+        real(0, 1),
+        "With 0, all levels are equally common in the training data. "
+        "More makes the outer ones rarer, so that they tell large values apart.",
     )
     bins: int = key(
         1,
