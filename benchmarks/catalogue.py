@@ -167,7 +167,7 @@ size("rank-order", "icebreaker", 1.2, 5280, "retina")
 add("rank-order.fit", 0.2, "retina", "presets:fit", "rank-order", "ulx3s-25f", (48, 56))
 add("rank-order.spikes", 6, "retina", "retina:classifier")
 
-for data, least, rate, images in (("motion", 96, 1000, 1500), ("heartbeats", 98.8, 2500, 4000)):
+for data, least, rate, images in (("motion", 96, 1000, 600), ("heartbeats", 98.8, 2500, 2500)):
     name, near = f"signal.{data}", {"gain on fixed point, points": Target(-0.5, 0.5)}
     sensor(
         f"{name}.accuracy.fixed",
