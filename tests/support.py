@@ -16,7 +16,7 @@ from snnhw.flows.retina_lockstep import RetinaLockstep
 from snnhw.fpga.boards import BOARDS
 from snnhw.hdl.build import build_core
 from snnhw.ir.graph import lower
-from snnhw.ir.mapping import map_graph
+from snnhw.ir.mapping import map_graph, overlapped
 from snnhw.ir.schedule import shuffles
 from snnhw.ir.state import as_fixed, initial_state
 from snnhw.model.file import Model
@@ -105,12 +105,24 @@ def core_for(network, lanes, spram=False, state=None):
     return build_core(graph := lower(network), map_graph(graph, lanes, spram), state)
 
 
-def lockstep(model, images, labels=None, *, lanes=2, spram=False, sim="amaranth", stall=0, **run):
+def lockstep(
+    model,
+    images,
+    labels=None,
+    *,
+    lanes=2,
+    spram=False,
+    overlap=False,
+    sim="amaranth",
+    stall=0,
+    **run,
+):
     """Any run that nothing stalls also checks the estimate of cycles."""
     mapping, kind = (
         map_graph(model.graph, lanes, spram),
         Lockstep if model.graph.layers else RetinaLockstep,
     )
+    mapping = overlapped(model.graph, mapping) if overlap else mapping
     result = kind(model, mapping, SIMULATORS[sim], images, labels, stall).run(**run)
     if not (stall or result.mismatch) and len(images) >= 20:
         # A toy's image takes so few cycles that each state machine's idle cycles count.

@@ -7,7 +7,15 @@ from dataclasses import replace
 from snnhw.fpga.boards import BOARDS, Board, Chip
 from snnhw.fpga.resources import needs, weight_needs, weight_rams
 from snnhw.ir.graph import Graph, lower
-from snnhw.ir.mapping import MAX_LANES, Lanes, Mapping, largest_layer, map_graph, spram_lanes
+from snnhw.ir.mapping import (
+    MAX_LANES,
+    Lanes,
+    Mapping,
+    largest_layer,
+    map_graph,
+    overlapped,
+    spram_lanes,
+)
 from snnhw.spec.errors import CheckError, InputError
 from snnhw.spec.network import Network
 
@@ -26,7 +34,10 @@ def choose_mapping(graph: Graph, board: Board, lanes: Lanes | None = None) -> Ma
 
     If none fits, the fastest: simulation has no such limits.
     """
-    candidates = _candidates(graph, board.chip, lanes)
+    plain = _candidates(graph, board.chip, lanes)
+    candidates = list(
+        dict.fromkeys(way for each in plain for way in (overlapped(graph, each), each))
+    )
     chosen, chip = candidates[0], board.chip
     for mapping in candidates if len(candidates) > 1 else ():
         if shortage(graph, mapping, chip) is None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -14,7 +15,8 @@ from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.scaler import Scaler
 from snnhw.hdl.neuron.firing import Firing
 from snnhw.hdl.neuron.homeostasis import Homeostasis
-from snnhw.hdl.neuron.neurons import Neurons, Scan, scan_signature
+from snnhw.hdl.neuron.neurons import Neurons
+from snnhw.hdl.neuron.scanner import Scan, scan_signature
 from snnhw.hdl.spikes.periodic_store import PeriodicStore
 from snnhw.hdl.spikes.spike_feed import SpikeFeed
 from snnhw.hdl.spikes.spike_store import SpikeStore
@@ -62,7 +64,7 @@ class Layer(wiring.Component):
 
     def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         self.node, self.datapath = layer, datapath
-        self.store = _input_buffer(layer)
+        self.store = _input_buffer(layer, datapath)
         self.taken, self.threshold = self.store.measured, None
         if threshold := layer.neurons.threshold:
             most = threshold.measure.limit(layer.input)
@@ -70,7 +72,7 @@ class Layer(wiring.Component):
         self.synapses = Synapses(layer, datapath, state["weights"])
         self.neurons, self.firing = Neurons(layer, datapath), Firing(layer)
         self.homeostasis = Homeostasis(layer, state) if layer.neurons.homeostasis else None
-        self.rule = RULES[layer.rule.name](layer, state) if layer.rule else Rule(layer)
+        self.rule = RULES[layer.rule.name](layer, datapath, state) if layer.rule else Rule(layer)
 
         self.registers = {"weights": self.synapses.host} | self.rule.registers
         self.registers |= {"gain": self.threshold.host} if self.threshold else {}
@@ -100,7 +102,7 @@ class Layer(wiring.Component):
 
         start, run = Signal(), Signal()
         scaling = self._threshold(m, start)
-        self._play(m, run)
+        self._play(m, start, run)
         connect(m, neurons.fetch, synapses.fetch)
         connect(m, firing.neurons, neurons.control)
         for watcher in (firing.scan, rule.scan, flipped(self.scan)):
@@ -109,7 +111,6 @@ class Layer(wiring.Component):
         connect(m, synapses.edited, flipped(self.weight))
         m.d.comb += [
             neurons.row.eq(synapses.row),
-            neurons.start.eq(firing.start),
             self.potentials.valid.eq(neurons.lanes.written.valid),
             self.potentials.payload.eq(neurons.lanes.written.payload),
             self.spike.valid.eq(moves(firing.spike)),
@@ -159,15 +160,16 @@ class Layer(wiring.Component):
 
     def run_cycles(self, activity: Activity) -> Reals:
         """For each run of the neurons, if nothing holds them up."""
-        store, neurons = self.store, self.neurons
-        adding = store.play_cycles(activity.inputs, neurons.event_cycles) + neurons.drain_cycles
+        store, sweep, spikes = self.store, self.neurons.sweep, activity.inputs
+        waits = sweep.waits(spikes, self.threshold.cycles if self.threshold else 0)
+        adding = store.play_cycles(spikes, sweep.event_cycles) + waits
+        last_spikes = spikes[np.arange(len(spikes)), activity.steps - 1]
         return (
             CONTROL_CYCLES
-            + store.load_cycles(activity.inputs)
-            + (self.threshold.cycles if self.threshold else 0)
+            + store.load_cycles(spikes)
             + self.rule.sample_cycles
             + (adding * activity.reached).sum(axis=1)
-            + self.firing.scans(activity) * neurons.scan_cycles
+            + self.firing.scans(activity) * self.neurons.scanner.cycles(last_spikes)
             + self.rule.cycles(activity, store.play_cycles) * activity.learning
         )
 
@@ -189,20 +191,25 @@ class Layer(wiring.Component):
         m.d.comb += [self.neurons.threshold.eq(level), self.firing.threshold.eq(level)]
         return scaler.busy
 
-    def _play(self, m: Module, run: Signal) -> None:
+    def _play(self, m: Module, start: Signal, run: Signal) -> None:
         """Bring the input to the neurons. A store waits for `run`, and also replays to the rule."""
         store, rule, neurons = self.store, self.rule, self.neurons
         connect(m, flipped(self.i), store.i)
         connect(m, store.o, neurons.i)
-        m.d.comb += [rule.input.valid.eq(moves(neurons.i)), rule.input.payload.eq(store.o.payload)]
+        m.d.comb += [
+            rule.input.valid.eq(moves(neurons.i) & ~neurons.again),
+            rule.input.payload.eq(store.o.payload),
+        ]
         if isinstance(store, SpikeFeed):
             m.d.comb += [
                 store.hold.eq(rule.preparing),
+                neurons.start.eq(store.begins),
                 self.firing.start.eq(store.begins),
                 store.proceed.eq(run),
             ]
         else:
             m.d.comb += [
+                neurons.start.eq(start),
                 self.firing.start.eq(run),
                 rule.replay.valid.eq(store.o.valid),
                 rule.replay.payload.eq(store.o.payload),
@@ -210,6 +217,8 @@ class Layer(wiring.Component):
                 store.rewind.eq(rule.rewind),
                 store.skip.eq(rule.skip),
             ]
+        if isinstance(store, SpikeStore):
+            m.d.comb += store.again.eq(neurons.again)
 
     def _homeostasis(self, m: Module) -> tuple[stream.Interface, Value]:
         """The layer's spikes, and that the offsets have come to rest."""
@@ -226,11 +235,11 @@ class Layer(wiring.Component):
         return homeostasis.o, homeostasis.idle
 
 
-def _input_buffer(layer: LayerNode) -> SpikeFeed | PeriodicStore | SpikeStore:
+def _input_buffer(layer: LayerNode, datapath: Datapath) -> SpikeFeed | PeriodicStore | SpikeStore:
     train, threshold = layer.input, layer.neurons.threshold
     if train.counted:
         return SpikeFeed(train)
     peak_limit = train.step_limit if threshold and threshold.measure == Measure.PEAK else 0
     if train.periodic:
         return PeriodicStore(train.sources, train.steps, peak_limit)
-    return SpikeStore(train.sources, train.steps, train.spike_limit, peak_limit)
+    return SpikeStore(train.sources, train.steps, train.spike_limit, peak_limit, datapath.overlap)

@@ -95,7 +95,8 @@ def candidate(layer: LayerNode) -> data.StructLayout:
 def edit(layer: LayerNode) -> data.StructLayout:
     """Add `change` to one weight, or with `replace` to zero.
 
-    Under soft bounds, only if the weight plus `stride` is within them.
+    Under soft bounds, only if the weight plus `stride` is within them. An edit that is `apart`
+    is to another bank of the memory than all those near it in time that are not.
     """
     soft = layer.rule and layer.rule.soft_bounds
     return data.StructLayout(
@@ -104,6 +105,7 @@ def edit(layer: LayerNode) -> data.StructLayout:
             "source": index(layer.inputs),
             "change": signed(layer.weights.bits + 1),
             "replace": 1,
+            "apart": 1,
             "stride": signed(layer.weights.bits + 1) if soft else 0,
         }
     )

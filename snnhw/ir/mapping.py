@@ -19,6 +19,7 @@ class Datapath:
 
     lanes: int = 1  # Neurons that take a spike in one cycle, or pixels that a retina filters.
     spram: bool = False  # Its large memory is in the UP5K's single-port RAM, not in block RAM.
+    overlap: bool = False  # It spends logic to keep its weight memory busy. See `overlapped`.
 
     def words(self, neurons: int) -> int:
         """Cycles, and memory words, that it takes to reach every neuron once."""
@@ -107,6 +108,22 @@ def map_graph(graph: Graph, lanes: Lanes, spram: bool = False) -> Mapping:
             wanted = _lanes_to_keep_up(layer, graph.layers[0], given[0])
             datapaths.append(Datapath(min(wanted, most), in_spram))
     return Mapping(tuple(datapaths))
+
+
+def overlapped(graph: Graph, mapping: Mapping) -> Mapping:
+    """The same, with the search for the winner hidden behind the sums in the layers that can gain.
+
+    Such a layer must have its whole input in a store, and need only one scan in a step.
+    """
+    convolves = any(layer.convolution for layer in graph.layers)
+
+    def gains(layer: LayerNode, datapath: Datapath) -> bool:
+        stored = not (layer.input.periodic or layer.input.counted or convolves)
+        return stored and layer.neurons.fire_once and 1 < datapath.lanes < layer.size
+
+    pairs = zip(graph.layers, mapping.layers, strict=True)
+    layers = (replace(datapath, overlap=gains(layer, datapath)) for layer, datapath in pairs)
+    return replace(mapping, layers=tuple(layers))
 
 
 def _lanes_to_keep_up(layer: LayerNode, first: LayerNode, first_lanes: int) -> int:

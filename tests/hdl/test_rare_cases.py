@@ -121,14 +121,16 @@ def test_edits_at_any_distance_share_the_single_port(gap):
     assert written == (weights.diagonal()[:6] + 3).tolist()
 
 
-@pytest.mark.parametrize(("neurons", "lanes", "fold"), [(10, 8, 4), (8, 7, 4), (13, 3, 2)])
-def test_packed_rows_learn_the_same(monkeypatch, neurons, lanes, fold):
+@pytest.mark.parametrize(
+    ("neurons", "lanes", "fold", "overlap"), [(10, 8, 4, False), (8, 7, 4, True), (13, 3, 2, False)]
+)
+def test_packed_rows_learn_the_same(monkeypatch, neurons, lanes, fold, overlap):
     monkeypatch.setattr("snnhw.ir.mapping.SPRAM_DEPTH", 1)  # So that a toy's rows are packed.
     network = small_network(3, 5, neurons=neurons)
     model = fresh_model(network, np.random.RandomState(0).randint(-40, 90, (neurons, 15)))
     model.state["layer0.unused"][:] += neurons - 4
     assert WeightLayout.of(model.graph.layers[0], Datapath(lanes, True)).fold == fold
-    result = lockstep(model, *noisy_images(network, 8), lanes=lanes, spram=True)
+    result = lockstep(model, *noisy_images(network, 8), lanes=lanes, spram=True, overlap=overlap)
     assert (result.mismatch, result.weights_changed > 0) == (None, True)
 
 

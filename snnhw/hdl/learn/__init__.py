@@ -8,8 +8,9 @@ from snnhw.hdl.learn.rule import Rule
 from snnhw.hdl.learn.stdp import Stdp
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath
 
-RULES: dict[str, Callable[[LayerNode, State], Rule]] = {
+RULES: dict[str, Callable[[LayerNode, Datapath, State], Rule]] = {
     "reward": Reward,
     "count-reward": CountReward,
     "stdp": Stdp,

@@ -14,9 +14,10 @@ from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.lib.register_port import host_ports, served_ram
 from snnhw.hdl.lib.scaler import Scaler
 from snnhw.hdl.neuron.inhibition import WinnerTakesAll
-from snnhw.hdl.neuron.neurons import Scan, scan_signature
+from snnhw.hdl.neuron.scanner import Scan, scan_signature
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath
 from snnhw.ir.rules.rule import Outcome
 from snnhw.ir.rules.supervised import SupervisedRule
 
@@ -24,7 +25,7 @@ JUDGE_CYCLES = 2
 
 
 class Competition(wiring.Component):
-    """Judges a sample by the layer's one scan of it.
+    """Judges a sample by the layer's one whole scan of it.
 
     While the label's class has an unused neuron, that neuron is to be imprinted. After that, the
     class's best neuron (the target) is to learn against the best of any other class (the
@@ -58,10 +59,10 @@ class Competition(wiring.Component):
     word: Signal
     draw: Signal
 
-    def __init__(self, layer: LayerNode, state: State) -> None:
+    def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         assert isinstance(layer.rule, SupervisedRule)
         self.layer, self.dropout, self.state = layer, layer.rule.dropout, state
-        self.random = Lfsr(state["random"][0].tolist())
+        self.random = Lfsr(state["random"][0].tolist(), datapath.overlap and self.dropout > 0)
         self.margin = Scaler(
             layer.input.spike_limit, layer.weights.fraction_bits, state["margin"].item()
         )
@@ -104,14 +105,14 @@ class Competition(wiring.Component):
         learning = Signal()
         m.d.sync += learning.eq(self.start | learning & ~self.judged)
 
-        present, drawn = scan.next_class.valid, self.draw
+        present, drawn = scan.following.valid, self.draw
         if self.dropout:
             drawn |= learning & present
             present &= ~below(random.word[8:], self.dropout)
-        is_target = scan.next_class.payload == self.label
+        is_target = scan.following.p.label == self.label
         for contest, takes_part in ((target, is_target), (competitor, ~is_target)):
             m.d.comb += [
-                contest.clear.eq(self.start),
+                contest.clear.eq(scan.begins),
                 contest.i.valid.eq(register(m, present & takes_part, "takes_part")),
                 contest.i.payload.eq(scan.candidates.payload),
             ]
@@ -126,6 +127,8 @@ class Competition(wiring.Component):
             margin.start.eq(self.start),
             margin.count.eq(self.count),
             random.draw.eq(drawn),
+            random.mark.eq(self.start),
+            random.rewind.eq(learning & scan.begins),  # A scan that was dropped drew nothing.
             self.busy.eq(margin.busy),
             self.judged.eq(delays(m, scan.ended, JUDGE_CYCLES, "ended", reset=True)[-1]),
             self.target.eq(target.winner.neuron),

@@ -14,6 +14,7 @@ from snnhw.hdl.lib.register_port import host_ports, serve_signal
 from snnhw.hdl.synapse.synapses import EDIT_CYCLES
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath
 from snnhw.ir.numbers import GAIN_MAX, WORD_BITS
 from snnhw.ir.rules.count_reward import CountRewardRule
 from snnhw.ir.rules.rule import Outcome
@@ -31,10 +32,11 @@ class CountReward(Rule):
     The product takes a cycle for each bit of the count, up to its highest one.
     """
 
-    def __init__(self, layer: LayerNode, state: State) -> None:
+    def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         super().__init__(layer)
         assert isinstance(layer.rule, CountRewardRule)
-        self.rule, self.state, self.competition = layer.rule, state, Competition(layer, state)
+        self.rule, self.state = layer.rule, state
+        self.competition = Competition(layer, datapath, state)
         self.registers = self.competition.registers | host_ports("table", "imprint")
 
     def cycles(self, activity: Activity, replay: Replay) -> np.ndarray:

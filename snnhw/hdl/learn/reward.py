@@ -7,13 +7,13 @@ from amaranth import Module, Signal, signed
 
 from snnhw.hdl.learn.competition import JUDGE_CYCLES, Competition
 from snnhw.hdl.learn.rule import Replay, Rule
-from snnhw.hdl.lib.register_port import (
-    host_ports,
-    served_ram,
-)
+from snnhw.hdl.lib.pipeline import register
+from snnhw.hdl.lib.register_port import host_ports, served_ram
+from snnhw.hdl.synapse.banks import Banks
 from snnhw.hdl.synapse.synapses import EDIT_CYCLES, SETTLE_CYCLES
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath
 from snnhw.ir.numbers import WORD_BITS
 from snnhw.ir.rules.reward import RewardRule
 from snnhw.ir.rules.rule import Outcome
@@ -29,14 +29,11 @@ class Reward(Rule):
         change = (table[step - spike's step] + random fraction) >> fraction_bits
     """
 
-    def __init__(self, layer: LayerNode, state: State) -> None:
+    def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         super().__init__(layer)
         assert isinstance(layer.rule, RewardRule)
-        self.rule, self.table, self.competition = (
-            layer.rule,
-            state["table"],
-            Competition(layer, state),
-        )
+        self.rule, self.table, self.banks = layer.rule, state["table"], Banks.of(layer, datapath)
+        self.competition = Competition(layer, datapath, state)
         self.registers = self.competition.registers | host_ports("table")
 
     def elaborate(self, platform: Any) -> Module:
@@ -55,15 +52,34 @@ class Reward(Rule):
         change = Signal.like(edit.p.change, reset_less=True)
         source = Signal.like(edit.p.source, reset_less=True)
         last_event = Signal()
+        apart = register(m, self.banks.differ(competition.target, competition.competitor), "apart")
         imprinting = self.outcome == Outcome.IMPRINTED
         m.d.comb += [edit.p.source.eq(source), edit.p.replace.eq(imprinting)]
         m.d.comb += self.rewind.eq(self.scan.ended)  # An image has only the one scan.
 
-        def next_event() -> None:
+        def take_event() -> None:
+            m.d.comb += [
+                replay.ready.eq(1),
+                competition.draw.eq(replay.valid & replay.p.spike & ~imprinting),
+            ]
+            m.d.sync += [source.eq(replay.p.source), change.eq(rounded)]
+            with m.If(replay.valid):
+                with m.If(replay.p.ends_step):
+                    m.d.sync += [age.eq(age - 1), last_event.eq(age == 0)]
+                with m.If(~replay.p.spike):
+                    m.next = "SKIP"
+                with m.Elif(imprinting):
+                    m.next = "IMPRINT"
+                with m.Else():
+                    m.next = "POTENTIATE"
+
+        def next_event(at_once: bool = False) -> None:
             with m.If(last_event):
                 m.next = "DONE"
             with m.Else():
                 m.next = "SETTLE" if layer.input.repeats else "EVENT"
+                if at_once:
+                    take_event()
 
         with m.FSM():
             with m.State("IDLE"), m.If(self.start):
@@ -92,20 +108,7 @@ class Reward(Rule):
                         m.next = "EVENT"
 
             with m.State("EVENT"):
-                m.d.comb += [
-                    replay.ready.eq(1),
-                    competition.draw.eq(replay.valid & replay.p.spike & ~imprinting),
-                ]
-                m.d.sync += [source.eq(replay.p.source), change.eq(rounded)]
-                with m.If(replay.valid):
-                    with m.If(replay.p.ends_step):
-                        m.d.sync += [age.eq(age - 1), last_event.eq(age == 0)]
-                    with m.If(~replay.p.spike):
-                        m.next = "SKIP"
-                    with m.Elif(imprinting):
-                        m.next = "IMPRINT"
-                    with m.Else():
-                        m.next = "POTENTIATE"
+                take_event()
 
             with m.State("SKIP"):  # The table needs a cycle to follow `age`.
                 next_event()
@@ -137,9 +140,10 @@ class Reward(Rule):
                     edit.valid.eq(1),
                     edit.p.neuron.eq(competition.competitor),
                     edit.p.change.eq(-change),
+                    edit.p.apart.eq(apart),
                 ]
                 with m.If(edit.ready):
-                    next_event()
+                    next_event(at_once=self.banks.count > 1)
 
             with m.State("DONE"):
                 m.d.comb += [self.done.eq(1), competition.imprinted.eq(imprinting)]
@@ -147,13 +151,16 @@ class Reward(Rule):
         return m
 
     def cycles(self, activity: Activity, replay: Replay) -> np.ndarray:
-        """It replays the steps that were run: an edit for each spike to imprint, two to update."""
+        """It replays the steps that were run: an edit for each spike to imprint, two to update.
 
-        def replaying(edits: int) -> np.ndarray:
+        The second takes time of its own only if both neurons lie in the same bank.
+        """
+
+        def replaying(edits: float) -> np.ndarray:
             pace = edits * EDIT_CYCLES + self.layer.input.repeats * SETTLE_CYCLES
             return (replay(activity.inputs, pace) * activity.reached).sum(axis=1) + SETTLE_CYCLES
 
         return JUDGE_CYCLES + np.select(
             [activity.outcome == Outcome.IMPRINTED, activity.outcome == Outcome.UPDATED],
-            [self.layer.inputs * EDIT_CYCLES + replaying(1), replaying(2)],
+            [self.layer.inputs * EDIT_CYCLES + replaying(1), replaying(1 + 1 / self.banks.count)],
         )

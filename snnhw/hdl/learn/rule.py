@@ -10,14 +10,14 @@ from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
 from snnhw.hdl.lib.register_port import RegisterPort
-from snnhw.hdl.neuron.neurons import Scan, scan_signature
+from snnhw.hdl.neuron.scanner import Scan, scan_signature
 from snnhw.ir.arrays import Integers
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.workload import Activity
 
 # From the spikes in each run and step, and the cycles that the reader takes for a spike, to the
 # cycles that the layer's store takes to play each step.
-Replay = Callable[[Integers, int], np.ndarray]
+Replay = Callable[[Integers, Any], np.ndarray]
 
 
 class Rule(wiring.Component):

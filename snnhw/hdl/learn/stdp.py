@@ -20,6 +20,7 @@ from snnhw.hdl.lib.register_port import (
 from snnhw.hdl.synapse.synapses import EDIT_CYCLES, SETTLE_CYCLES
 from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.mapping import Datapath
 from snnhw.ir.numbers import SHARE_BITS, WORD_BITS
 from snnhw.ir.rules.rule import Outcome
 from snnhw.ir.rules.stdp import StdpRule
@@ -39,7 +40,7 @@ class Stdp(Rule):
     proportion to the distance from the bound: the synapses try a random stride in its direction.
     """
 
-    def __init__(self, layer: LayerNode, state: State) -> None:
+    def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         super().__init__(layer)
         assert isinstance(layer.rule, StdpRule)
         self.rule, self.table = layer.rule, state["table"]

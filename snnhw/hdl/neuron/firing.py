@@ -10,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 from snnhw.hdl import streams
 from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.ram import ram
-from snnhw.hdl.neuron.inhibition import WinnerTakesAll
-from snnhw.hdl.neuron.neurons import Control, Scan, control_signature, scan_signature
+from snnhw.hdl.neuron.neurons import Control, control_signature
+from snnhw.hdl.neuron.scanner import Scan, scan_signature
 from snnhw.hdl.streams import moves
 from snnhw.ir.arrays import Integers
 from snnhw.ir.layer import LayerNode
@@ -59,17 +59,14 @@ class Firing(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         layer, neurons = self.layer, self.neurons
-        m.submodules.inhibition = inhibition = WinnerTakesAll(layer)
-        winner, last_step = inhibition.winner, self.step == layer.steps - 1
+        winner, last_step = self.scan.best, self.step == layer.steps - 1
         crossing_is_spike = layer.neurons.fire_once and not layer.neurons.homeostasis
 
         may_fire, last_spike, some_rest = Const(1), Const(1), Const(0)
         if not layer.neurons.fire_once:
-            may_fire, last_spike, some_rest = self._race(m, inhibition.leads)
+            may_fire, last_spike, some_rest = self._race(m)
         m.d.comb += [
-            inhibition.clear.eq(neurons.scan),
-            inhibition.i.valid.eq(self.scan.candidates.valid & may_fire),
-            inhibition.i.payload.eq(self.scan.candidates.payload),
+            neurons.may_fire.eq(may_fire),
             self.spike.p.step.eq(self.step),
             self.spike.p.neuron.eq(winner.neuron),
         ]
@@ -108,7 +105,7 @@ class Firing(wiring.Component):
                         finish()
             else:
                 with m.State("SCAN"), m.If(self.scan.ended):
-                    above = register(m, inhibition.found & (winner.level > self.threshold), "above")
+                    above = register(m, self.scan.found & (winner.level > self.threshold), "above")
                     m.next = "ELECT"
                 with m.State("ELECT"):
                     with m.If(above):
@@ -135,7 +132,7 @@ class Firing(wiring.Component):
         ends_on_spike = spikes == neurons.winners
         return spikes + np.maximum(activity.crossings, 1) - ends_on_spike
 
-    def _race(self, m: Module, leads: Signal) -> tuple[Value, Value, Value]:
+    def _race(self, m: Module) -> tuple[Value, Value, Value]:
         """Whether the candidate may fire, whether a spike now is the last, and whether any rest."""
         layer, neurons, fires = self.layer, self.neurons, moves(self.spike)
         # For each neuron, the step in which its rest ends: 0 until it fires, 1 if that is for good.
@@ -159,7 +156,7 @@ class Firing(wiring.Component):
         ]
 
         winners_left = Signal(range(layer.neurons.winners + 1))
-        with m.If(leads):
+        with m.If(self.scan.leads):
             newcomer = register(m, ~won, "newcomer") if layer.neurons.refire else Const(1)
         with m.If(self.start):
             m.d.sync += [fresh.eq(1), winners_left.eq(layer.neurons.winners), latest.eq(0)]

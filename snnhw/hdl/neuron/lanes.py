@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -28,6 +28,29 @@ def operation(words: int) -> data.StructLayout:
     )
 
 
+class Peek(wiring.PureInterface):
+    """The potentials, seen from the side that scans them."""
+
+    word: Signal  # The word to read,
+    busy: Signal  # unless the lanes read one in this cycle.
+    potentials: streams.Word  # That word, a cycle later.
+    finished: Signal  # A step's last operation on a word is being written.
+    zero: stream.Interface  # While no operation comes, lanes to reset. Only if neurons fire again.
+
+
+def peek_signature(layer: LayerNode, datapath: Datapath) -> wiring.Signature:
+    word = streams.index(datapath.words(layer.size))
+    return wiring.Signature(
+        {
+            "word": Out(word),
+            "busy": In(1),
+            "potentials": In(data.ArrayLayout(streams.potential(layer), datapath.lanes)),
+            "finished": In(1),
+            "zero": Out(streams.flow(data.StructLayout({"word": word, "lanes": datapath.lanes}))),
+        }
+    )
+
+
 class Lanes(wiring.Component):
     """Leaky integrate-and-fire neurons, `lanes` of them per cycle, with their potentials in a RAM.
 
@@ -36,11 +59,10 @@ class Lanes(wiring.Component):
     Members
     -------
     op : a word to update; the same word may follow no sooner than `turnaround` cycles later
-    row : its weights, two cycles after `op`
+    row : its weights or their sums, two cycles after `op`
     threshold : held for the whole image
     stepped : after a step's last word, whether any neuron is above the threshold
-    peek_word, peeked : while no `op` comes, a word of potentials, one cycle later
-    zero : while no `op` comes, lanes of a word to reset; only if neurons fire again
+    peek : for scans
     written : each word as it stands at the end of a step
     """
 
@@ -48,48 +70,42 @@ class Lanes(wiring.Component):
     row: streams.Word
     threshold: Signal
     stepped: stream.Interface
-    peek_word: Signal
-    peeked: streams.Word
-    zero: stream.Interface
+    peek: Peek
     written: stream.Interface
 
     def __init__(self, layer: LayerNode, datapath: Datapath) -> None:
         self.layer, self.words = layer, datapath.words(layer.size)
         self.leak_cycles = sum_cycles([layer.neurons.leak])
-        self.turnaround = self.leak_cycles + 4
+        self.subtracts = bool(layer.neurons.leak or layer.neurons.refire)  # In a cycle of its own.
+        self.turnaround = self.leak_cycles + self.subtracts + 3
+        addend = streams.potential(layer) if datapath.overlap else streams.weight(layer)
         self.word = data.ArrayLayout(streams.potential(layer), datapath.lanes)
         super().__init__(
             {
                 "op": In(streams.flow(operation(self.words))),
-                "row": In(data.ArrayLayout(streams.weight(layer), datapath.lanes)),
+                "row": In(data.ArrayLayout(addend, datapath.lanes)),
                 "threshold": In(streams.potential(layer).width - 1),
                 "stepped": Out(streams.flow(1)),
-                "peek_word": In(streams.index(self.words)),
-                "peeked": Out(self.word),
-                "zero": In(
-                    streams.flow(
-                        data.StructLayout(
-                            {"word": streams.index(self.words), "lanes": datapath.lanes}
-                        )
-                    )
-                ),
+                "peek": In(peek_signature(layer, datapath)),
                 "written": Out(streams.flow(self.word)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        resets = self.layer.neurons.refire
+        m, peek, resets = Module(), self.peek, self.layer.neurons.refire
         read, write = ram(m, "potentials", self.word, self.words, granularity=1 if resets else None)
 
         # The cycles of an operation. The leak is worked out beside the sum, so it costs no pass.
         add, scale = 2, 2 + self.leak_cycles
-        store, gather = scale + 2, scale + 3
+        store = scale + self.subtracts + 1
+        gather = store + 1
         op = delays(m, self.op.payload, gather, "op")
         valid = delays(m, self.op.valid, gather, "valid", reset=True)
         m.d.comb += [
-            read.addr.eq(Mux(valid[1], op[1].word, self.peek_word)),
-            self.peeked.eq(read.data),
+            read.addr.eq(Mux(valid[1], op[1].word, peek.word)),
+            peek.busy.eq(valid[1]),
+            peek.potentials.eq(read.data),
+            peek.finished.eq(self.written.valid),
             write.addr.eq(op[store].word),
             write.en.eq(valid[store].replicate(len(write.en))),
             self.written.valid.eq(valid[store] & op[store].check),
@@ -97,22 +113,16 @@ class Lanes(wiring.Component):
         ]
 
         if resets:
-            with m.If(self.zero.valid):
-                m.d.comb += [write.addr.eq(self.zero.p.word), write.en.eq(self.zero.p.lanes)]
+            with m.If(peek.zero.valid):
+                m.d.comb += [write.addr.eq(peek.zero.p.word), write.en.eq(peek.zero.p.lanes)]
 
-        limit = self.layer.potential_limit
         inverted_threshold = register(m, ~Cat(self.threshold, 0).as_signed(), "inverted_threshold")
         above = []
         for n, (old, weight) in enumerate(zip(read.data, self.row, strict=True)):
-            product = weighted_sum(
-                m, [self.layer.neurons.leak * Term(old, -limit, limit)], f"leak_{n}"
-            )
-            lost = Mux(op[scale].leak, product.value.shift_right(LEAK_BITS), 0)
-            # A subtractor inverts one input. Inverting before the register makes that free.
-            inverted_loss = register(m, ~lost, f"inverted_loss_{n}")
             total = Mux(op[add].clear, weight, old + weight)[: len(old)].as_signed()
-            total = delays(m, total, self.leak_cycles + 1, f"total_{n}")[-1]
-            new = register(m, (total - ~inverted_loss)[: len(old)].as_signed(), f"new_{n}")
+            new = delays(m, total, self.leak_cycles + 1, f"total_{n}")[-1]
+            if self.subtracts:
+                new = self._less_leak(m, new, old, op[scale].leak, n)
             if resets:
                 with m.If(~valid[store - 1]):
                     m.d.sync += new.eq(0)
@@ -127,3 +137,11 @@ class Lanes(wiring.Component):
         with m.Elif(self.stepped.valid):
             m.d.sync += self.stepped.payload.eq(0)
         return m
+
+    def _less_leak(self, m: Module, total: Value, old: Value, leaks: Value, lane: int) -> Signal:
+        limit, leak = self.layer.potential_limit, self.layer.neurons.leak
+        product = weighted_sum(m, [leak * Term(old, -limit, limit)], f"leak_{lane}")
+        lost = Mux(leaks, product.value.shift_right(LEAK_BITS), 0)
+        # A subtractor inverts one input. Inverting before the register makes that free.
+        inverted_loss = register(m, ~lost, f"inverted_loss_{lane}")
+        return register(m, (total - ~inverted_loss)[: len(old)].as_signed(), f"new_{lane}")

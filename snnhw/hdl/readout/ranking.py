@@ -3,63 +3,66 @@
 from typing import Any
 
 from amaranth import Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.neuron.inhibition import WinnerTakesAll
+from snnhw.hdl.lib.logic import exceeds
+from snnhw.hdl.lib.pipeline import register
+from snnhw.hdl.neuron.scanner import Scan, scan_signature
 from snnhw.ir.layer import LayerNode
 
 
 class Ranking(wiring.Component):
-    """Keeps the highest candidate, and the highest level of any other class.
+    """Follows a scan's highest candidate, and keeps the highest level of any other class.
 
     Members
     -------
-    clear : forget both
-    i : the candidates
-    winner : the highest so far, and of equals the first
-    lead : two cycles later, its level less that other level, or 0 if there is no other class
+    scan : the scans
+    label : the class of the candidate on show
+    closed : take no notice of any more scans; not before the cycle after one has `ended`
+    neuron, winning_label : the highest candidate so far, and of equals the first
+    lead : a cycle later, its level less that other level, or 0 if there is no other class
     """
 
-    clear: Signal
-    i: stream.Interface
-    winner: data.View
+    scan: Scan
+    label: Signal
+    closed: Signal
+    neuron: Signal
+    winning_label: Signal
     lead: Signal
 
     def __init__(self, layer: LayerNode) -> None:
-        self.best = WinnerTakesAll(layer)
-        candidate = streams.candidate(layer)
+        self.layer = layer
         super().__init__(
             {
-                "clear": In(1),
-                "i": In(streams.flow(candidate)),
-                "winner": Out(candidate),
-                "lead": Out(len(self.best.winner.level)),
+                "scan": In(scan_signature(layer)),
+                "label": In(streams.index(layer.classes)),
+                "closed": In(1),
+                "neuron": Out(streams.index(layer.size)),
+                "winning_label": Out(streams.index(layer.classes)),
+                "lead": Out(streams.candidate(layer)["level"].width),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
-        m, level = Module(), self.i.p.level
-        m.submodules.best = best = self.best
-        m.d.comb += [
-            best.clear.eq(self.clear),
-            best.i.valid.eq(self.i.valid),
-            best.i.payload.eq(self.i.payload),
-            self.winner.eq(best.winner),
-        ]
+        m, scan = Module(), self.scan
+        level, best = scan.candidates.p.level, scan.best.level
+        with m.If(scan.leads & ~self.closed):
+            m.d.sync += self.winning_label.eq(self.label)
 
-        # Between a candidate and the best of another class, the loser may be the runner-up.
-        loser, has_loser = Signal.like(level, reset_less=True), Signal()
-        m.d.sync += [
-            loser.eq(Mux(best.leads, best.winner.level, level)),
-            has_loser.eq(self.i.valid & best.found & (self.i.p.label != best.winner.label)),
-        ]
-        runner_up, has_runner_up = Signal.like(level, reset_less=True), Signal()
-        with m.If(has_loser & (~has_runner_up | (loser > runner_up))):
-            m.d.sync += runner_up.eq(loser)
-        m.d.sync += [
-            has_runner_up.eq((has_runner_up | has_loser) & ~self.clear),
-            self.lead.eq(Mux(has_runner_up, best.winner.level - runner_up, 0)),
-        ]
+        # A candidate of another class than the best either pushes that down to second place, or
+        # may take second place itself.
+        inverted_second, has_second = Signal.like(level, reset_less=True), Signal()
+        rivals = scan.candidates.valid & scan.found & (self.label != self.winning_label)
+        with m.If(rivals & (~has_second | exceeds(level, inverted_second))):
+            m.d.sync += inverted_second.eq(~Mux(scan.leads, best, level))
+        m.d.sync += has_second.eq((has_second | rivals) & ~scan.begins)
+
+        neuron = scan.best.neuron
+        with m.If(~self.closed):
+            m.d.sync += self.lead.eq(Mux(has_second, best - ~inverted_second, 0))
+            if not self.layer.neurons.fire_once:  # Later scans will find other neurons.
+                neuron = register(m, neuron, "winner")
+        m.d.comb += self.neuron.eq(neuron)
         return m

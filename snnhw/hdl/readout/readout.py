@@ -7,9 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
-from snnhw.hdl.lib.pipeline import delays, register
+from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.scaler import Scaler
-from snnhw.hdl.neuron.neurons import Scan, scan_signature
+from snnhw.hdl.neuron.scanner import Scan, scan_signature
 from snnhw.hdl.readout.labeller import Labeller
 from snnhw.hdl.readout.ranking import Ranking
 from snnhw.hdl.streams import moves
@@ -66,41 +66,36 @@ class Readout(wiring.Component):
         )
 
     def elaborate(self, platform: Any) -> Module:
-        m, candidates = Module(), self.scan.candidates
+        m = Module()
         m.submodules.ranking = ranking = Ranking(self.layer)
         m.submodules.min_lead = min_lead = self.min_lead
         decided, fired = self.o.signature.create(path=("decided",)), Signal()
         m.d.sync += fired.eq((fired | self.spike) & ~moves(self.i))
         with m.If(~fired):
             step = register(m, self.step, "deciding_step")
-        begins = self.scan.begins & ~fired & ~self.spike
+        connect(m, flipped(self.scan), ranking.scan)
         m.d.comb += [
-            ranking.clear.eq(begins),
-            ranking.i.valid.eq(candidates.valid & ~fired),
-            ranking.i.payload.eq(candidates.payload),
-            min_lead.start.eq(begins),
+            ranking.closed.eq(fired),
+            ranking.label.eq(self.scan.candidates.p.label),
+            min_lead.start.eq(self.scan.begins & ~fired & ~self.spike),
             min_lead.count.eq(self.count),
         ]
-        if labeller := self.labeller:  # It takes a cycle to look a candidate's class up.
+        if labeller := self.labeller:
             m.submodules.labeller = labeller
             m.d.comb += [
-                labeller.lookup.eq(candidates.p.neuron),
-                ranking.i.valid.eq(register(m, candidates.valid & ~fired, "looked_up")),
-                ranking.i.payload.eq(register(m, candidates.payload, "candidate")),
-                ranking.i.p.label.eq(labeller.found),
+                labeller.lookup.eq(self.scan.following.p.neuron),
+                ranking.label.eq(labeller.found),
                 labeller.vote.eq(self.vote),
                 labeller.label.eq(self.label),
             ]
 
         lead, width = ranking.lead, LEAD_MAX.bit_length()
         unsure = register(m, lead <= min_lead.product, "unsure")
-        # The layer can finish before the last candidate is through the ranking.
-        settled = delays(m, self.i.valid & ~min_lead.busy & ~moves(self.i), 1, "waited", reset=True)
-        m.d.sync += decided.valid.eq(settled[-1] & ~moves(decided))
+        m.d.sync += decided.valid.eq(self.i.valid & ~min_lead.busy & ~moves(decided))
         m.d.comb += [
             self.i.ready.eq(moves(decided)),
-            decided.p.label.eq(ranking.winner.label),
-            decided.p.neuron.eq(ranking.winner.neuron),
+            decided.p.label.eq(ranking.winning_label),
+            decided.p.neuron.eq(ranking.neuron),
             decided.p.step.eq(step),
             decided.p.fired.eq(fired),
             decided.p.learned.eq(self.i.payload),

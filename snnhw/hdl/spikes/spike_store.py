@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from amaranth import Module, Mux, Signal
+from amaranth import Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
+from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.queue import has_room, ring_depth
 from snnhw.hdl.lib.ram import ram
 from snnhw.hdl.spikes.meter import Meter
@@ -26,7 +27,8 @@ class SpikeStore(wiring.Component):
     o : the oldest train, from its start
     loaded : the oldest train is complete
     count, peak : its number of spikes, and the most in one step if there is a `peak_limit`
-    rewind : play it again
+    again : if it `loops`, the event on offer is followed by its step's first if it is the last
+    rewind : play the train again
     release : drop it, played to the end or not
     skip : steps that begin now may come without their spikes, which this store ignores
     measured : each event as it is counted
@@ -37,14 +39,17 @@ class SpikeStore(wiring.Component):
     loaded: Signal
     count: Signal
     peak: Signal
+    again: Signal
     rewind: Signal
     release: Signal
     skip: Signal
     measured: stream.Interface
 
-    def __init__(self, inputs: int, steps: int, spikes: int = 0, peak_limit: int = 0) -> None:
+    def __init__(
+        self, inputs: int, steps: int, spikes: int = 0, peak_limit: int = 0, loops: bool = False
+    ) -> None:
         """A train has up to `spikes` spikes, by default one for each input."""
-        self.event, self.steps = streams.event(inputs), steps
+        self.event, self.steps, self.loops = streams.event(inputs), steps, loops
         self.depth = ring_depth((spikes or inputs) + steps)
         self.meter = Meter(inputs, spikes or inputs, peak_limit)
         super().__init__(
@@ -54,6 +59,7 @@ class SpikeStore(wiring.Component):
                 "loaded": Out(1),
                 "count": Out(self.meter.count.shape()),
                 "peak": Out(self.meter.peak.shape()),
+                "again": In(1),
                 "rewind": In(1),
                 "release": In(1),
                 "skip": In(1),
@@ -96,18 +102,31 @@ class SpikeStore(wiring.Component):
             m.d.sync += [self.count.eq(meter.count), self.peak.eq(meter.peak)]
             m.d.sync += [self.loaded.eq(1), end.eq(write.addr), complete.eq(0), unread.eq(1)]
 
-        following = (read.addr + 1)[: len(end)]
+        position = step_start = Signal.like(end, name="position")  # Of the next event to read.
+        jumps = Const(0)
+        if self.loops:
+            jumps = self.o.valid & self.o.p.ends_step & self.again
+            with m.If(~self.o.valid | self.o.ready & self.o.p.ends_step & ~self.again):
+                step_start = register(m, position, "step_start")
+
+        def read_from(address: Signal) -> None:
+            following = (address + 1)[: len(end)]
+            m.d.sync += [position.eq(following), self.o.valid.eq(1), unread.eq(following != end)]
+
         m.d.comb += [
-            read.en.eq(unread & (~self.o.valid | self.o.ready)),
+            read.addr.eq(Mux(jumps, step_start, position)),
+            read.en.eq((unread | jumps) & (~self.o.valid | self.o.ready)),
             self.o.payload.eq(read.data),
         ]
         with m.If(self.release):
-            m.d.sync += [read.addr.eq(end), start.eq(end), self.o.valid.eq(0)]
+            m.d.sync += [position.eq(end), start.eq(end), self.o.valid.eq(0)]
             m.d.sync += [self.loaded.eq(0), unread.eq(0)]
         with m.Elif(self.rewind):
-            m.d.sync += [read.addr.eq(start), self.o.valid.eq(0), unread.eq(self.loaded | complete)]
+            m.d.sync += [position.eq(start), self.o.valid.eq(0), unread.eq(self.loaded | complete)]
+        with m.Elif(jumps & self.o.ready):  # `jumps` comes late, so each way has its own adder.
+            read_from(step_start)
         with m.Elif(read.en):
-            m.d.sync += [read.addr.eq(following), self.o.valid.eq(1), unread.eq(following != end)]
+            read_from(position)
         with m.Elif(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
         return m

@@ -11,6 +11,7 @@ from snnhw.hdl.lib.logic import choose, saturate
 from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.lib.register_port import REGISTER_PORT, RegisterPort
 from snnhw.hdl.streams import moves
+from snnhw.hdl.synapse.banks import Banks
 from snnhw.ir.arrays import Integers
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.mapping import Datapath, WeightLayout
@@ -41,7 +42,8 @@ class Synapses(wiring.Component):
     """All weights of a layer in one single-ported RAM. In SPRAM, `init` is lost.
 
     Edits are pipelined, one every two cycles: each takes the port once to read and once to write.
-    They must not overlap fetches, nor an earlier edit of the same weight.
+    In a memory of several banks, edits that are `apart` take the cycles in between.
+    Edits must not overlap fetches, nor an earlier edit of the same weight.
 
     Members
     -------
@@ -62,7 +64,7 @@ class Synapses(wiring.Component):
 
     def __init__(self, layer: LayerNode, datapath: Datapath, init: Integers) -> None:
         self.layer, self.datapath, self.init = layer, datapath, init
-        self.layout = WeightLayout.of(layer, datapath)
+        self.layout, self.banks = WeightLayout.of(layer, datapath), Banks.of(layer, datapath)
         super().__init__(
             {
                 "fetch": In(streams.flow(fetch(layer, datapath))),
@@ -77,28 +79,24 @@ class Synapses(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         layer, datapath, layout = self.layer, self.datapath, self.layout
-        slot = datapath.slot_bits(layer.weights.bits)
-        m.submodules.weights = weights = memory.Memory(
-            shape=slot * datapath.lanes,
-            depth=max(layout.depth, 2),
-            init=self._words(slot),
-            attrs={"ram_style": "huge" if datapath.spram else "block"},
-        )
-        read = weights.read_port()
-        write = weights.write_port(granularity=slot)
-
         edit = self._arbitrate(m)
         at = delays(m, moves(edit), WRITE, "editing", reset=True)
-        m.d.comb += [
+        m.d.comb += self.idle.eq(~Cat(at[1:]).any())
+        if self.banks.count > 1:
+            # An edit that reads in an even cycle writes in an odd one, and the other way round.
+            odd, pace = Signal(), 1
+            m.d.sync += odd.eq(~odd)
+            m.d.comb += edit.ready.eq(odd == edit.p.apart)
+        else:
             # One cycle apart, edits would overrun `carry`; five apart, they'd meet at the port.
-            edit.ready.eq(~at[1] & ~at[WRITE - READ]),
-            self.idle.eq(~Cat(at[1:]).any()),
-        ]
+            pace = EDIT_CYCLES
+            m.d.comb += edit.ready.eq(~at[1] & ~at[WRITE - READ])
+        held = pace - 1  # The further cycles for which a carried value stays.
 
         def carry(value: Any, first: int, last: int, name: str) -> Any:
             """Keep a value of cycle `first` until `last`. At half rate, half the registers do."""
-            for cycle in range(first, last, 2):
-                with m.If(at[cycle] if cycle else edit.ready):
+            for cycle in range(first, last, pace):
+                with m.If((at[cycle] if cycle else edit.ready) if held else 1):
                     value = register(m, value, f"{name}_{cycle + 1}")
             return value
 
@@ -108,17 +106,10 @@ class Synapses(wiring.Component):
         if layout.fold > 1:
             offset = Mux(place.packed, source >> layout.fold_bits, source)
             lane |= Mux(place.packed, source[: layout.fold_bits], 0)
-        read_address = carry((place.base + offset)[: len(read.addr)], ADDRESS, READ, "address")
-        write_address = carry(read_address, READ + 1, WRITE, "write_address")
-        address = Mux(at[WRITE], write_address, Mux(at[READ], read_address, self.fetch.p.address))
-        m.d.comb += [read.addr.eq(address), write.addr.eq(address), read.en.eq(~at[WRITE])]
-
-        stored = [
-            read.data.word_select(n, slot)[: layer.weights.bits] for n in range(datapath.lanes)
-        ]
-        self._unpack(m, stored, editing=at[READ])
-
-        lane = carry(lane, ADDRESS + 1, SELECT, "lane")
+        address = (place.base + offset)[: len(place.base)]
+        read_address = carry(address, ADDRESS, READ, "address")
+        write_address = carry(read_address, READ + held, WRITE, "write_address")
+        lane = carry(lane, ADDRESS + held, SELECT, "lane")
         replace = carry(edit.p.replace, 0, SELECT, "replace")
         old = register(m, Mux(replace, 0, choose(list(self.row), lane)), "old")
         total = register(m, old + carry(edit.p.change, 0, ADD, "change"), "total")
@@ -136,11 +127,19 @@ class Synapses(wiring.Component):
             writes &= register(m, within, "within")
 
         write_lane = carry(lane, SELECT, WRITE, "write_lane")
-        for n in range(datapath.lanes):
-            m.d.comb += [
-                write.data.word_select(n, slot).eq(new),
-                write.en[n].eq(writes & (write_lane == n)),
-            ]
+        stored, slot = [], datapath.slot_bits(layer.weights.bits)
+        for bank in range(self.banks.count):
+            read, write = self._bank(m, bank, slot)
+            writing = at[WRITE] & (self.banks.number(write_lane) == bank)
+            address = Mux(writing, write_address, Mux(at[READ], read_address, self.fetch.p.address))
+            m.d.comb += [read.addr.eq(address), write.addr.eq(address), read.en.eq(~writing)]
+            for n in range(self.banks.lanes):
+                stored.append(read.data.word_select(n, slot)[: layer.weights.bits])
+                m.d.comb += [
+                    write.data.word_select(n, slot).eq(new),
+                    write.en[n].eq(writes & (write_lane == bank * self.banks.lanes + n)),
+                ]
+        self._unpack(m, stored, editing=at[READ])
         m.d.comb += [
             self.edited.valid.eq(writes),
             self.edited.p.neuron.eq(carry(edit.p.neuron, 0, WRITE, "edited_neuron")),
@@ -166,15 +165,26 @@ class Synapses(wiring.Component):
         for n, weight in enumerate(stored):
             m.d.comb += self.row[n].eq(register(m, Mux(wanted[n], weight, 0), f"row_{n}"))
 
-    def _words(self, slot: int) -> list[int]:
-        """The initial weights as the RAM holds them. Words left out are zero."""
+    def _bank(self, m: Module, bank: int, slot: int) -> tuple[Any, Any]:
+        """Its read and write ports. Netlists know a memory of weights by the end of its name."""
+        m.submodules[f"bank{bank}_weights"] = weights = memory.Memory(
+            shape=slot * self.banks.lanes,
+            depth=max(self.layout.depth, 2),
+            init=self._words(bank, slot),
+            attrs={"ram_style": "huge" if self.datapath.spram else "block"},
+        )
+        return weights.read_port(), weights.write_port(granularity=slot)
+
+    def _words(self, bank: int, slot: int) -> list[int]:
+        """The initial weights as a bank holds them. Words left out are zero."""
         if not self.init.any():
             return []
-        words = [0] * self.layout.depth
+        words, lanes = [0] * self.layout.depth, self.banks.lanes
         for neuron, row in enumerate((self.init % 2**slot).tolist()):
-            for source, weight in enumerate(row):
-                address, lane = self.layout.place(neuron, source)
-                words[address] |= weight << lane * slot
+            if neuron // lanes % self.banks.count == bank:
+                for source, weight in enumerate(row):
+                    address, lane = self.layout.place(neuron, source)
+                    words[address] |= weight << lane % lanes * slot
         return words
 
     def _arbitrate(self, m: Module) -> stream.Interface:
@@ -191,6 +201,7 @@ class Synapses(wiring.Component):
                 ),
                 edit.p.replace.eq(host.write),
                 edit.p.stride.eq(0),
+                edit.p.apart.eq(0),
             ]
 
         reading = Signal()
@@ -201,7 +212,7 @@ class Synapses(wiring.Component):
             m.d.comb += [edit.valid.eq(1), host.done.eq(edit.ready)]
         with m.Elif(host.select & self.idle):  # An earlier write may be to this very weight.
             m.d.comb += edit.valid.eq(1)
-            m.d.sync += reading.eq(1)
+            m.d.sync += reading.eq(edit.ready)
         m.d.comb += host.reply.eq(self.edited.p.weight)
         return edit
 
