@@ -50,25 +50,31 @@ def order_spikes(times: Integers, steps: int) -> SpikeTrains:
     """List each image's spikes by step, highest source first."""
     sources = np.empty(times.size, np.int16)
     starts = np.zeros((len(times), steps + 1), np.int64)
-    fired_source = np.empty(times[0].size + 1, np.int16)
-    fired_step = np.empty(times[0].size + 1, np.int16)
+    fired = np.empty(times[0].size + 1, np.uint16)
     listed = 0
     for image in range(len(times)):
-        count, time = np.uint64(0), times[image].ravel()
+        count, time, start = np.uint64(0), times[image].ravel(), starts[image]
         for source in range(len(time)):
             # Write first and count after: a branch here is mispredicted at every stroke.
-            fired_source[count], fired_step[count] = source, time[source]
+            fired[count] = source
             count += np.uint64(time[source] != SILENT)
 
-        start = starts[image]
-        for step in fired_step[:count]:
-            start[step] += 1
+        if steps == 1:  # There is nothing to sort.
+            start[0], start[1] = listed, listed + int(count)
+            listed = start[1]
+            for spike in range(count):
+                sources[np.uint64(listed - 1 - int(spike))] = fired[spike]
+            continue
+        # Unsigned indices spare Numba's test for negative ones.
+        for spike in range(count):
+            start[np.uint16(time[fired[spike]])] += 1
         for step in range(steps + 1):
             listed += start[step]
             start[step] = listed
         for spike in range(count):
-            start[fired_step[spike]] -= 1
-            sources[start[fired_step[spike]]] = fired_source[spike]
+            step = np.uint16(time[fired[spike]])
+            start[step] -= 1
+            sources[np.uint64(start[step])] = fired[spike]
     return SpikeTrains(sources[:listed], starts)
 
 

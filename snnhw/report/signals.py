@@ -19,7 +19,7 @@ from snnhw.spec.plasticity import Stdp
 def filtered_image(network: Network, image: Images) -> bytes:
     graph, images = lower(network), image[None].copy()
     if isinstance(encoder := graph.encoder, FilterEncoder):
-        filtered = filter_images(images, np.array(encoder.kernel, np.int32))[0]
+        filtered = filter_images(images, encoder.kernel)[0]
         coded = abs(filtered) if encoder.channels == 2 else filtered
         times = firing_times(encoder, coded[None])[0]
     else:  # Of the retina's finest scale.

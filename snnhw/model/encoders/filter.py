@@ -6,12 +6,14 @@ import numpy as np
 
 from snnhw.ir.arrays import Images, Integers, State
 from snnhw.ir.encoders.filter import FilterEncoder
+from snnhw.ir.numbers import PIXEL_MAX
 from snnhw.model.counts import Spikes
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.encoders.jitter import destinations, draw_moves, move_spikes
 from snnhw.model.encoders.periodic import repeat_spikes
 from snnhw.model.jit import compiled
-from snnhw.model.spikes import SILENT, SpikeTrains, order_spikes
+from snnhw.model.spikes import SpikeTrains, order_spikes
+from snnhw.spec.encoders.filter import Kernel
 
 
 class TimeCoder(Encoder):
@@ -21,19 +23,19 @@ class TimeCoder(Encoder):
         self, encoder: FilterEncoder, firing_times: Callable[[FilterEncoder, Integers], Integers]
     ) -> None:
         self.encoder, self.firing_times = encoder, firing_times
-        self.kernel, self.destinations = np.array(encoder.kernel, np.int32), destinations(encoder)
+        self.destinations = destinations(encoder)
 
     def code(self, samples: Images, state: State) -> SpikeTrains:
         """Each input's first spike."""
         encoder = self.encoder
-        filtered = filter_images(np.require(samples, np.uint8, ["C", "W"]), self.kernel)
-        if encoder.channels == 1:
-            times = self.firing_times(encoder, filtered)
-        else:  # A pixel's ON and OFF channels stand side by side in its row.
-            times = split_by_sign(self.firing_times(encoder, np.abs(filtered)), filtered)
+        filtered = filter_images(samples, encoder.kernel)
+        times = self.firing_times(encoder, filtered if encoder.channels == 1 else np.abs(filtered))
         if encoder.periodic:
             times -= times > 0  # The period is the time, and at least 1. The first spike ends it.
-        return order_spikes(times, encoder.steps)
+        trains = order_spikes(times, encoder.steps)
+        if encoder.channels == 2:
+            split_by_sign(trains, filtered)
+        return trains
 
     def play(
         self, coded: Spikes, numbers: Integers, learning: np.ndarray, state: State
@@ -47,38 +49,50 @@ class TimeCoder(Encoder):
         return repeat_spikes(spikes) if self.encoder.periodic else spikes
 
 
-@compiled
-def filter_images(images: Images, kernel: Integers) -> Integers:
+def filter_images(images: Images, kernel: Kernel) -> Integers:
     """Lay the kernel, unflipped, over each zero-padded image."""
-    count, height, width = images.shape
-    size = len(kernel)
-    filtered = np.empty(images.shape, np.int32)
-    # Padded rows lie end to end, which makes each tap one long loop that the compiler vectorises.
-    stride = width + size - 1
-    padded = np.zeros((height + size) * stride, np.int32)
-    total = np.empty(height * stride, np.int32)
-    for image in range(count):
-        for y in range(height):
-            row = padded[(y + size // 2) * stride + size // 2 :]
-            for x in range(width):
-                row[x] = images[image, y, x]
-        total[:] = 0
-        for y in range(size):
-            for x in range(size):
-                tap, window = kernel[y, x], padded[y * stride + x :]
-                for position in range(len(total)):
-                    total[position] += tap * window[position]
-        for y in range(height):
-            row = total[y * stride :]
-            for x in range(width):
-                filtered[image, y, x] = row[x]
+    taps = np.ravel(kernel)
+    largest = PIXEL_MAX * max(taps[taps > 0].sum(), -taps[taps < 0].sum())
+    # Narrow sums put twice as many pixels into each of the processor's vectors.
+    filtered = np.empty(images.shape, np.int16 if largest < 2**15 else np.int32)
+    rows = tuple(tuple(row) for row in np.array(kernel, filtered.dtype))
+    _filter_images(np.require(images, np.uint8, ["C", "W"]), rows, filtered)
     return filtered
 
 
 @compiled
-def split_by_sign(times: Integers, filtered: Integers) -> Integers:
-    """Rows twice as long, with each pixel's time in its ON or its OFF channel."""
-    split, flat = np.full(2 * times.size, SILENT, np.int16), times.ravel()
-    for pixel, value in enumerate(filtered.ravel()):
-        split[2 * pixel + int(value < 0)] = flat[pixel]
-    return split.reshape(times.shape[0], times.shape[1], -1)
+def _filter_images(images: Images, kernel: Kernel, filtered: Integers) -> None:
+    """A tuple's length is known to the compiler, which therefore unrolls the loop over a row."""
+    count, height, width = images.shape
+    size = len(kernel)
+    # Padded rows lie end to end, which makes one long loop that the compiler vectorises.
+    stride = width + size - 1
+    padded = np.zeros((height + size) * stride, filtered.dtype)
+    total = np.empty(height * stride, filtered.dtype)
+    for image in range(count):
+        for y in range(height):
+            first = (y + size // 2) * stride + size // 2
+            for x in range(width):
+                padded[np.uint64(first + x)] = images[image, y, x]
+        total[:] = 0
+        for y in range(size):
+            taps = kernel[y]
+            for position in range(len(total)):
+                partial = total[position]
+                for x in range(size):
+                    partial += taps[x] * padded[np.uint64(y * stride + position + x)]
+                total[position] = partial
+        for y in range(height):
+            for x in range(width):
+                filtered[image, y, x] = total[np.uint64(y * stride + x)]
+
+
+@compiled
+def split_by_sign(trains: SpikeTrains, filtered: Integers) -> None:
+    """Turn each spike's pixel into that pixel's ON or OFF channel, which stand side by side."""
+    sources, starts = trains
+    for image in range(len(filtered)):
+        values = filtered[image].ravel()
+        for spike in range(np.uint64(starts[image, 0]), np.uint64(starts[image, -1])):
+            pixel = np.uint16(sources[spike])
+            sources[spike] = 2 * pixel + (values[pixel] < 0)

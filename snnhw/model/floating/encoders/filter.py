@@ -17,9 +17,9 @@ def firing_times(encoder: FilterEncoder, filtered: Integers) -> Integers:
 def _firing_times(filtered: Integers, floor: float, spread: int) -> Integers:
     times = np.full(filtered.shape, SILENT, np.int16)
     for image in range(len(filtered)):
-        peak = max(filtered[image].max(), 0)
+        peak = max(int(filtered[image].max()), 0)
         for position, value in np.ndenumerate(filtered[image]):
             if value > floor * peak:
-                time = float(peak - value) * spread / (peak - floor * peak)
+                time = float(peak - int(value)) * spread / (peak - floor * peak)
                 times[image][position] = min(int(time), spread - 1)
     return times

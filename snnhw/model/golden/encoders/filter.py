@@ -16,14 +16,19 @@ def firing_times(encoder: FilterEncoder, filtered: Integers) -> Integers:
 
 @compiled
 def _firing_times(filtered: Integers, floor_share: int, spread: int) -> Integers:
-    times = np.full(filtered.shape, SILENT, np.int16)
+    times = np.empty(filtered.shape, np.int16)
     for image in range(len(filtered)):
         values, time = filtered[image].ravel(), times[image].ravel()
         peak = np.int32(0)
         for pixel in range(len(values)):
             peak = max(peak, values[pixel])
         floor = int(peak) * floor_share >> SHARE_BITS
+        # time = (peak - value) * spread // (peak - floor), by a product, which vectorises. With
+        # a half added to the dividend, no quotient is within 2^-23 of a whole number. The product
+        # errs by less than 2^-30, so its whole part is exact.
+        scale = 1 / max(peak - floor, 1)
+        latest, slope = (int(peak) * spread + 0.5) * scale, spread * scale
         for pixel in range(len(values)):
-            if values[pixel] > floor:
-                time[pixel] = int(peak - values[pixel]) * spread // (peak - floor)
+            value = values[pixel]
+            time[pixel] = np.int32(latest - value * slope) if value > np.int32(floor) else SILENT
     return times
