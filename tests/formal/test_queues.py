@@ -16,7 +16,7 @@ from tests.support import plant
 
 
 class Followed:
-    """One payload, and how many are ahead of it."""
+    """One payload, and how many are ahead of followed."""
 
     def __init__(self, m, entry, held, leaving):
         self.pick, self.inside = Signal(), Signal()
@@ -51,10 +51,10 @@ def queue(items):
     inner, peek = add_opened(m, dut)
     held = Signal(range(2 * dut.depth))
     m.d.sync += held.eq(held + moves(dut.i) - moves(dut.o))
-    it = Followed(m, dut.i, held, moves(dut.o))
-    is_next = it.inside & (it.ahead == 0) & dut.o.valid
+    followed = Followed(m, dut.i, held, moves(dut.o))
+    is_next = followed.inside & (followed.ahead == 0) & dut.o.valid
     m.d.comb += [
-        Assert(implies(is_next, it.equals(dut.o.payload))),
+        Assert(implies(is_next, followed.equals(dut.o.payload))),
         Assert(implies(dut.o.valid, held > 0)),
         Assert(implies(past(m, (held > 0) & ~dut.o.valid), dut.o.valid)),
         Assert(implies(past(m, held) < items, dut.i.ready)),
@@ -66,15 +66,15 @@ def queue(items):
     m.d.comb += [
         Assert(held == stored + dut.o.valid),
         Assert(implies(stored == dut.depth - 1, ~dut.i.ready)),
-        Assert(implies(it.inside, it.ahead < held)),
-        peek.addr.eq(inner.read.addr + it.ahead - dut.o.valid),
-        Assert(implies(it.inside & ~is_next, it.equals(peek.data))),
+        Assert(implies(followed.inside, followed.ahead < held)),
+        peek.addr.eq(inner.read.addr + followed.ahead - dut.o.valid),
+        Assert(implies(followed.inside & ~is_next, followed.equals(peek.data))),
     ]
-    return m, [dut.i.valid, dut.i.payload, dut.o.ready, it.pick]
+    return m, [dut.i.valid, dut.i.payload, dut.o.ready, followed.pick]
 
 
-def spike_store(inputs, steps):
-    m, dut = Module(), SpikeStore(inputs, steps)
+def spike_store(inputs, steps, loops=False):
+    m, dut = Module(), SpikeStore(inputs, steps, loops=loops)
     inner, peek = add_opened(m, dut)
 
     # What has come of the newest train, and of the oldest its size and how much has been played.
@@ -82,13 +82,19 @@ def spike_store(inputs, steps):
     with m.If(moves(dut.i)):
         m.d.sync += [events.eq(events + 1), spikes.eq(spikes + dut.i.p.spike)]
         m.d.sync += ends.eq(ends + dut.i.p.ends_step)
-    m.d.sync += played.eq(Mux(dut.rewind | dut.release, 0, played + moves(dut.o)))
+    earlier, ends_step = Signal.like(played), moves(dut.o) & dut.o.p.ends_step  # Than this step.
+    with m.If(dut.rewind | dut.release):
+        m.d.sync += [played.eq(0), earlier.eq(0)]
+    with m.Elif(ends_step & dut.again & loops):
+        m.d.sync += played.eq(earlier)
+    with m.Elif(moves(dut.o)):
+        m.d.sync += [played.eq(played + 1), earlier.eq(Mux(ends_step, played + 1, earlier))]
     with m.If(dut.release):
         m.d.sync += length.eq(0)
     with m.If((ends == steps) & (length == 0)):
         m.d.sync += [length.eq(events), count.eq(spikes), events.eq(0), spikes.eq(0), ends.eq(0)]
     held = Signal(range(4 * dut.depth))
-    it = Followed(m, dut.i, held, Mux(dut.release, length, 0))
+    followed = Followed(m, dut.i, held, Mux(dut.release, length, 0))
     resting = ~dut.o.valid & ~dut.rewind & ~dut.release
     m.d.comb += [
         held.eq(length + events),
@@ -96,7 +102,12 @@ def spike_store(inputs, steps):
         Assume(implies(moves(dut.i), spikes + dut.i.p.spike <= inputs)),
         Assert(dut.loaded == (length > 0)),
         Assert(implies(dut.loaded, dut.count == count)),
-        Assert(implies(dut.o.valid & it.inside & (it.ahead == played), it.equals(dut.o.payload))),
+        Assert(
+            implies(
+                dut.o.valid & followed.inside & (followed.ahead == played),
+                followed.equals(dut.o.payload),
+            )
+        ),
         Assert(implies(dut.o.valid, played < length)),
         Assert(implies(past(m, (played < length) & resting), dut.o.valid)),
         # The longest train fits, so a store with no other train in it never blocks.
@@ -108,18 +119,32 @@ def spike_store(inputs, steps):
     start, complete = inner.start, inner.complete
     m.d.comb += [
         Assert(inner.end == (start + length)[: len(start)]),
-        Assert(inner.unread == (inner.read.addr != inner.end)),
+        Assert(inner.unread == (inner.position != inner.end)),
         Assert(inner.write.addr == (start + held)[: len(start)]),
-        Assert(inner.read.addr == (start + played + dut.o.valid)[: len(start)]),
+        Assert(inner.position == (start + played + dut.o.valid)[: len(start)]),
         Assert((played <= length) & (held < dut.depth) & (ends <= steps) & (ends <= events)),
         Assert(implies(held == dut.depth - 1, ~dut.i.ready)),
         Assert(complete == (ends == steps)),
         Assert(inner.step == Mux(complete, 0, ends)),
         Assert(inner.meter.count == spikes),
-        peek.addr.eq(start + it.ahead),
-        Assert(implies(it.inside, (it.ahead < held) & it.equals(peek.data))),
+        peek.addr.eq(start + followed.ahead),
+        Assert(implies(followed.inside, (followed.ahead < held) & followed.equals(peek.data))),
     ]
-    return m, [dut.i.valid, dut.i.payload, dut.o.ready, dut.rewind, dut.release, it.pick]
+    if loops:
+        m.d.comb += [
+            Assert(earlier <= played),
+            Assert(dut.o.valid | (played == 0) | (played == length)),
+            Assert(implies(dut.o.valid, inner.step_start == (start + earlier)[: len(start)])),
+        ]
+    return m, [
+        dut.i.valid,
+        dut.i.payload,
+        dut.o.ready,
+        dut.again,
+        dut.rewind,
+        dut.release,
+        followed.pick,
+    ]
 
 
 # 6 fills its ring to the last spare slot, 8 needs a larger one, and 784 is `edge`'s.
@@ -128,9 +153,9 @@ def test_queue(items):
     prove(*queue(items), depth=2)
 
 
-@pytest.mark.parametrize(("inputs", "steps"), [(4, 2), (784, 8)])
-def test_spike_store(inputs, steps):
-    prove(*spike_store(inputs, steps), depth=2)
+@pytest.mark.parametrize(("inputs", "steps", "loops"), [(4, 2, True), (784, 8, False)])
+def test_spike_store(inputs, steps, loops):
+    prove(*spike_store(inputs, steps, loops), depth=2)
 
 
 def test_a_queue_that_overflows_is_refuted(monkeypatch):
@@ -139,5 +164,5 @@ def test_a_queue_that_overflows_is_refuted(monkeypatch):
 
 
 def test_a_spike_store_that_rewinds_too_far_is_refuted(monkeypatch):
-    plant(monkeypatch, SpikeStore, "elaborate", "read.addr.eq(start)", "read.addr.eq(0)")
+    plant(monkeypatch, SpikeStore, "elaborate", "position.eq(start)", "position.eq(0)")
     refute(*spike_store(2, 1))

@@ -29,7 +29,7 @@ NO_LEAK = Lanes, "elaborate", "op[scale].leak", "0"
 FAULTS = {
     "the next input spike": (Jitter, "elaborate", "word[0] - word[1]", "word[1] - word[0]"),
     "the potential": NO_LEAK,
-    "the result's label": (Readout, "elaborate", "eq(ranking.winner.label)", "eq(0)"),
+    "the result's label": (Readout, "elaborate", "eq(ranking.winning_label)", "eq(0)"),
     "the result's neuron": (WinnerTakesAll, "elaborate", "~self.found |", "1 |"),
     "weight": (Reward, "elaborate", "eq(-change)", "eq(change)"),
     "read back": (Synapses, "_arbitrate", "self.edited.p.weight", "abs(self.edited.p.weight)"),
