@@ -9,6 +9,7 @@ from snnhw.hdl.learn.competition import JUDGE_CYCLES, Competition
 from snnhw.hdl.learn.rule import Replay, Rule
 from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.register_port import host_ports, served_ram
+from snnhw.hdl.streams import moves
 from snnhw.hdl.synapse.banks import Banks
 from snnhw.hdl.synapse.synapses import EDIT_CYCLES, SETTLE_CYCLES
 from snnhw.ir.arrays import State
@@ -57,11 +58,11 @@ class Reward(Rule):
         m.d.comb += [edit.p.source.eq(source), edit.p.replace.eq(imprinting)]
         m.d.comb += self.rewind.eq(self.scan.ended)  # An image has only the one scan.
 
+        # Events come two cycles apart or more, so the random number can move on a cycle late.
+        m.d.sync += competition.draw.eq(moves(replay) & replay.p.spike & ~imprinting)
+
         def take_event() -> None:
-            m.d.comb += [
-                replay.ready.eq(1),
-                competition.draw.eq(replay.valid & replay.p.spike & ~imprinting),
-            ]
+            m.d.comb += replay.ready.eq(1)
             m.d.sync += [source.eq(replay.p.source), change.eq(rounded)]
             with m.If(replay.valid):
                 with m.If(replay.p.ends_step):

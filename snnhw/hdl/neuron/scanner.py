@@ -176,5 +176,5 @@ class Scanner(wiring.Component):
             requested.eq(self.request | requested & ~self.advance),
         ]
         # By the time a word is finished, the dropped scan's last candidates have gone by.
-        m.d.comb += self.scan.begins.eq(self.peek.finished & (finished == 0))
+        m.d.sync += self.scan.begins.eq(self.peek.finished & (finished == 0))
         return self.advance, (word != finished) & ~self.peek.busy, requested

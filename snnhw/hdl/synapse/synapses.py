@@ -86,7 +86,7 @@ class Synapses(wiring.Component):
             # An edit that reads in an even cycle writes in an odd one, and the other way round.
             odd, pace = Signal(), 1
             m.d.sync += odd.eq(~odd)
-            m.d.comb += edit.ready.eq(odd == edit.p.apart)
+            m.d.comb += edit.ready.eq(odd == self.edit.p.apart)
         else:
             # One cycle apart, edits would overrun `carry`; five apart, they'd meet at the port.
             pace = EDIT_CYCLES
@@ -201,7 +201,6 @@ class Synapses(wiring.Component):
                 ),
                 edit.p.replace.eq(host.write),
                 edit.p.stride.eq(0),
-                edit.p.apart.eq(0),
             ]
 
         reading = Signal()
