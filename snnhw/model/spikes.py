@@ -48,7 +48,10 @@ class SpikeTrains(NamedTuple):
 @compiled
 def order_spikes(times: Integers, steps: int) -> SpikeTrains:
     """List each image's spikes by step, highest source first."""
-    sources = np.empty(times.size, np.int16)
+    everything, total = times.ravel(), 0
+    for source in range(len(everything)):
+        total += everything[source] != SILENT
+    sources = np.empty(total, np.int16)
     starts = np.zeros((len(times), steps + 1), np.int64)
     fired = np.empty(times[0].size + 1, np.uint16)
     listed = 0
@@ -75,7 +78,7 @@ def order_spikes(times: Integers, steps: int) -> SpikeTrains:
             step = np.uint16(time[fired[spike]])
             start[step] -= 1
             sources[np.uint64(start[step])] = fired[spike]
-    return SpikeTrains(sources[:listed], starts)
+    return SpikeTrains(sources, starts)
 
 
 @compiled

@@ -128,7 +128,8 @@ DESCRIPTIONS = st.tuples(networks(), st.integers(1, 9), st.booleans(), st.sample
 @pytest.mark.parametrize("number", range(14))
 def test_random_descriptions(number):
     network, lanes, spram, stall = spread_examples(DESCRIPTIONS, 14)[number]
-    check(network, 16, lanes=min(lanes, network.layers[-1].neurons), spram=spram, stall=stall)
+    lanes = min(lanes, network.layers[-1].neurons)
+    check(network, 16, lanes=lanes, spram=spram, stall=stall, overlap=number % 2)
 
 
 @pytest.mark.parametrize("board", ["icebreaker", "ulx3s-25f"])

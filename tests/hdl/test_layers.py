@@ -60,7 +60,7 @@ MIXES = st.tuples(layered_networks(), st.integers(1, 3), st.booleans(), st.sampl
 def test_random_mixes_of_all_options(number):
     network, lanes, spram, stall = spread_examples(MIXES, 18)[number]
     model, data = excitable_model(network), noisy_images(network, 4)
-    result = lockstep(model, *data, lanes=lanes, spram=spram, stall=stall)
+    result = lockstep(model, *data, lanes=lanes, spram=spram, stall=stall, overlap=number % 2)
     assert (result.mismatch, result.images) == (None, 4)
 
 

@@ -97,6 +97,9 @@ def look_raw(images: Images, plan: Preparation) -> NDArray[np.bool_]:
     """
     if plan.kind == Kind.PHOTOS:
         return np.zeros(len(images), bool)
+    border = borders(images)
+    if plan.kind != Kind.CENTRED and 2 * np.count_nonzero(border, axis=1).max() < border.shape[1]:
+        return np.zeros(len(images), bool)  # All paper is black, which is quick to see.
     paper = Paper.of(images)
     likely = paper.level >= ONE_SHADE
     is_exact = len(plan.sizes) == 1 and plan.kind != Kind.FRAMED

@@ -17,7 +17,10 @@ from snnhw.spec.encoders.filter import Kernel
 
 
 class TimeCoder(Encoder):
-    """The one step that rounds is a model's own: `firing_times` gives a time or SILENT."""
+    """The one step that rounds is a model's own: `firing_times` gives a time or SILENT.
+
+    It may overwrite the filtered values that it is given.
+    """
 
     def __init__(
         self, encoder: FilterEncoder, firing_times: Callable[[FilterEncoder, Integers], Integers]

@@ -10,15 +10,17 @@ from snnhw.model.spikes import SILENT
 
 
 def firing_times(encoder: FilterEncoder, filtered: Integers) -> Integers:
-    """The peak has time 0, and values just above the floor the last time of the spread."""
+    """The peak has time 0, and values just above the floor the last time of the spread.
+
+    The times overwrite the values, which saves the time that fresh memory takes.
+    """
     return _firing_times(filtered, int(encoder.floor), encoder.spread)
 
 
 @compiled
 def _firing_times(filtered: Integers, floor_share: int, spread: int) -> Integers:
-    times = np.empty(filtered.shape, np.int16)
     for image in range(len(filtered)):
-        values, time = filtered[image].ravel(), times[image].ravel()
+        values = filtered[image].ravel()
         peak = np.int32(0)
         for pixel in range(len(values)):
             peak = max(peak, values[pixel])
@@ -30,5 +32,5 @@ def _firing_times(filtered: Integers, floor_share: int, spread: int) -> Integers
         latest, slope = (int(peak) * spread + 0.5) * scale, spread * scale
         for pixel in range(len(values)):
             value = values[pixel]
-            time[pixel] = np.int32(latest - value * slope) if value > np.int32(floor) else SILENT
-    return times
+            values[pixel] = np.int32(latest - value * slope) if value > np.int32(floor) else SILENT
+    return filtered
