@@ -10,6 +10,11 @@ from snnhw.model.jit import compiled
 
 SILENT = -1
 
+# For each byte, how many of its bits are set, and their places, followed by those of the rest.
+BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+ONES = BITS.sum(axis=1, dtype=np.int64)
+ONES_AT = np.argsort(1 - BITS, kind="stable").astype(np.uint16)
+
 
 class SpikeTrains(NamedTuple):
     """Sample i's spikes of step t are `sources[starts[i, t] : starts[i, t + 1]]`."""
@@ -53,20 +58,31 @@ def order_spikes(times: Integers, steps: int) -> SpikeTrains:
         total += everything[source] != SILENT
     sources = np.empty(total, np.int16)
     starts = np.zeros((len(times), steps + 1), np.int64)
-    fired = np.empty(times[0].size + 1, np.uint16)
+    masks = np.empty(-(-times[0].size // 8), np.uint8)
+    fires, fired = np.zeros(8 * len(masks), np.uint8), np.empty(8 * len(masks), np.uint16)
     listed = 0
     for image in range(len(times)):
-        count, time, start = np.uint64(0), times[image].ravel(), starts[image]
+        count, time, start = 0, times[image].ravel(), starts[image]
         for source in range(len(time)):
-            # Write first and count after: a branch here is mispredicted at every stroke.
-            fired[count] = source
-            count += np.uint64(time[source] != SILENT)
+            fires[source] = time[source] != SILENT
+        eights = fires.view(np.uint64)
+        for group in range(len(masks)):  # Gather the lowest bits of eight bytes into one.
+            bits = eights[group]
+            bits |= bits >> np.uint64(7)
+            bits |= bits >> np.uint64(14)
+            masks[group] = (bits | bits >> np.uint64(28)) & np.uint64(0xFF)
+        for group in range(len(masks)):
+            # Write eight and count after: a branch here is mispredicted at every stroke.
+            mask = masks[group]
+            for place in range(8):
+                fired[np.uint64(count + place)] = 8 * group + ONES_AT[mask, place]
+            count += int(ONES[mask])
 
         if steps == 1:  # There is nothing to sort.
-            start[0], start[1] = listed, listed + int(count)
+            start[0], start[1] = listed, listed + count
             listed = start[1]
             for spike in range(count):
-                sources[np.uint64(listed - 1 - int(spike))] = fired[spike]
+                sources[np.uint64(listed - 1 - spike)] = fired[spike]
             continue
         # Unsigned indices spare Numba's test for negative ones.
         for spike in range(count):
@@ -88,7 +104,7 @@ def _select(trains: SpikeTrains, numbers: Integers) -> SpikeTrains:
     for start in starts:
         first, count = start[0], start[-1] - start[0]
         for spike in range(count):
-            sources[listed + spike] = trains.sources[first + spike]
+            sources[np.uint64(listed + spike)] = trains.sources[np.uint64(first + spike)]
         start += listed - first
         listed += count
     return SpikeTrains(sources, starts)

@@ -20,7 +20,7 @@ def test_the_filter_never_wraps(corner, sign):
     images = 255 * np.random.RandomState(0).randint(2, size=(4, 5, 7))
     expected = correlate(images, kernel[None], mode="constant")
     assert abs(expected).max() == 255 * (127 + corner)
-    np.testing.assert_equal(filter_images(images, kernel.tolist()), expected)
+    np.testing.assert_equal(filter_images(images, tuple(map(tuple, kernel))), expected)
 
 
 @pytest.mark.parametrize("floor", [-1, 0, 0.1875, 0.99])

@@ -1,6 +1,7 @@
 """Images under a filter, coded in time. Whole taps on whole pixels are exact in both models."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class TimeCoder(Encoder):
         self, coded: Spikes, numbers: Integers, learning: np.ndarray, state: State
     ) -> SpikeTrains:
         assert isinstance(coded, SpikeTrains)
-        if jitter := self.encoder.jitter:
+        if (jitter := self.encoder.jitter) and learning.any():
             moves = draw_moves(learning, jitter, state["encoder.random"][0])
             spikes = move_spikes(coded, numbers, moves, self.destinations)
         else:
@@ -54,17 +55,22 @@ class TimeCoder(Encoder):
 
 def filter_images(images: Images, kernel: Kernel) -> Integers:
     """Lay the kernel, unflipped, over each zero-padded image."""
-    taps = np.ravel(kernel)
-    largest = PIXEL_MAX * max(taps[taps > 0].sum(), -taps[taps < 0].sum())
-    # Narrow sums put twice as many pixels into each of the processor's vectors.
-    filtered = np.empty(images.shape, np.int16 if largest < 2**15 else np.int32)
-    rows = tuple(tuple(row) for row in np.array(kernel, filtered.dtype))
+    rows = _narrowed(kernel)
+    filtered = np.empty(images.shape, rows[0][0].dtype)
     _filter_images(np.require(images, np.uint8, ["C", "W"]), rows, filtered)
     return filtered
 
 
+@lru_cache
+def _narrowed(kernel: Kernel) -> tuple[tuple[np.integer, ...], ...]:
+    """In a type that holds every sum. A narrow one puts twice as many pixels into a vector."""
+    taps = np.array(kernel)
+    largest = PIXEL_MAX * max(taps[taps > 0].sum(), -taps[taps < 0].sum())
+    return tuple(map(tuple, taps.astype(np.int16 if largest < 2**15 else np.int32)))
+
+
 @compiled
-def _filter_images(images: Images, kernel: Kernel, filtered: Integers) -> None:
+def _filter_images(images: Images, kernel: tuple, filtered: Integers) -> None:
     """A tuple's length is known to the compiler, which therefore unrolls the loop over a row."""
     count, height, width = images.shape
     size = len(kernel)
