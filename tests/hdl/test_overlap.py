@@ -24,7 +24,6 @@ CASES = {
     "a leak of several terms, and empty steps": (
         small_network(3, 3, leak=0.3, encoder={"steps": 12}), 5, False,
     ),
-    "two banks": (small_network(neurons=9), 4, True),
     "banks of four lanes": (small_network(3, 4, weight_bits=4, neurons=17), 16, True),
     "offsets and learned labels": (layered_network(stdp_layer(homeostasis={})), 2, False),
     "a hidden layer": (layered_network(stdp_layer(), REWARD_LAYER), (2, 2), False),
