@@ -187,7 +187,7 @@ for data, least, rate, images in (("motion", 96, 1000, 600), ("heartbeats", 98.8
         "presets:cycles",
         "icebreaker",
         images,
-        200,
+        40,
         targets=EXACT | learns(rate),
     )
     sensor(f"{name}.size", 1, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
