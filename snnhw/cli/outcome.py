@@ -79,7 +79,9 @@ def verified(title: str, done: "Verification") -> Lines:
     speed = f"{done.cycles_per_image:,.0f} cycles each"
     if done.stage_cycles:
         speed += f" (by stage: {', '.join(f'{cycles:,.0f}' for cycles in done.stage_cycles)})"
-    equal = f"equal to the golden model on {done.images:,} simulated {done.noun}s, {speed}"
+    equal = (
+        f"equal to the golden model on {counted(done.images, f'simulated {done.noun}')}, {speed}"
+    )
     return [(title, equal), *paths]
 
 

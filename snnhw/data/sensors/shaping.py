@@ -118,8 +118,14 @@ def _clips(splits: list[Split], plan: SensorPlan) -> Shaped:
     return results, replace(plan, window=plan.window or max(map(len, results[0].images)))
 
 
+def _checked_events(sample: np.ndarray) -> Events:
+    """No second copy is kept of what is in the chip's form already."""
+    events = as_events(sample)
+    return sample if sample.dtype == events.dtype and np.array_equal(sample, events) else events
+
+
 def _events(splits: list[Split], plan: SensorPlan) -> Shaped:
-    recordings = [[as_events(sample) for sample in split.images] for split in splits]
+    recordings = [list(map(_checked_events, split.images)) for split in splits]
     if plan.size is None:
         right, bottom = np.max([one[:, :2].max(axis=0) for part in recordings for one in part], 0)
         plan = replace(plan, size=(int(bottom) + 1, int(right) + 1))
