@@ -93,8 +93,10 @@ def test_logic_far_past_the_chips_is_refused_before_synthesis():
 
 
 def test_every_preset_that_learns_has_a_plot(sample):
-    for network in filter(lambda it: it.layers, map(snnhw.load_network, PRESETS)):
-        assert imread(io.BytesIO(weight_maps(untrained(network.for_data(sample.shape))))).size
+    for network in filter(lambda network: network.layers, map(snnhw.load_network, PRESETS)):
+        shape = sample.shape if network.kind.size_keys[0] else sample.shape._replace(height=1)
+        shape = shape._replace(width=8000) if network.kind == "audio" else shape
+        assert imread(io.BytesIO(weight_maps(untrained(network.for_data(shape))))).size
 
 
 def test_the_plot_shows_on_less_off():

@@ -39,7 +39,11 @@ def leaves(value, path=()):
         yield path, value
 
 
-CLASSIFIERS = [name for name in PRESETS if snnhw.load_network(name).layers]
+CLASSIFIERS = [
+    name
+    for name in PRESETS
+    if (network := snnhw.load_network(name)).layers and network.kind == "image"
+]
 
 
 @pytest.mark.parametrize("preset", CLASSIFIERS)
