@@ -29,9 +29,14 @@ def test_below():
     assert evaluate(below(Const(a, 4), b) for a, b in pairs) == [a < b for a, b in pairs]
 
 
-def test_exceeds():
-    pairs = [(a, b) for a in range(-8, 8) for b in range(-8, 8)]
-    found = evaluate(exceeds(Const(a, signed(4)), Const(~b, signed(4))) for a, b in pairs)
+# The wide values are compared in halves, and differ in either of them or in both.
+WIDE = [high * 2**15 + low for high in (-(2**15), -1, 0, 1, 2**15 - 1) for low in (0, 1, 2**15 - 1)]
+
+
+@pytest.mark.parametrize(("bits", "values"), [(4, range(-8, 8)), (31, WIDE)])
+def test_exceeds(bits, values):
+    pairs = [(a, b) for a in values for b in values]
+    found = evaluate(exceeds(Const(a, signed(bits)), Const(~b, signed(bits))) for a, b in pairs)
     assert found == [a > b for a, b in pairs]
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from amaranth import Const, Mux, Value
+from amaranth import Cat, Const, Mux, Value
+
+LONGEST_CHAIN = 24  # Bits that an UP5K compares in one carry chain, with time left to act on it.
 
 
 def choose(values: Sequence[Value], index: Value) -> Value:
@@ -25,7 +27,16 @@ def below(value: Value, limit: int) -> Value:
 
 def exceeds(value: Value, inverted: Value) -> Value:
     """`value > ~inverted`, both signed. A bound that is kept inverted needs no inverters here."""
-    return ~(value + inverted)[-1]
+    bits = min(len(value), len(inverted))
+    if bits <= LONGEST_CHAIN:
+        return ~(value + inverted)[-1]
+    # The upper halves are added with and without a carry, and the lower halves' carry chooses.
+    half = bits // 2
+    sums = (
+        Cat(carry, value[half:]).as_signed() + Cat(carry, inverted[half:]).as_signed()
+        for carry in (Const(1), Const(0))
+    )
+    return ~Mux((value[:half] + inverted[:half])[-1], *(total[-1] for total in sums))
 
 
 def saturate(value: Value, bits: int) -> Value:
