@@ -215,7 +215,7 @@ sensor(f"{name}.recall", 0.1, "sensors:recall")
 sensor(f"{name}.speakers", 0.6, "sound:unseen_speakers")
 sensor(f"{name}.race", 1.5, "sound:race", targets={"our time over MiniRocket's": Target(most=0.5)})
 sensor(
-    f"{name}.cycles", 2, "sound:cycles", "icebreaker", 400, 20,
+    f"{name}.cycles", 2, "sound:cycles", "icebreaker", 300, 10,
     targets=EXACT | {"learning, times real time": Target(5)},
 )  # fmt: skip
 sensor(f"{name}.size", 1.5, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})

@@ -3,25 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from snnhw.spec.encoders.encoder import EncoderKeys
+from snnhw.spec.encoders.encoder import EncoderKeys, lag_list
 from snnhw.spec.kinds import InputKind
 from snnhw.spec.schema import Allowed, DescriptionError, key, real, whole
 
 MIN_BANDS = 4
+MAX_LAG = 16
 
 
 def _power_of_two(low: int, high: int) -> Allowed:
     return Allowed(
         f"a power of two from {low} to {high}",
         lambda value: whole(low, high).accepts(value) and value.bit_count() == 1,
-    )
-
-
-def _lags(shortest: int) -> Allowed:
-    lag = whole(shortest, 16)
-    return Allowed(
-        f"a list of up to 8 whole numbers from {shortest} to 16",
-        lambda lags: isinstance(lags, tuple) and len(lags) <= 8 and all(map(lag.accepts, lags)),
     )
 
 
@@ -65,11 +58,13 @@ class Audio(EncoderKeys):
     rows: int = key(32, _power_of_two(2, 256), "Every clip is stretched to this many rows.")
     lags: tuple[int, ...] = key(
         (0, 3),
-        _lags(0),
+        lag_list(0, MAX_LAG),
         "A tap for the change over each of these numbers of rows. 0 is the value itself.",
     )
     band_lags: tuple[int, ...] = key(
-        (1, 3), _lags(1), "A tap for the difference to the band that is each of these lower."
+        (1, 3),
+        lag_list(1, MAX_LAG),
+        "A tap for the difference from the band so many below, for each of these.",
     )
     levels: int = key(4, whole(3, 32), "The cells of a tap, which fire equally often.")
     bins: int = key(

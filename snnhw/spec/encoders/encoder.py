@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from snnhw.spec.kinds import InputKind
-from snnhw.spec.schema import Section
+from snnhw.spec.schema import Allowed, Section, whole
+
+
+def lag_list(shortest: int, longest: int) -> Allowed:
+    lag = whole(shortest, longest)
+    return Allowed(
+        f"a list of up to 8 whole numbers from {shortest} to {longest}",
+        lambda lags: isinstance(lags, tuple) and len(lags) <= 8 and all(map(lag.accepts, lags)),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

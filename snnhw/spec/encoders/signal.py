@@ -3,19 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from snnhw.spec.encoders.encoder import EncoderKeys
+from snnhw.spec.encoders.encoder import EncoderKeys, lag_list
 from snnhw.spec.kinds import InputKind
-from snnhw.spec.schema import Allowed, DescriptionError, key, real, whole
+from snnhw.spec.schema import DescriptionError, key, real, whole
 
 MAX_LAG = 1024
-
-
-def _lags(shortest: int) -> Allowed:
-    lag = whole(shortest, MAX_LAG)
-    return Allowed(
-        f"a list of up to 8 whole numbers from {shortest} to {MAX_LAG}",
-        lambda lags: isinstance(lags, tuple) and len(lags) <= 8 and all(map(lag.accepts, lags)),
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,14 +19,14 @@ class Signal(EncoderKeys):
 
     lags: tuple[int, ...] = key(
         (0,),
-        _lags(0),
+        lag_list(0, MAX_LAG),
         "A tap for the change over each of these numbers of samples. 0 is the reading itself. "
         "Every lag is cut to a quarter of the window.",
     )
     levels: int = key(8, whole(3, 32), "The cells of such a tap.")
     pair_lags: tuple[int, ...] = key(
         (2, 8, 16),
-        _lags(1),
+        lag_list(1, MAX_LAG),
         "A tap that pairs the change over each of these lags with the change before it.",
     )
     partners: int = key(

@@ -51,4 +51,5 @@ class ClipEncoder(Encoder):
         lengths = workload.values.astype(np.int64)
         coding = max(self.stretcher.cycles(), self.coder.cycles())
         head_start = np.minimum(lengths, self.frame) * self.spectrogram.bank.cycles()
-        return [self.spectrogram.cycles(lengths) + np.maximum(coding - head_start, 0.0)]
+        waiting = np.maximum(coding - head_start, 0)
+        return [(self.spectrogram.cycles(lengths) + waiting).astype(float)]

@@ -49,11 +49,11 @@ class Stretcher(wiring.Component):
         m.submodules.store = store = self.store
         m.d.comb += [store.first.eq(store.target), store.last.eq(store.target)]
         m.d.comb += store.channel.eq(self.channel)
-        self.lowest_level = register(m, self.peak - self.encoder.trim, "lowest_level")
-        self.floor = register(m, self.peak - self.encoder.depth, "floor")
+        lowest = register(m, self.peak - self.encoder.trim, "lowest_level")
+        floor = register(m, self.peak - self.encoder.depth, "floor")
         with m.FSM():
             self._record(m)
-            self._stretch(m, self._find_trimming_level(m))
+            self._stretch(m, self._find_trimming_level(m, lowest), floor)
         return m
 
     def _record(self, m: Module) -> None:
@@ -92,9 +92,9 @@ class Stretcher(wiring.Component):
                 with m.If(frame[:-1].all()):
                     m.next = "RECORD"
 
-    def _find_trimming_level(self, m: Module) -> Signal:
+    def _find_trimming_level(self, m: Module, lowest: Value) -> Signal:
         """The states that find the quietest frame before the last, and set the level from it."""
-        store, lowest = self.store, self.lowest_level
+        store = self.store
         scanned, quietest = Signal.like(store.target), Signal(LOG_BITS, init=2**LOG_BITS - 1)
         level = Signal.like(store.floor, name="trimming_level", reset_less=True)
         with m.State("SCAN"):
@@ -122,7 +122,7 @@ class Stretcher(wiring.Component):
             m.next = "WEIGH"
         return level
 
-    def _stretch(self, m: Module, trimming_level: Value) -> None:
+    def _stretch(self, m: Module, trimming_level: Value, floor: Value) -> None:
         """The states that go back through the frames to sum the weights, and then send the rows."""
         encoder, store, frame = self.encoder, self.store, self.store.target
         rows, heaviest = encoder.coder.rows, encoder.trim + encoder.pause
@@ -170,7 +170,7 @@ class Stretcher(wiring.Component):
                 m.d.sync += [last.eq(frame), frame.eq(frame + 1)]
                 m.next = "WEIGH"
         with m.State("POOL"):
-            m.d.comb += [store.request.eq(1), store.floor.eq(self.floor)]
+            m.d.comb += [store.request.eq(1), store.floor.eq(floor)]
             m.d.comb += [store.first.eq(first), store.last.eq(last)]
             m.d.sync += self.o.p.value.eq(store.highest - Mux(self.last_channel, 0, self.peak))
             m.d.sync += self.o.p.last.eq(self.last_channel & row.all())
