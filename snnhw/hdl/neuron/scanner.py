@@ -25,7 +25,7 @@ class Scan(wiring.PureInterface):
     A pass may pause, and it may begin again before it has ended.
     """
 
-    begins: Signal
+    begins: Signal  # Comes from a register, two cycles or more before the first candidate.
     following: stream.Interface  # The candidate that comes a cycle later, without its level.
     candidates: stream.Interface
     leads: Signal  # This candidate is the highest so far of those that may fire.
@@ -168,7 +168,7 @@ class Scanner(wiring.Component):
     def _pace(self, m: Module, word: Value) -> tuple[Value, Value, Value]:
         """When to go back to the first neuron, that `word` can be read, and that it was asked."""
         if not self.datapath.overlap:
-            m.d.comb += self.scan.begins.eq(self.request)
+            m.d.sync += self.scan.begins.eq(self.request)
             return self.request, Const(1), Const(1)
         finished, requested = Signal(range(self.words + 1)), Signal()
         m.d.sync += [

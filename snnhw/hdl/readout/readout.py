@@ -77,7 +77,7 @@ class Readout(wiring.Component):
         m.d.comb += [
             ranking.closed.eq(fired),
             ranking.label.eq(self.scan.candidates.p.label),
-            min_lead.start.eq(self.scan.begins & ~fired & ~self.spike),
+            min_lead.start.eq(self.scan.begins & ~fired),
             min_lead.count.eq(self.count),
         ]
         if labeller := self.labeller:

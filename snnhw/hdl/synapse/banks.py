@@ -1,6 +1,6 @@
 """The parts of a weight memory that can be edited at the same time."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from amaranth import Value
 
@@ -9,7 +9,8 @@ from snnhw.ir.mapping import SPRAM_WIDTH, Datapath, WeightLayout
 from snnhw.ir.rules.reward import RewardRule
 
 
-class Banks(NamedTuple):
+@dataclass(frozen=True)
+class Banks:
     """Each SPRAM has an address of its own, so one can be read while another is written."""
 
     count: int
