@@ -161,7 +161,7 @@ class Dataset:
     def shape(self) -> Shape:
         size = self.train.images.shape[1:3]
         if (plan := self.preparation.sensor) and (plan.size or plan.rate):
-            size = plan.size or (plan.rate,)
+            size = plan.size or (plan.rate or 1,)
         height, width = (1, 1, *size)[-2:]
         return Shape(height, width, len(self.classes))
 

@@ -74,13 +74,13 @@ def network_and_data(config: Config, data: Data) -> tuple[Network, Dataset]:
 
 def preset_for(data: Data) -> str:
     """The preset for the kind of data that the files show."""
-    kinds = possible_kinds(data)
-    if len(kinds) > 1:
+    likeliest, *others = kinds = possible_kinds(data)
+    if others:
         raise InputError(
             f"{_called(data)} doesn't show what kind of data it is; name {_presets(kinds)}, "
-            f"as in `snnhw run {PRESET_OF[kinds[0]]} --data ...`"
+            f"as in `snnhw run {PRESET_OF[likeliest]} --data ...`"
         )
-    return PRESET_OF[kinds[0]]
+    return PRESET_OF[likeliest]
 
 
 def data_for_model(model: Model, data: Data) -> Dataset:

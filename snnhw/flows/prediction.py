@@ -95,7 +95,7 @@ def classify(
     votes = np.zeros((owners.max() + 1, len(model.classes)), np.int32)
     np.add.at(votes, (owners, _decisions(model, prepared, backend, port).label), 1)
     labels = own_labels(model.classes)
-    return [labels[number] for number in votes.argmax(axis=1).tolist()]
+    return [labels[int(number)] for number in votes.argmax(axis=1)]
 
 
 def prepare_images(model: Model, images: Samples) -> np.ndarray:

@@ -35,7 +35,7 @@ def spike_counts(model: Model, sample: np.ndarray) -> Counts:
         _counts_chart(counts),
         _potentials_chart(model, trace.layers[0].potentials[-1, 2:], decided.neuron.item()),
         int(counts.sum()),
-        np.count_nonzero(counts),
+        int(np.count_nonzero(counts)),
         decided.neuron.item(),
         decided.lead.item(),
         bool(decided.unsure.item()),

@@ -80,7 +80,7 @@ class Sketcher:
         frame = 2 * round(FRAME_SECONDS * self.size[1] / 2)
         sound = np.pad(clip / READING.high, (0, max(2 * frame - len(clip), 0)))
         power = mlab.specgram(sound, frame, noverlap=frame * 3 // 4, scale_by_freq=False)[0]
-        decibels = Image.fromarray(10 * np.log10(power[::-1] + 1e-12).astype(np.float32))
+        decibels = Image.fromarray(10 * np.log10(np.flipud(power) + 1e-12).astype(np.float32))
         peak = max(np.abs(one.astype(int)).max() for one in self.judged) / READING.high
         top = 20 * np.log10(peak or 1) - 15
         small = decibels.resize((WIDTH * 3 // 4, HEIGHT * 3 // 4), Image.Resampling.BILINEAR)

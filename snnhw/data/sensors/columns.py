@@ -7,7 +7,15 @@ from contextlib import suppress
 import numpy as np
 
 from snnhw.data.labels import check_names
-from snnhw.data.sensors.frames import Column, Frame, Name, is_text, numbers, spell_column
+from snnhw.data.sensors.frames import (
+    Column,
+    Frame,
+    Name,
+    distinct_count,
+    is_text,
+    numbers,
+    spell_column,
+)
 from snnhw.ir.arrays import Integers
 from snnhw.spec.classes import class_name, listed
 from snnhw.spec.errors import InputError
@@ -46,11 +54,11 @@ def find_label(frame: Frame, known: str | None = None) -> Name:
         return name
     others = [name for name in names if not is_id(name) and not is_time(name)]
     few = min(FEW_VALUES, len(frame) / 2)
-    texts = [n for n in others if is_text(frame[n]) and frame[n].nunique() <= MAX_CLASSES]
+    texts = [n for n in others if is_text(frame[n]) and distinct_count(frame[n]) <= MAX_CLASSES]
     ends = [
         name
         for name in dict.fromkeys(others[-1:] + others[:1])
-        if name in texts or (frame[name].nunique() <= few and not _has_fractions(frame, name))
+        if name in texts or (distinct_count(frame[name]) <= few and not _has_fractions(frame, name))
     ]
     candidates = list(dict.fromkeys(ends + texts))
     if len(texts) == 1 and texts[0] in ends:
@@ -99,7 +107,7 @@ def find_time(frame: Frame, label: Name | None) -> Name | None:
     """By its name. Without a header, it is the first column if that rises evenly."""
     names = [name for name in frame.columns if name != label]
     if named := [name for name in names if is_time(name)]:
-        return max(named, key=lambda name: frame[name].nunique())
+        return max(named, key=lambda name: distinct_count(frame[name]))
     if len(names) < 2 or not isinstance(names[0], int):
         return None
     if is_text(frame[names[0]]):
@@ -114,7 +122,7 @@ def counts_rows(frame: Frame, name: Name) -> bool:
     return column.dtype.kind in "iuf" and len(column) > 8 and bool((np.diff(column) == 1).all())
 
 
-def matched(frame: Frame, found: list[Name], wanted: Sequence[str]) -> list[Name]:
+def matched(frame: Frame, found: Sequence[Name], wanted: Sequence[str]) -> list[Name]:
     """The columns with the wanted names. If either side has no names, `found` in its order."""
     if not wanted or isinstance(frame.columns[0], int):
         if wanted and len(found) != len(wanted):
@@ -122,7 +130,7 @@ def matched(frame: Frame, found: list[Name], wanted: Sequence[str]) -> list[Name
                 f"it has {len(found)} columns of values, and {len(wanted)} are needed: "
                 f"{listed(wanted)}"
             )
-        return found
+        return list(found)
     by_name: dict[str, Name] = {plain(name): name for name in frame.columns}
     by_name |= {name: name for name in frame.columns}
     places = [by_name.get(name, by_name.get(plain(name))) for name in wanted]

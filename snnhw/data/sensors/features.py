@@ -74,7 +74,9 @@ def _value_columns(frame: Frame, label: Name | None) -> list[Name]:
         if name == label or columns.is_id(name) or columns.counts_rows(frame, name):
             return False
         if frames.is_text(column):
-            return not columns.is_time(name) and column.nunique() <= max(len(column) / 4, 2)
+            return not columns.is_time(name) and frames.distinct_count(column) <= max(
+                len(column) / 4, 2
+            )
         is_clock = columns.is_time(name) and column.is_monotonic_increasing
         return bool(column.notna().any()) and not is_clock
 

@@ -81,6 +81,10 @@ def is_text(column: Column) -> bool:
     return 2 * len(amounts) < len(cells)
 
 
+def distinct_count(column: Column) -> int:
+    return column.nunique()
+
+
 def words(column: Column) -> np.ndarray:
     """In lower case. A missing one is empty."""
     codes, distinct = column.factorize()

@@ -76,14 +76,14 @@ def table_stretches(
         plan = replace(plan, label=label)
 
     # Each subject, session or sensor that a column names has a recording of its own.
-    marks = [name for name in marks if frame[name].nunique() <= len(frame) / 8]
+    marks = [name for name in marks if frames.distinct_count(frame[name]) <= len(frame) / 8]
     owners = [name for name in marks if columns.is_id(name)]
     parts = np.zeros(len(frame), int)
     if owners:
         parts = frame.groupby(owners, sort=False, dropna=False).ngroup().to_numpy()
     rows, clock = np.argsort(parts, kind="stable"), None
     breaks = np.diff(parts[rows]) != 0
-    if time is not None and frame[time].nunique() > 1:
+    if time is not None and frames.distinct_count(frame[time]) > 1:
         clock = _filled(frames.times(frame[time])[rows], len(frame))
         order, breaks, step = _in_order(clock, breaks)
         rows, clock, plan = rows[order], clock[order], _with_step(plan, step)
@@ -161,7 +161,7 @@ def _whole_runs(values: Reals, start: int, stop: int) -> list[tuple[int, int]]:
         return [(start, stop)]
     for channel in part.T:
         channel[:] = _filled(channel, LONGEST_FILLED)
-    whole = ~np.isnan(part).any(axis=1)
+    whole = ~np.isnan(part.sum(axis=1))
     return [(start + a, start + b) for a, b in _runs(np.diff(whole)) if whole[a]]
 
 
