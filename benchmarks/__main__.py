@@ -40,12 +40,13 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
 
 def choose(parts: Sequence[Part], wanted: Sequence[str], skipped: Sequence[str]) -> list[Part]:
     for words in (*wanted, *skipped):
-        if not any(it.answers_to(words) for it in parts):
+        if not any(part.answers_to(words) for part in parts):
             raise InputError(f"there is no part {words}; --list names them")
     chosen = [
-        it
-        for it in parts
-        if (not wanted or any(map(it.answers_to, wanted))) and not any(map(it.answers_to, skipped))
+        part
+        for part in parts
+        if (not wanted or any(map(part.answers_to, wanted)))
+        and not any(map(part.answers_to, skipped))
     ]
     if not chosen:
         raise InputError("--skip leaves no part to run")
@@ -56,7 +57,7 @@ def list_parts(parts: Sequence[Part]) -> None:
     print(f"{'Part':36}{'Minutes':>8}  Pages in docs/")
     for part in parts:
         print(f"{part.name:36}{part.minutes:8.1f}  {part.pages}")
-    print(f"{'In all':36}{sum(it.minutes for it in parts):8.1f}")
+    print(f"{'In all':36}{sum(part.minutes for part in parts):8.1f}")
 
 
 def line(figure: Figure) -> str:
@@ -69,9 +70,12 @@ def run_part(part: Part, subject: Subject) -> dict[str, Any]:
     print(f"\n{part.name}", flush=True)
     figures, failure, started = [], None, time.perf_counter()
     try:
-        for it in part.measure(subject):
-            print(line(it), flush=True)
-            figures.append(it._asdict() | {"target": it.target and str(it.target), "met": it.met})
+        for figure in part.measure(subject):
+            print(line(figure), flush=True)
+            figures.append(
+                figure._asdict()
+                | {"target": figure.target and str(figure.target), "met": figure.met}
+            )
     except (BenchmarkError, SnnhwError) as error:
         failure = str(error)
     except ModuleNotFoundError as error:
@@ -97,7 +101,7 @@ def run(parts: Sequence[Part], args: argparse.Namespace) -> bool:
     results, problems = {}, []
     for part in parts:
         result = results[part.name] = run_part(part, subject)
-        missed = (it["name"] for it in result["figures"] if it["met"] is False)
+        missed = (figure["name"] for figure in result["figures"] if figure["met"] is False)
         problems += [f"MISSED  {part.name}: {name}" for name in missed]
         problems += [f"FAILED  {part.name}"] if result["failure"] else []
         if args.save:  # After each part, so that Ctrl-C loses only one.

@@ -22,7 +22,10 @@ def timing(subject: Subject, name: str) -> Figures:
         placements = {seed: build.place(seed) for seed in SEEDS}
     yield "lanes", mapping.lanes
     yield "clock, MHz", board.clock_mhz
-    yield from ((f"Fmax with seed {seed}, MHz", it.fmax_mhz) for seed, it in placements.items())
-    slowest = min(placements.values(), key=lambda it: it.fmax_mhz)
+    yield from (
+        (f"Fmax with seed {seed}, MHz", placement.fmax_mhz)
+        for seed, placement in placements.items()
+    )
+    slowest = min(placements.values(), key=lambda placement: placement.fmax_mhz)
     yield "margin, %", 100 * (slowest.fmax_mhz / board.clock_mhz - 1)
-    yield from ((kind, it["used"]) for kind, it in slowest.resources.items())
+    yield from ((kind, usage["used"]) for kind, usage in slowest.resources.items())

@@ -36,7 +36,7 @@ def watched(*command: str | Path) -> Ran:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(it.memory_info().rss for it in family))
+                peak = max(peak, sum(process.memory_info().rss for process in family))
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=POLL_SECONDS)
         seconds, (output, _) = time.perf_counter() - started, process.communicate()
@@ -99,7 +99,10 @@ def compare(subject: Subject) -> Figures:
 def sweep(subject: Subject) -> Figures:
     compile_kernels("edge")
     ran = run_snnhw("sweep", "edge", *subject.options)
-    yield "points that didn't fail", sum(it["status"] != "failed" for it in ran.answer["points"])
+    yield (
+        "points that didn't fail",
+        sum(point["status"] != "failed" for point in ran.answer["points"]),
+    )
     yield "time, s", ran.seconds
     yield "peak memory, MiB", ran.mebibytes
 
@@ -108,14 +111,16 @@ def memory(subject: Subject) -> Figures:
     """One epoch of `edge`, from an .npz file that holds the data once, and ten times."""
     compile_kernels("edge")
     splits = {"train": subject.data.train, "test": subject.data.test}
-    arrays = {f"x_{name}": it.images for name, it in splits.items()}
-    arrays |= {f"y_{name}": it.labels for name, it in splits.items()}
+    arrays = {f"x_{name}": split.images for name, split in splits.items()}
+    arrays |= {f"y_{name}": split.labels for name, split in splits.items()}
     peaks = {}
     for times in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "data.npz")
-            np.savez(path, **{name: np.concatenate([it] * times) for name, it in arrays.items()})
+            np.savez(
+                path, **{name: np.concatenate([array] * times) for name, array in arrays.items()}
+            )
             peaks[times] = run_snnhw("train", "edge", "--data", path, "--epochs", "1").mebibytes
         yield f"peak memory with {times}x the data, MiB", peaks[times]
-    added = 9 * sum(it.images.size for it in splits.values())
+    added = 9 * sum(split.images.size for split in splits.values())
     yield "bytes for each added pixel", (peaks[10] - peaks[1]) * 2**20 / added

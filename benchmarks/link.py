@@ -69,7 +69,7 @@ def exact(subject: Subject) -> Figures:
         ):
             yield f"{name}, to build and boot, s", time.perf_counter() - started
             done = snnhw.train("edge", data, epochs=1, backend="board", port=board.link)
-        wrong = sum(int(np.sum(it != golden[key])) for key, it in done.model.state.items())
+        wrong = sum(int(np.sum(array != golden[key])) for key, array in done.model.state.items())
         yield f"{name}, images learned", len(data.train)
         yield f"{name}, bytes hit on the way to the board", board.to_board.hits
         yield f"{name}, bytes hit on the way back", board.to_host.hits
@@ -79,7 +79,7 @@ def exact(subject: Subject) -> Figures:
 
 def limits(_: Subject) -> Figures:
     """What the payload's bytes alone allow."""
-    fast, slow = (find_board(it).baud / BITS_PER_BYTE for it in ("icebreaker", "icesugar"))
+    fast, slow = (find_board(board).baud / BITS_PER_BYTE for board in ("icebreaker", "icesugar"))
     yield "digits on the iCESugar, images/s", slow / 28**2
     for preset in ("retina-64", "retina-256"):
         retina = lower(snnhw.load_network(preset)).lone_retina

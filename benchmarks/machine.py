@@ -11,8 +11,10 @@ PACKAGES = ("snnhw", "numba", "numpy", "amaranth", "yowasp-", "torch", "snntorch
 
 
 def setting() -> dict[str, str]:
-    installed = {it.name.lower(): it.version for it in metadata.distributions()}
-    versions = (f"{name} {it}" for name, it in installed.items() if name.startswith(PACKAGES))
+    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    versions = (
+        f"{name} {version}" for name, version in installed.items() if name.startswith(PACKAGES)
+    )
     return {
         "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "commit": _commit(),
@@ -34,5 +36,5 @@ def _processor() -> str:
     """On Linux, `platform` doesn't know the model."""
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
-    names = (it.partition(":")[2].strip() for it in lines if it.startswith("model name"))
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
     return next(names, platform.machine())

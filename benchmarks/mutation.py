@@ -161,7 +161,7 @@ def survivors_of(faults: list[Fault], copy: Path) -> list[Fault]:
 
 def catch(subject: Any) -> Figures:
     words = subject.faults or [""]
-    faults = [it for it in load_faults() if any(word in str(it) for word in words)]
+    faults = [fault for fault in load_faults() if any(word in str(fault) for word in words)]
     if not faults:
         raise BenchmarkError(f"no fault matches {' or '.join(words)}")
     with tempfile.TemporaryDirectory() as name:
@@ -173,4 +173,4 @@ def catch(subject: Any) -> Figures:
     yield "faults", len(faults)
     yield "caught", len(faults) - len(survivors)
     yield "caught, %", 100 * (1 - len(survivors) / len(faults))
-    yield "survivors with no reason", sum(not it.harmless for it in survivors)
+    yield "survivors with no reason", sum(not fault.harmless for fault in survivors)

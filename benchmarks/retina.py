@@ -40,14 +40,14 @@ OTHER_CONSTANTS = {
 @cache
 def picture(name: str) -> np.ndarray:
     grey = np.asarray(Image.fromarray(getattr(skimage.data, name)()).convert("L"))
-    top, left = ((it - min(grey.shape)) // 2 for it in grey.shape)
+    top, left = ((side - min(grey.shape)) // 2 for side in grey.shape)
     square = grey[top : top + min(grey.shape), left : left + min(grey.shape)]
     return np.rint(255 * skimage.transform.resize(square, (256, 256))).astype(np.uint8)
 
 
 @cache
 def table_without(scene: str, corrected: bool) -> snnhw.RankTable:
-    others = [picture(it) for it in SCENES + TEXTURES if it != scene]
+    others = [picture(name) for name in SCENES + TEXTURES if name != scene]
     return snnhw.fit_table(others, corrected=corrected)
 
 
@@ -61,21 +61,24 @@ def quality(_: Subject) -> Figures:
             decode = partial(snnhw.reconstruct, table=table, least_squares=method == "lsqr")
             for mirrored, found in curves.items():
                 found.append(recovery_curve(Edges(image, mirrored=mirrored), code, decode))
-        laws = [table_without(it, corrected).power_law for it in SCENES]
-        yield f"{method}: factor", mean(it.factor for it in laws)
-        yield f"{method}: exponent", mean(it.exponent for it in laws)
+        laws = [table_without(name, corrected).power_law for name in SCENES]
+        yield f"{method}: factor", mean(law.factor for law in laws)
+        yield f"{method}: exponent", mean(law.exponent for law in laws)
         for name, found in ((method, curves[False]), (f"{method}, mirrored", curves[True])):
-            yield f"{name}: final Q", mean(it.q_final for it in found)
-            yield f"{name}: share for 90%, %", 100 * mean(it.share_for_90 for it in found)
-            yield f"{name}: Q at 10%", mean(it.q[0.1] for it in found)
-        finals[method] = np.array([it.q_final for it in curves[False]])
+            yield f"{name}: final Q", mean(recovery.q_final for recovery in found)
+            yield (
+                f"{name}: share for 90%, %",
+                100 * mean(recovery.share_for_90 for recovery in found),
+            )
+            yield f"{name}: Q at 10%", mean(recovery.q[0.1] for recovery in found)
+        finals[method] = np.array([curve.q_final for curve in curves[False]])
     yield "fixed point: largest gap in final Q", abs(finals["fixed point"] - finals["plain"]).max()
 
 
 def constants(_: Subject) -> Figures:
     """The final Q of `plain`, with one constant changed at a time."""
-    originals = [picture(it) for it in SCENES]
-    tables = [table_without(it, False) for it in SCENES]
+    originals = [picture(name) for name in SCENES]
+    tables = [table_without(name, False) for name in SCENES]
     decoded = list(map(snnhw.reconstruct, map(snnhw.encode_image, originals), tables))
     yield "final Q", mean(map(snnhw.edge_preservation, originals, decoded))
     for name, values in OTHER_CONSTANTS.items():
@@ -130,12 +133,12 @@ def classifier(subject: Subject) -> Figures:
     preset, data = snnhw.load_network("rank-order"), subject.data
     scales, digits = preset.encoder.scales, data.test.images[:1000]
     table = snnhw.fit_table(data.train.images[:1000], scales=scales)
-    codes = [snnhw.encode_image(it, scales=scales, fixed=True) for it in digits]
+    codes = [snnhw.encode_image(digit, scales=scales, fixed=True) for digit in digits]
     for spikes in SPIKE_COUNTS:
         network = replace(preset, encoder=replace(preset.encoder, spikes=spikes))
         name = f"{spikes} spikes, {spikes / codes[0].positions:.1%} of positions"
         yield f"{name}: accuracy, %", 100 * subject.trained(network).accuracy
-        decoded = (snnhw.reconstruct(it.first(spikes), table) for it in codes)
+        decoded = (snnhw.reconstruct(code.first(spikes), table) for code in codes)
         yield f"{name}: Q", mean(map(snnhw.edge_preservation, digits, decoded))
 
 

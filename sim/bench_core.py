@@ -66,7 +66,9 @@ async def learns_like_the_golden_model(dut: Any) -> None:
             *golden.learn(train.images, train.labels).neuron,
             *golden.classify(test.images).neuron,
         ]
-    found = [await present(dut, it, int(train.labels[n])) for n, it in enumerate(train.images)]
+    found = [
+        await present(dut, image, int(train.labels[n])) for n, image in enumerate(train.images)
+    ]
     found += [await present(dut, image, None) for image in test.images]
     assert found == expected
 
@@ -85,5 +87,7 @@ def main(export: Path, model: Path | None = None) -> int:
 
 if __name__ == "__main__":
     sys.exit(
-        main(*(Path(it).resolve() for it in sys.argv[1:])) if len(sys.argv) in (2, 3) else __doc__
+        main(*(Path(argument).resolve() for argument in sys.argv[1:]))
+        if len(sys.argv) in (2, 3)
+        else __doc__
     )

@@ -62,7 +62,10 @@ def hello(board):
 def assert_learns_like_golden(backend, model, images, labels):
     """From `model`, which the back end must already hold. Gives the model that results."""
     with snnhw.open_backend("golden", model) as golden:
-        for step in (lambda it: it.learn(images, labels), lambda it: it.classify(images)):
+        for step in (
+            lambda board: board.learn(images, labels),
+            lambda board: board.classify(images),
+        ):
             np.testing.assert_equal(asdict(step(backend)), asdict(step(golden)))
         np.testing.assert_equal(backend.read_state(), golden.read_state())
         learned = snnhw.Model(model.network, golden.read_state())

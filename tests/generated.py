@@ -54,10 +54,10 @@ def _key_tables(section, path):
             if kind.rule:
                 default = " (the default)" * (kind.rule == field.default.rule)
                 yield f'\nWith `rule = "{kind.rule}"`{default}: {kind.__doc__}\n'
-            keys = [it for it in dataclasses.fields(kind) if not choices(it.type)]
+            keys = [field for field in dataclasses.fields(kind) if not choices(field.type)]
             rows = [
-                (f"`{it.name}`", _default(it), it.metadata["allowed"].words, it.metadata["doc"])
-                for it in keys
+                (f"`{key.name}`", _default(key), key.metadata["allowed"].words, key.metadata["doc"])
+                for key in keys
             ]
             if rows:
                 yield f"\n{table(('Key', 'Default', 'Takes', 'Meaning'), rows)}\n"

@@ -29,7 +29,7 @@ class Page(HTMLParser):
 
 def read_page(path):
     page = Page(source := Path(path).read_text(encoding="utf-8"))
-    anchors = {f"#{it['id']}" for _, it in page.tags if "id" in it}
+    anchors = {f"#{attributes['id']}" for _, attributes in page.tags if "id" in attributes}
     for tag, attributes in page.tags:
         assert tag != "script"
         assert not any(name.startswith("on") for name in attributes)

@@ -19,7 +19,7 @@ def protocol_reference():
         )
         for command, form in FORMS.items()
     ]
-    refusals = [(f"0x{it:02x}", it.name, doc) for it, doc in ERRORS.items()]
+    refusals = [(f"0x{code:02x}", code.name, doc) for code, doc in ERRORS.items()]
     tables = [
         table(("Code", "Command", "Request's body", "Reply's body", "Meaning"), commands),
         table(("Code", "Refusal", "Cause"), refusals),

@@ -46,7 +46,7 @@ def test_a_failed_part_stops_no_other_and_all_is_saved():
     parts = [part("broken", 4, 0), part("silent", ratio=Target(1)), part("sound", 2)]
     assert main(["--save", "results.json"], parts) == 1
     saved = json.loads(Path("results.json").read_text())["parts"]
-    assert [[it["value"] for it in each["figures"]] for each in saved.values()] == [
+    assert [[figure["value"] for figure in each["figures"]] for each in saved.values()] == [
         [0.25],
         [],
         [0.5],
@@ -66,31 +66,31 @@ def test_bad_options_are_refused_before_any_work(words, capsys):
 
 def test_parts_are_chosen_by_whole_words():
     def names(wanted, skipped=()):
-        return [it.name for it in choose(PARTS, wanted, skipped)]
+        return [part.name for part in choose(PARTS, wanted, skipped)]
 
     assert names(["Conv.cycles"]) == ["conv.cycles.icebreaker"]
     assert names(["edge.accuracy"], ["float"]) == ["edge.accuracy.fixed"]
-    assert all(names([it.name]) == [it.name] for it in PARTS)
+    assert all(names([part.name]) == [part.name] for part in PARTS)
 
 
 # PyTorch is too large to install for the tests.
-@pytest.mark.parametrize("part", choose(PARTS, [], ["snntorch"]), ids=lambda it: it.name)
+@pytest.mark.parametrize("part", choose(PARTS, [], ["snntorch"]), ids=lambda part: part.name)
 def test_each_part_can_be_called_and_has_a_page(part):
     inspect.signature(pkgutil.resolve_name(part.function)).bind(None, *part.arguments)
-    assert all((ROOT / f"docs/{it}.md").exists() for it in part.pages.split(", "))
+    assert all((ROOT / f"docs/{page}.md").exists() for page in part.pages.split(", "))
 
 
 def test_the_manual_names_only_parts_that_exist():
-    text = " ".join(it.read_text() for it in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    text = " ".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
     commands = re.findall(r"python -m benchmarks((?:\s[a-z][\w.-]*)+)", text)
     assert len(commands) > 10
-    assert all(choose(PARTS, it.split(), []) for it in commands)
+    assert all(choose(PARTS, command.split(), []) for command in commands)
 
 
 def test_every_variant_is_a_description_of_its_own():
     for preset, rows in (("conv", variants.CONV.values()), ("paper", [variants.PAPER])):
         for row in rows:
-            networks = {variants.varied(snnhw.load_network(preset), it) for it in row.values()}
+            networks = {variants.varied(snnhw.load_network(preset), cell) for cell in row.values()}
             assert len(networks) == len(row)
             assert snnhw.load_network(preset) in networks
 

@@ -43,12 +43,16 @@ class Setup(NamedTuple):
 
     def job(self, spikes: Tensor, thresholds: Tensor) -> Callable[[], Integers]:
         """All the steps of a batch share one matrix product, which is faster than one for each."""
-        parts = (self.synapses.prepare(it.flatten(0, 1)) for it in spikes.split(self.batch, 1))
+        parts = (
+            self.synapses.prepare(batch.flatten(0, 1)) for batch in spikes.split(self.batch, 1)
+        )
         batches = list(zip(parts, thresholds.split(self.batch), strict=True))
 
         @torch.inference_mode()
         def classify() -> Integers:
-            winners = [self.decide(self.synapses.currents(it), limits) for it, limits in batches]
+            winners = [
+                self.decide(self.synapses.currents(batch), limits) for batch, limits in batches
+            ]
             return torch.cat(winners).numpy()
 
         return classify
@@ -62,9 +66,9 @@ def synapse_forms(weights: Integers) -> dict[str, dict[str, Synapses]]:
     return {
         "dense": {
             "Linear": Synapses(Tensor.contiguous, linear),
-            "oneDNN": Synapses(Tensor.to_mkldnn, lambda it: onednn(it).to_dense()),
+            "oneDNN": Synapses(Tensor.to_mkldnn, lambda batch: onednn(batch).to_dense()),
         },
-        "sparse": {"CSR": Synapses(Tensor.to_sparse_csr, lambda it: it @ columns)},
+        "sparse": {"CSR": Synapses(Tensor.to_sparse_csr, lambda batch: batch @ columns)},
     }
 
 

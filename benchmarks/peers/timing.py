@@ -30,7 +30,7 @@ def best_rates(
 ) -> dict[str, float]:
     """Images per second. All take turns, and the first round only compiles and warms up."""
     times = [{name: run() for name, run in runners.items()} for _ in range(1 + rounds)]
-    return {name: images / min(it[name] for it in times[1:]) for name in runners}
+    return {name: images / min(seconds[name] for seconds in times[1:]) for name in runners}
 
 
 def best_rate(images: int, runner: Runner, rounds: int = ROUNDS) -> float:

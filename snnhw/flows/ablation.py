@@ -84,11 +84,11 @@ def ablate(
     for key, variant in networks.items():
         descriptions |= description_files(out / f"{key}.toml", variant, config)
     results = {
-        key: Pair(train(it, dataset, backend="float"), train(it, dataset))
-        for key, it in networks.items()
+        key: Pair(train(variant, dataset, backend="float"), train(variant, dataset))
+        for key, variant in networks.items()
     }
 
-    models = {NAMES[key]: it.floating.model for key, it in results.items()}
+    models = {NAMES[key]: result.floating.model for key, result in results.items()}
     image = dataset.test.images[np.argmin(dataset.test.labels)]
     drawn = [
         signals.filtered_image(network, image),
@@ -100,7 +100,7 @@ def ablate(
     pictures = dict(zip(paths, drawn, strict=True))
     write_all(pictures | descriptions)
     return Ablation(
-        rows=[Row(NAMES[key], it, out / f"{key}.toml") for key, it in results.items()],
+        rows=[Row(NAMES[key], result, out / f"{key}.toml") for key, result in results.items()],
         fixed_thresholds=[
             layer.neurons.threshold.gain.exact
             for layer in lower(fixed).layers
@@ -133,7 +133,9 @@ def _check(network: Network, dataset: Dataset) -> None:
 def _with_layers(
     network: Network, change: Callable[[Layer], Layer], only: int | None = None
 ) -> Network:
-    layers = (change(it) if only in (None, n) else it for n, it in enumerate(network.layers))
+    layers = (
+        change(layer) if only in (None, n) else layer for n, layer in enumerate(network.layers)
+    )
     return replace(network, layers=tuple(layers))
 
 
@@ -164,7 +166,7 @@ def _best_fixed_thresholds(network: Network, dataset: Dataset) -> Network:
         for number in range(len(network.layers)):
             announce(f"searching layer {number}")
             tries = [_with_layers(network, fixed(n), number) for n in range(SEARCH_LEVELS)]
-            network = max(tries, key=lambda it: train(it, validation, epochs=1).accuracy)
+            network = max(tries, key=lambda variant: train(variant, validation, epochs=1).accuracy)
     return network
 
 
@@ -174,5 +176,6 @@ def _spikes_per_step(network: Network, dataset: Dataset) -> dict[int | str, floa
     counts = np.concatenate([model.encode(batch).per_step().mean(axis=1) for batch in batches])
     names = own_labels(dataset.classes)
     return {
-        names[int(it)]: float(counts[split.labels == it].mean()) for it in np.unique(split.labels)
+        names[int(label)]: float(counts[split.labels == label].mean())
+        for label in np.unique(split.labels)
     }

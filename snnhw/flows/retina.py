@@ -85,8 +85,8 @@ def retina(
             curve = recovery_curve(edges, code, decode) if edges else None
             recoveries.append(Recovery(path, code, curve))
             last = len(code.cells) / code.positions
-            shares = [*(it for it in SHOWN_SHARES if it < last), last]
-            stages = ((it, decode(code.at_share(it))) for it in shares)
+            shares = [*(share for share in SHOWN_SHARES if share < last), last]
+            stages = ((share, decode(code.at_share(share))) for share in shares)
             files[out / f"{name}.reconstructions.png"] = draw.reconstructions(
                 original, stages, curve
             )
@@ -95,7 +95,11 @@ def retina(
 
     files[out / "filters.png"] = draw.filters(eye.retina.scales)
     files[out / "table.png"] = draw.rank_table(ranks)
-    if curves := {name: it.curve for name, it in zip(names, recoveries, strict=True) if it.curve}:
+    if curves := {
+        name: recovery.curve
+        for name, recovery in zip(names, recoveries, strict=True)
+        if recovery.curve
+    }:
         files[out / "quality.png"] = draw.quality(curves)
     write_all(files)
     return Study(ranks, recoveries, list(files))
@@ -130,7 +134,7 @@ def compare_pictures(
 ) -> float | None:
     """Q of two picture files, or None if the original has no edges."""
     eye = choose_eye("float", None, None, corrected=False)
-    first, second = (eye.look_at(Path(it), size) for it in (original, other))
+    first, second = (eye.look_at(Path(image), size) for image in (original, other))
     return edges.preserved_in(second) if (edges := Edges(first)) else None
 
 

@@ -25,7 +25,7 @@ class Confusion:
         """Pairs of the true and the predicted class."""
         wrong = self.counts - np.diag(np.diag(self.counts))
         order = np.argsort(-wrong, axis=None, kind="stable")[: min(count, np.count_nonzero(wrong))]
-        return [divmod(int(it), len(wrong)) for it in order]
+        return [divmod(int(cell), len(wrong)) for cell in order]
 
 
 def confusion(labels: Integers, predictions: Integers, classes: int) -> Confusion:

@@ -25,7 +25,9 @@ def filters(scales: int) -> bytes:
     grid = figure.add_gridspec(2, scales + 1, width_ratios=[3.5, *[1] * scales])
     section, (centre, surround) = figure.add_subplot(grid[:, 0]), gaussians(4)
     offsets = (np.arange(len(centre)) - reach(4)) / 2**4
-    centre, surround = (it * it.max() / centre.max() ** 2 for it in (centre, surround))
+    centre, surround = (
+        gaussian * gaussian.max() / centre.max() ** 2 for gaussian in (centre, surround)
+    )
     section.plot(offsets, centre, "--", color=ALERT, label="Centre")
     section.plot(offsets, -surround, "--", color=INK, label="Surround")
     section.plot(offsets, centre - surround, color="black", label="Their sum")
@@ -84,7 +86,7 @@ def quality(curves: Mapping[str, Curve]) -> bytes:
     growth.xaxis.set_major_formatter(PercentFormatter(1))
     growth.grid(color=FAINT, linewidth=0.5)
     if len(curves) <= MOST_NAMED:
-        growth.legend(lines, [it.replace("$", r"\$") for it in curves], loc="lower right")
+        growth.legend(lines, [name.replace("$", r"\$") for name in curves], loc="lower right")
 
     likeness = np.linspace(0, 1, 200)
     perception.plot(likeness, perceived(likeness, *STRENGTH), color=INK, label="Strength")

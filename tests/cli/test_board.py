@@ -44,7 +44,9 @@ def start_virtual_board(*options):
         stderr=subprocess.PIPE,
         text=True,
     )
-    assert "is on board" in next(it for it in process.stderr if not it.startswith("Compiling"))
+    assert "is on board" in next(
+        line for line in process.stderr if not line.startswith("Compiling")
+    )
     return process
 
 
@@ -86,7 +88,7 @@ def test_predict_loads_its_model(cli, board):
     names = " ".join(f"{n}.png" for n in range(6))
     found = cli(f"predict other.npz {names} --as-is --backend board --port board")["predictions"]
     with snnhw.open_backend("golden", model) as golden:
-        assert [it["label"] for it in found] == golden.classify(images).label.tolist()
+        assert [answer["label"] for answer in found] == golden.classify(images).label.tolist()
     assert cli("board info --port board")["holding"] == "loaded"
 
 

@@ -41,7 +41,7 @@ def test_run_goes_from_digits_to_a_bitstream(cli):
     assert "snnhw run edge --data sample --seed 1 --board icebreaker" in page.text
     assert done["fmax_mhz"] >= done["clock_mhz"]
     assert done["learning_images_per_second"] > 15_000
-    used = {name: it["used"] for name, it in done["resources"].items()}
+    used = {name: usage["used"] for name, usage in done["resources"].items()}
     assert used["logic_cells"] <= 4000
     assert (used["sprams"], used["multipliers"]) == (4, 0)
     network = snnhw.load_model(done["model"]).network
@@ -76,7 +76,8 @@ def test_training_on_the_rtl_gives_the_golden_models_file(cli, small):
     assert golden["accuracy"] == rtl["accuracy"] > 0.8
     assert Path("golden.npz").read_bytes() == Path("rtl.npz").read_bytes()
     scores = [
-        cli(f"eval rtl.npz --data data --images 20 --backend {it}") for it in ("golden", "rtl")
+        cli(f"eval rtl.npz --data data --images 20 --backend {backend}")
+        for backend in ("golden", "rtl")
     ]
     assert scores[0] == scores[1]
     assert scores[0]["images"] == 20
@@ -133,7 +134,7 @@ def test_missing_tools_are_named_with_their_remedy(cli, small, monkeypatch):
     monkeypatch.delenv("CXX", raising=False)
     monkeypatch.setitem(sys.modules, "ziglang", None)
     monkeypatch.setattr("importlib.metadata.entry_points", lambda **_: [])
-    assert not any(it["found"] for it in cli("doctor", status=1)["tools"] if it["required"])
+    assert not any(tool["found"] for tool in cli("doctor", status=1)["tools"] if tool["required"])
     for command, remedy in {
         "verify net.toml --data data": "pip install ziglang",
         "verify net.toml --data data --sim icarus": "install the package iverilog",

@@ -25,7 +25,7 @@ def pictures(in_empty_folder):
 def test_with_no_picture_it_credits_the_photograph_and_draws_the_papers_figures(capsys):
     assert main(["retina", "--size", "64"]) == 0
     assert "by NASA" in capsys.readouterr().out
-    drawn = {it.name for it in Path("retina").glob("*.png") if read_grey(it).std() > 10}
+    drawn = {path.name for path in Path("retina").glob("*.png") if read_grey(path).std() > 10}
     assert drawn == {"filters.png", "table.png", "quality.png", "astronaut.reconstructions.png"}
 
 
@@ -52,7 +52,7 @@ def test_a_virtual_board_gives_the_golden_code_and_its_model_file_verifies(cli, 
         assert cli("board info net.toml --port board")["classes"] == 0
         cli("board save net.toml --port board --out model.npz")
     cli("retina face.png --net model.npz --out golden")
-    chip, golden = (snnhw.load_code(f"{it}/face.spikes.npz") for it in ("chip", "golden"))
+    chip, golden = (snnhw.load_code(f"{backend}/face.spikes.npz") for backend in ("chip", "golden"))
     assert len(golden.cells) > 100
     np.testing.assert_equal(vars(chip), vars(golden))
     done = cli("verify model.npz --data more --sim amaranth --images 1")

@@ -34,12 +34,12 @@ def test_three_rows_that_can_be_repeated_and_verified_and_their_pictures(data, c
     Path("net.toml").write_text(snnhw.describe(NETWORK))
     assert main(["ablate", "net.toml", "--data", "data", "--json"]) == 0
     done = json.loads(capsys.readouterr().out)
-    fixed, adaptive, whole = (snnhw.load_network(Path(it["description"])) for it in done["rows"])
+    fixed, adaptive, whole = (snnhw.load_network(Path(row["description"])) for row in done["rows"])
     assert whole == NETWORK
-    assert [it.threshold.rule for it in fixed.layers + adaptive.layers] == ["fixed"] * 2 + [
+    assert [layer.threshold.rule for layer in fixed.layers + adaptive.layers] == ["fixed"] * 2 + [
         "mean"
     ] * 2
-    assert not any(it.plasticity.silent for it in fixed.layers + adaptive.layers)
+    assert not any(layer.plasticity.silent for layer in fixed.layers + adaptive.layers)
     for row in done["rows"]:
         again = snnhw.compare(row["description"], data, seeds=1, widths=())
         assert (again.float_accuracy, again.fixed_accuracy) == (
@@ -51,14 +51,14 @@ def test_three_rows_that_can_be_repeated_and_verified_and_their_pictures(data, c
             is None
         )
     assert len(done["pictures"]) == 7
-    assert all(imread(it).std() > 0.02 for it in done["pictures"])
+    assert all(imread(path).std() > 0.02 for path in done["pictures"])
     assert list(done["spikes_per_step"]) == ["0", "1", "2"]
 
 
 def test_the_fixed_threshold_is_chosen_without_the_test_split(data):
     dataset = snnhw.load_data(data)
     other = snnhw.Dataset(dataset.train, replace(dataset.test, images=255 - dataset.test.images))
-    found = [snnhw.ablate(NETWORK, it).fixed_thresholds for it in (dataset, other)]
+    found = [snnhw.ablate(NETWORK, data).fixed_thresholds for data in (dataset, other)]
     assert found[0] == found[1]
 
 
@@ -86,8 +86,8 @@ def test_weights_are_learned_without_labels(sample):
         sample.train, labels=np.random.RandomState(0).permutation(sample.train.labels)
     )
     right, wrong = (
-        snnhw.train("unsupervised", snnhw.Dataset(it, sample.test))
-        for it in (sample.train, shuffled)
+        snnhw.train("unsupervised", snnhw.Dataset(split, sample.test))
+        for split in (sample.train, shuffled)
     )
     np.testing.assert_equal(
         right.model.state["layer0.weights"], wrong.model.state["layer0.weights"]

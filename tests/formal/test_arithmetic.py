@@ -37,8 +37,8 @@ def sums():
     one_bit = pipeline.Term(a[0], 0, 1)  # With it, a sum just reaches a power of two.
     for terms in ([7 * wide[0], -3 * wide[1], wide[2]], [wide[1], one_bit]):
         total = pipeline.weighted_sum(m, terms, "sum")
-        exact, filled = sum(it.factor * it.signal for it in terms).as_signed(), 1
-        for _ in range(pipeline.sum_cycles(it.factor for it in terms)):
+        exact, filled = sum(term.factor * term.signal for term in terms).as_signed(), 1
+        for _ in range(pipeline.sum_cycles(term.factor for term in terms)):
             exact, filled = past(m, exact).as_signed(), past(m, filled)
         m.d.comb += Assert(implies(filled, total.value == exact))
     return m, [a, b, c]

@@ -52,9 +52,9 @@ FAULTS = {
 
 # These hand on the input's own payload, so induction must know that it is still on offer.
 PASSES_ON = {
-    Homeostasis: lambda it: it.o.valid,
-    Labeller: lambda it: it.o.valid,
-    SpikeSerializer: lambda it: it.o.valid & it.o.p.spike,
+    Homeostasis: lambda block: block.o.valid,
+    Labeller: lambda block: block.o.valid,
+    SpikeSerializer: lambda block: block.o.valid & block.o.p.spike,
 }
 
 NETWORKS = (
@@ -74,10 +74,10 @@ def parts(fragment):
 
 def contracts(kind):
     """For the component as it is in a small network's design."""
-    tops = (Top(core_for(it, 2, spram=True), BOARDS["icebreaker"]) for it in NETWORKS)
-    found = (it for top in tops for it in parts(Fragment.get(top.serial, None)))
+    tops = (Top(core_for(name, 2, spram=True), BOARDS["icebreaker"]) for name in NETWORKS)
+    found = (part for top in tops for part in parts(Fragment.get(top.serial, None)))
     m = Module()
-    m.submodules.dut = dut = next(it for it in found if isinstance(it, kind))
+    m.submodules.dut = dut = next(part for part in found if isinstance(part, kind))
     for name, member in dut.signature.members.items():
         port = getattr(dut, name)
         if isinstance(getattr(port, "ready", Const(1)), Const):
@@ -89,8 +89,10 @@ def contracts(kind):
     # Registers' ports are in no signature. The decoder has them all, and others have their own.
     interfaces = [dut, *(port for _, port in getattr(dut, "ports", ()))]
     interfaces += getattr(dut, "registers", {}).values()
-    wires = [wire for it in interfaces for *_, wire in it.signature.flatten(it)]
-    return m, [it for it in wires if not isinstance(it, Const)]
+    wires = [
+        wire for interface in interfaces for *_, wire in interface.signature.flatten(interface)
+    ]
+    return m, [wire for wire in wires if not isinstance(wire, Const)]
 
 
 @pytest.mark.parametrize("kind", FAULTS)

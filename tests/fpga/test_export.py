@@ -30,12 +30,14 @@ def test_readmemh_gives_the_weights_and_the_verilog_compiles_with_no_flags():
         " for (i = 0; i < 210; i = i + 1) $display(w[i]); end endmodule"
     )
     subprocess.run(["iverilog", "read.v", exported.verilog], check=True)
-    assert subprocess.check_output(["vvp", "a.out"]).split() == [b"%d" % it for it in weights.flat]
+    assert subprocess.check_output(["vvp", "a.out"]).split() == [
+        b"%d" % weight for weight in weights.flat
+    ]
     assert str(ROOT) not in exported.verilog.read_text()
 
 
 def test_two_cores_with_names_of_their_own_go_into_one_design():
-    cores = [snnhw.export(small_network(), it, name=it).verilog for it in ("left", "right")]
+    cores = [snnhw.export(small_network(), side, name=side).verilog for side in ("left", "right")]
     assert cores == [Path("left/left.v"), Path("right/right.v")]
     Path("both.v").write_text("module both; left a(); right b(); endmodule")
     subprocess.run(["iverilog", "both.v", *cores], check=True)
@@ -79,7 +81,9 @@ def test_no_word_is_used_that_was_read_while_it_was_written(monkeypatch):
 
 def test_what_a_description_does_not_use_makes_no_logic():
     bare = small_network(encoder={"jitter": 0}, plasticity={"rule": "off"})
-    full, bare = (snnhw.export(it, "rtl").verilog.read_text() for it in (small_network(), bare))
+    full, bare = (
+        snnhw.export(network, "rtl").verilog.read_text() for network in (small_network(), bare)
+    )
     for part in (".jitter ", ".plasticity ", ".random "):
         assert part in full
         assert part not in bare

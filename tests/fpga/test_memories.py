@@ -33,12 +33,14 @@ def random_memories():
 @pytest.mark.parametrize("family", ["ice40", "ecp5"])
 def test_each_memory_gets_the_rams_that_yosys_gives_it(family):
     m, ports, expected = Module(), [], Counter()
-    for number, it in enumerate(random_memories()):
-        name, part = f"memory{number}", it.width // it.parts
-        read, write = ram(m, name, it.width, it.depth, transparent=it.transparent, granularity=part)
-        m.d.comb += (output := Signal(it.width, name=f"{name}_output")).eq(read.data)
+    for number, memory in enumerate(random_memories()):
+        name, part = f"memory{number}", memory.width // memory.parts
+        read, write = ram(
+            m, name, memory.width, memory.depth, transparent=memory.transparent, granularity=part
+        )
+        m.d.comb += (output := Signal(memory.width, name=f"{name}_output")).eq(read.data)
         ports += [read.addr, write.addr, write.data, write.en, output]
-        mapping = map_freely(it, family)
+        mapping = map_freely(memory, family)
         expected[name, mapping.kind] = mapping.rams
 
     synthesis = f"{BEFORE_SYNTHESIS}; synth_{family} -top top -run :map_ffram"

@@ -34,11 +34,14 @@ def test_registers_start_as_described(rtl):
 def test_every_register_reads_back_what_was_written(rtl):
     random = np.random.RandomState(0)
     for pick in (
-        lambda it: it.low,
-        lambda it: it.high,
-        lambda it: random.randint(it.low, it.high, it.shape),
+        lambda register: register.low,
+        lambda register: register.high,
+        lambda register: random.randint(register.low, register.high, register.shape),
     ):
-        state = {name: np.broadcast_to(pick(it), it.shape) for name, it in REGISTERS.items()}
+        state = {
+            name: np.broadcast_to(pick(register), register.shape)
+            for name, register in REGISTERS.items()
+        }
         rtl.load(state)
         np.testing.assert_equal(rtl.read_state(), state)
 
@@ -51,8 +54,12 @@ def test_accesses_outside_the_map_change_nothing_and_read_zero(rtl):
     rtl.load(fresh_model(NETWORK, weights=3).state)
     before = rtl.read_state()
     places = [(0xEE, 0, 0)]
-    for it in REGISTERS.values():
-        places += [(it.number, it.rows, 0), (it.number, 0, it.count), (it.number, 256, 1024)]
+    for register in REGISTERS.values():
+        places += [
+            (register.number, register.rows, 0),
+            (register.number, 0, register.count),
+            (register.number, 256, 1024),
+        ]
     access(rtl, *((1, *place, 1) for place in places))
     assert access(rtl, *((0, *place, 0) for place in places)) == [0] * len(places)
     np.testing.assert_equal(rtl.read_state(), before)
@@ -61,7 +68,9 @@ def test_accesses_outside_the_map_change_nothing_and_read_zero(rtl):
 def test_an_access_waits_for_the_images_before_it(rtl):
     images, labels = noisy_images(NETWORK, 2)
     pixels = [
-        (value, 1, label) for it, label in zip(images, labels, strict=True) for value in it.flat
+        (value, 1, label)
+        for image, label in zip(images, labels, strict=True)
+        for value in image.flat
     ]
     rtl.runner.bench.run(Job({"pixel": np.array(pixels)}, {"result": 0}, patience=500))
     read = np.array([(0, REGISTERS["layer0.unused"].number, 0, labels[1], 0)])

@@ -33,7 +33,9 @@ def test_the_flash_waits_while_the_chip_is_busy():
     long_write = request(Command.WRITE, bytes(256), number=0, row=0, index=0)
     messages = [long_write.message(-1), *[request(Command.PROBE).message(0)] * 5]
     stamp = model_stamp(lower(NETWORK), taught(NETWORK).state)
-    board = icebreaker(lambda image: b"".join(frame(it, stamp) for it in messages) + image)
+    board = icebreaker(
+        lambda image: b"".join(frame(message, stamp) for message in messages) + image
+    )
     assert hello(board)["holding"] == ModelSource.BUILT_IN
 
 
@@ -42,8 +44,10 @@ def test_the_flash_waits_while_the_chip_is_busy():
     [
         pytest.param(lambda _: b"", id="erased"),
         pytest.param(lambda _: bytes(4096), id="zeros"),
-        pytest.param(lambda it: it[:-1], id="cut off"),
-        pytest.param(lambda it: it[:300] + bytes([it[300] ^ 4]) + it[301:], id="one bit"),
+        pytest.param(lambda stored: stored[:-1], id="cut off"),
+        pytest.param(
+            lambda stored: stored[:300] + bytes([stored[300] ^ 4]) + stored[301:], id="one bit"
+        ),
         pytest.param(without_a_frame, id="a frame missing"),
         pytest.param(image_of(taught(NETWORK, seed=1)), id="another training run"),
         pytest.param(image_of(fresh_model(small_network(leak=0.5))), id="another network"),

@@ -27,7 +27,7 @@ def shown(leds, *, booting=0, has_model=1, label=None):
     simulator.add_clock(1e-6)
     simulator.add_testbench(bench)
     simulator.run()
-    return ["".join(str(it >> n & 1) for it in seen) for n in range(leds)]
+    return ["".join(str(lights >> n & 1) for lights in seen) for n in range(leds)]
 
 
 @pytest.mark.parametrize("leds", [1, 2, 8])

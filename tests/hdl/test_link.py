@@ -118,7 +118,7 @@ def test_a_malformed_request_changes_nothing(board, ask, wrong):
     "octets", [frame(b""), frame(b"\1"), frame(b"\1\0")[:-1] + b"}~", frame(bytes(381)), b"}~"]
 )
 def test_frames_that_are_too_short_aborted_or_too_long(board, octets):
-    assert [it[0] for it in replies_to(board, octets)] == [ErrorCode.DAMAGED]
+    assert [reply[0] for reply in replies_to(board, octets)] == [ErrorCode.DAMAGED]
     assert hello(board)["holding"] == ModelSource.BUILT_IN
 
 
@@ -140,9 +140,9 @@ def test_a_flood_is_refused_aloud_and_what_was_accepted_is_answered(board):
     long_read = request(Command.READ, number=WEIGHTS, row=0, index=0, last=299)
     flood = [long_read, *map(learn, range(30))]
     replies = replies_to(
-        board, b"".join(frame(it.message(first + n)) for n, it in enumerate(flood))
+        board, b"".join(frame(request.message(first + n)) for n, request in enumerate(flood))
     )
-    assert [it[0] for it in replies[:3]] == [Command.READ, ErrorCode.BUSY, Command.LEARN]
+    assert [reply[0] for reply in replies[:3]] == [Command.READ, ErrorCode.BUSY, Command.LEARN]
     assert replies[-1][0] == ErrorCode.SKIPPED
     assert hello(board)["sequence"] == first + 2
     assert_has_learned(board, [0])
@@ -153,7 +153,7 @@ def test_a_short_request_waits_behind_a_long_one_and_outlives_a_refusal(board):
     long_write = request(Command.WRITE, bytes(256), number=WEIGHTS, row=0, index=0)
     messages = long_write.message(first), *(request(Command.PROBE).message(n) for n in (8, 9))
     replies = replies_to(board, b"".join(map(frame, messages)))
-    assert [it[0] for it in replies] == [Command.WRITE, ErrorCode.BUSY, Command.PROBE]
+    assert [reply[0] for reply in replies] == [Command.WRITE, ErrorCode.BUSY, Command.PROBE]
     assert replies[2][1] == 8
 
 
@@ -169,9 +169,9 @@ def test_fuzz_the_chip_learns_from_exactly_the_frames_that_arrive_whole(board, s
         arrived = reference.feed(octets)
         replies = replies_to(board, octets)
         assert None not in replies
-        assert sum(it[0] == Command.LEARN for it in replies) == sum(map(bool, arrived))
+        assert sum(reply[0] == Command.LEARN for reply in replies) == sum(map(bool, arrived))
         learned += wanted in arrived
-        kinds |= {it[0] for it in replies}
+        kinds |= {reply[0] for reply in replies}
     assert kinds == {Command.LEARN, ErrorCode.DAMAGED}
     assert learned > 50
     assert_has_learned(board, list(range(learned)))

@@ -20,8 +20,8 @@ def evaluate(expressions):
 
 def test_saturate():
     values = range(-32, 32)
-    clamped = evaluate(saturate(Const(it, signed(6)), 4) for it in values)
-    assert clamped == [max(-7, min(7, it)) for it in values]
+    clamped = evaluate(saturate(Const(value, signed(6)), 4) for value in values)
+    assert clamped == [max(-7, min(7, value)) for value in values]
 
 
 def test_below():

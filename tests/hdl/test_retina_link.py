@@ -67,7 +67,7 @@ def test_after_half_an_image_and_over_a_noisy_line(board, golden):
     backend.connection.exchange(list(writes(WINDOW.image, IMAGES[1]))[:5])
     assert spike(backend, 0) == NOTHING
     np.testing.assert_equal(backend.rank(IMAGES[:1]), golden[:1])
-    assert all(it.hits for it in noise)
+    assert all(line.hits for line in noise)
 
 
 def test_spikes_can_be_read_in_any_order_and_past_their_end(board, golden):

@@ -69,9 +69,9 @@ def test_every_frame_twice_in_both_directions():
     reader = FrameReader(4096)
 
     def replies_twice(octets):
-        return b"".join(2 * frame(it) for it in reader.feed(octets))
+        return b"".join(2 * frame(message) for message in reader.feed(octets))
 
-    load_and_learn(SimulatedBridge(icebreaker(), 0.001, lambda it: 2 * it, replies_twice), 40)
+    load_and_learn(SimulatedBridge(icebreaker(), 0.001, lambda sent: 2 * sent, replies_twice), 40)
 
 
 def test_block_ram_holds_the_model_from_power_up_and_a_slow_core_holds_the_host_back():
@@ -80,7 +80,10 @@ def test_block_ram_holds_the_model_from_power_up_and_a_slow_core_holds_the_host_
     assert backend.connection.greet().holding == ModelSource.BUILT_IN
     images, labels = noisy_images(WIDE, 40)
     with snnhw.open_backend("golden", model) as golden:
-        for step in (lambda it: it.learn(images, labels), lambda it: it.classify(images)):
+        for step in (
+            lambda board: board.learn(images, labels),
+            lambda board: board.classify(images),
+        ):
             np.testing.assert_equal(vars(step(backend)), vars(step(golden)))
     assert 0 < backend.connection.resent <= 2 * 16  # One window in each of the two streams.
 
@@ -162,7 +165,7 @@ def test_a_restart_is_never_passed_over():
     [
         ({"to_host": lambda _: b""}, "no answer on .* for 2 s: is the board powered"),
         ({"to_host": lambda _: b"\x55~"}, "only noise came from .*: is --baud right"),
-        ({"to_board": lambda it: it[:2] + it[3:]}, "the line damages most frames"),
+        ({"to_board": lambda sent: sent[:2] + sent[3:]}, "the line damages most frames"),
     ],
 )
 def test_time_outs_name_their_cause(cables, message):
@@ -190,7 +193,7 @@ def test_another_version_of_the_protocol_is_refused():
     reader = FrameReader(100)
 
     def newer(octets):
-        return b"".join(frame(it[:2] + b"\x09abc") for it in reader.feed(octets))
+        return b"".join(frame(message[:2] + b"\x09abc") for message in reader.feed(octets))
 
     with pytest.raises(snnhw.InputError, match="speaks version 9 of the protocol"):
         backend_on(SimulatedBridge(icebreaker(), to_host=newer))
@@ -205,7 +208,7 @@ def test_another_version_of_the_protocol_is_refused():
 )
 def test_a_model_for_other_hardware_is_refused_before_anything_is_written(network, message):
     sent = []
-    line = SimulatedBridge(icebreaker(), to_board=lambda it: sent.append(it[1]) or it)
+    line = SimulatedBridge(icebreaker(), to_board=lambda octets: sent.append(octets[1]) or octets)
     with pytest.raises(snnhw.InputError, match=message):
         backend_on(line, network)
     assert sent == [Command.HELLO]

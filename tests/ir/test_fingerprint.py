@@ -45,8 +45,10 @@ def with_other_value(network, path):
 def gateware(network, usual):
     """With the same values in its registers, as far as their shapes allow."""
     state, usual = fresh_model(network).state, fresh_model(usual).state
-    shapes = {name: it.shape for name, it in lower(network).registers.items()}
-    state |= {name: it for name, it in usual.items() if it.shape == shapes.get(name)}
+    shapes = {name: register.shape for name, register in lower(network).registers.items()}
+    state |= {
+        name: register for name, register in usual.items() if register.shape == shapes.get(name)
+    }
     return Wired(core_for(network, 2, state=state)).rtlil()
 
 

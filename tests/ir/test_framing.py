@@ -29,7 +29,7 @@ def test_fuzz_finds_every_intact_frame_and_invents_none(seed):
         found += reader.feed(wire[at : (at := at + rng.randrange(1, 100))])
     assert found == FrameReader(42).feed(wire)
     assert set(found) - sent == {None}
-    assert [it for it in found if it in intact] == intact
+    assert [frame for frame in found if frame in intact] == intact
 
 
 def test_endless_noise_takes_no_memory_and_is_one_damaged_frame():

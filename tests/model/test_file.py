@@ -27,10 +27,15 @@ def test_a_model_of_version_1_scores_and_predicts_as_it_did(sample):
     for n, image in enumerate(sample.test.images[:20]):
         Image.fromarray(200 - image // 2).save(f"{n}.png")
     pictures = [f"{n}.png" for n in range(20)]
-    for it in (model, snnhw.load_model(model.save("again.npz"))):
-        assert snnhw.evaluate(it, snnhw.Dataset(test, test)).predictions.tolist() == answers["eval"]
+    for opened in (model, snnhw.load_model(model.save("again.npz"))):
+        assert (
+            snnhw.evaluate(opened, snnhw.Dataset(test, test)).predictions.tolist()
+            == answers["eval"]
+        )
         for name, as_is in (("predict", False), ("as_is", True)):
-            assert [one.label for one in snnhw.predict(it, pictures, as_is=as_is)] == answers[name]
+            assert [one.label for one in snnhw.predict(opened, pictures, as_is=as_is)] == answers[
+                name
+            ]
 
 
 def test_no_damage_goes_unnoticed():

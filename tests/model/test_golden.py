@@ -37,14 +37,14 @@ def assert_equal_to_reference(network, images, labels):
             *labelling(lower(network), labels[:9]),
         ]:
             golden.load(phase.registers)
-            reference.state |= {name: it.tolist() for name, it in phase.registers.items()}
+            reference.state |= {name: array.tolist() for name, array in phase.registers.items()}
             runs.append(golden.learn(images[phase.order], phase.labels))
             expected += map(reference.present, images[phase.order], phase.labels)
         runs.append(golden.classify(images[:5]))
         expected += map(reference.present, images[:5])
         state = golden.read_state()
-    columns = [(it.label, it.neuron, it.step, it.fired) for it in runs]
-    assert [row for it in columns for row in zip(*it, strict=True)] == expected
+    columns = [(run.label, run.neuron, run.step, run.fired) for run in runs]
+    assert [row for column in columns for row in zip(*column, strict=True)] == expected
     for name in state.keys() - reference.random.keys():
         assert state[name].tolist() == reference.state[name]
 

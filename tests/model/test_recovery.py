@@ -33,7 +33,7 @@ def plain_q(original, image):
         padded = np.pad(0.5 + 0.16 * (picture - picture.mean()) / picture.std(), 1)
         sobel = np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]])
         for y, x in np.ndindex(picture.shape):
-            gx, gy = ((padded[y : y + 3, x : x + 3] * it).sum() for it in (sobel, sobel.T))
+            gx, gy = ((padded[y : y + 3, x : x + 3] * kernel).sum() for kernel in (sobel, sobel.T))
             yield abs(gx) + abs(gy), math.atan(gx / gy)
 
     def f(x, d, s):
@@ -49,7 +49,7 @@ def plain_q(original, image):
 
 def test_q_pixel_by_pixel():
     random = np.random.RandomState(0)
-    original, image = (PATCH + it * random.randn(*PATCH.shape) for it in (0.1, 9))
+    original, image = (PATCH + gain * random.randn(*PATCH.shape) for gain in (0.1, 9))
     q = snnhw.edge_preservation(original, image)
     assert 0.3 < q < 0.9
     assert q == pytest.approx(plain_q(original, image))
@@ -121,7 +121,7 @@ def test_the_share_for_90_is_where_the_curve_first_gets_there():
             return min(spikes / 2000, 0.8)
 
     spikes = snnhw.RankCode(100, 100, 1, np.arange(9000))
-    curve = recovery_curve(Rising(), spikes, lambda it: len(it.cells))
+    curve = recovery_curve(Rising(), spikes, lambda code: len(code.cells))
     assert (max(curve.q), curve.q_final, curve.q[0.1]) == (0.9, 0.8, 0.5)
     assert curve.share_for_90 == pytest.approx(0.144, abs=0.001)
 

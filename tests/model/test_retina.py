@@ -25,7 +25,9 @@ def plain_responses(image, scales):
     for scale in range(scales):
         offsets = np.arange(6 * 2**scale - 1) - (3 * 2**scale - 1)
         squares = offsets[:, None] ** 2 + offsets**2
-        centre, surround = (np.exp(-squares / (2 * (it * 2**scale) ** 2)) for it in (0.5, 1.5))
+        centre, surround = (
+            np.exp(-squares / (2 * (factor * 2**scale) ** 2)) for factor in (0.5, 1.5)
+        )
         kernel = centre / centre.sum() - surround / surround.sum()
         full = signal.fftconvolve(image / 255, kernel / np.linalg.norm(kernel), "same")
         responses.append(full[:: 2**scale, :: 2**scale].ravel())
@@ -34,7 +36,7 @@ def plain_responses(image, scales):
 
 def test_the_float_responses():
     images = np.stack([IMAGE, IMAGE[::-1]])
-    expected = [plain_responses(it, 8) for it in images]
+    expected = [plain_responses(image, 8) for image in images]
     np.testing.assert_allclose(floating.responses(images, 8), expected, atol=1e-12)
 
 
@@ -49,7 +51,9 @@ def test_the_golden_responses_bit_for_bit():
         line = ndimage.correlate1d(IMAGE.astype(int), bell, axis=0, mode="constant") >> 7
         return (ndimage.correlate1d(line, bell, axis=1, mode="constant") >> 10)[::stride, ::stride]
 
-    expected = [blurred(taps(it)[0], 2**it) - blurred(taps(it)[1], 2**it) for it in range(8)]
+    expected = [
+        blurred(taps(scale)[0], 2**scale) - blurred(taps(scale)[1], 2**scale) for scale in range(8)
+    ]
     np.testing.assert_equal(golden.responses(IMAGE[None], 8)[0], np.concatenate(expected, None))
 
 
@@ -85,7 +89,7 @@ def test_golden_cells_fire_by_falling_key_and_equals_from_the_last():
 
 def test_keys_rise_without_gaps_and_stay_below_their_limit():
     retina = lower(retina_network(8, 8)).lone_retina
-    keys = [golden.sort_key(it) for it in range(5000)]
+    keys = [golden.sort_key(response) for response in range(5000)]
     assert set(np.diff(keys)) == {0, 1}
     assert golden.sort_key(retina.response_limit) < retina.keys
 

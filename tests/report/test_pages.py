@@ -45,7 +45,7 @@ def test_the_command_on_the_page_gives_the_same_files(capsys):
     options = ["--data", str(folder), "--epochs", "2", "--seeds", "2", "--widths", "4,6", "--json"]
     assert main(["compare", f"./{config}", *options]) == 0
     done = json.loads(capsys.readouterr().out)
-    assert [it["bits"] for it in done["widths"]] == [4, 6, 8]
+    assert [width["bits"] for width in done["widths"]] == [4, 6, 8]
 
     text = read_page(done["report"]).text
     gap_table = " ".join(done["findings"][: done["findings"].index("")])
@@ -54,9 +54,9 @@ def test_the_command_on_the_page_gives_the_same_files(capsys):
     assert "No RTL was simulated" in text
     with Path(done["predictions_file"]).open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    assert np.mean([it["fixed"] == it["label"] for it in rows]) == done["fixed_accuracy"]
-    assert np.mean([it["fixed"] == it["float"] for it in rows]) == done["agreement"]
-    assert Counter(it["right"] for it in rows) == Counter(done["answers"])
+    assert np.mean([row["fixed"] == row["label"] for row in rows]) == done["fixed_accuracy"]
+    assert np.mean([row["fixed"] == row["float"] for row in rows]) == done["agreement"]
+    assert Counter(row["right"] for row in rows) == Counter(done["answers"])
 
     command = text.partition("To reproduce this snnhw ")[2].partition(" Seed ")[0]
     assert main([*shlex.split(command), "--out", "again"]) == 0
@@ -101,7 +101,7 @@ def test_every_kind_of_network_has_a_page_on_which_names_stay_text(network):
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_the_most_classes_and_one_blank_test_image():
     network = small_network(classes=256, neurons=256)
-    data = dataset_for(network, 300, 1, tuple(f"c{it}" for it in range(256)))
+    data = dataset_for(network, 300, 1, tuple(f"c{value}" for value in range(256)))
     data = replace(data, test=snnhw.Split(0 * data.test.images, data.test.labels))
     done = snnhw.compare(network, data, epochs=1, seeds=2, widths=(), out=".")
     page = read_page(done.report)

@@ -28,11 +28,14 @@ def run(args: Namespace) -> Outcome:
     images = done.rows[0].comparison.fixed.test.images
     said = "{float_accuracy:.1%} in float, {fixed_accuracy:.1%} in fixed point"
     said += " ({fired:.0%} decided by a spike)"
-    counts = ", ".join(f"{label}: {it:.1f}" for label, it in done.spikes_per_step.items())
+    counts = ", ".join(f"{label}: {spikes:.1f}" for label, spikes in done.spikes_per_step.items())
     lines: Lines = [
         ("Accuracy", f"on {images:,} test images; labels only name the neurons, after learning"),
         *((row["name"].capitalize(), said.format(**row)) for row in rows),
-        ("Best fixed thresholds", ", ".join(f"{it:g}" for it in done.fixed_thresholds)),
+        (
+            "Best fixed thresholds",
+            ", ".join(f"{threshold:g}" for threshold in done.fixed_thresholds),
+        ),
         ("Mean spikes per step, by class", counts),
         ("Pictures and descriptions", args.out),
     ]

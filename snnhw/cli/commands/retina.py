@@ -47,10 +47,14 @@ def run(args: Namespace) -> Outcome:
     factor, exponent = done.table.power_law
     origin = "fitted to these pictures" if args.fit else args.table or "the shipped one"
     lines: Lines = [] if args.images else [("Picture", CREDIT)]
-    lines += [(str(it.image) if args.images else "Recovered", _summary(it)) for it in done.images]
-    if len(curves := [it.curve for it in done.images if it.curve]) > 1:
-        q = sum(it.q_final for it in curves) / len(curves)
-        lines.append(("Mean", _recovered(q, sum(it.share_for_90 for it in curves) / len(curves))))
+    lines += [
+        (str(coded.image) if args.images else "Recovered", _summary(coded)) for coded in done.images
+    ]
+    if len(curves := [coded.curve for coded in done.images if coded.curve]) > 1:
+        q = sum(curve.q_final for curve in curves) / len(curves)
+        lines.append(
+            ("Mean", _recovered(q, sum(curve.share_for_90 for curve in curves) / len(curves)))
+        )
     lines += [
         ("Rank table", f"{origin}, about {factor:.0f} x rank^{-exponent:.2f}"),
         ("Figures and codes", args.out),
@@ -86,17 +90,17 @@ def _recovered(q: float, share: float) -> str:
     return f"Q = {q:.3f}, and 90% of it once {share:.1%} of the positions have fired"
 
 
-def _summary(it: "Recovery") -> str:
-    if it.curve is None:
+def _summary(coded: "Recovery") -> str:
+    if coded.curve is None:
         return NO_EDGES
-    spikes = f"{len(it.code.cells):,} spikes in all"
-    return f"{_recovered(it.curve.q_final, it.curve.share_for_90)} ({spikes})"
+    spikes = f"{len(coded.code.cells):,} spikes in all"
+    return f"{_recovered(coded.curve.q_final, coded.curve.share_for_90)} ({spikes})"
 
 
-def _values(it: "Recovery") -> dict[str, Any]:
-    code, curve = it.code, it.curve
+def _values(coded: "Recovery") -> dict[str, Any]:
+    code, curve = coded.code, coded.curve
     return {
-        "image": it.image,
+        "image": coded.image,
         "height": code.height,
         "width": code.width,
         "positions": code.positions,

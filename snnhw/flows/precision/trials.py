@@ -67,7 +67,9 @@ def run_trials(
         try:
             # The slowest go first, so that no core is left alone with one at the end.
             floats = [pool.submit(in_float, seed) for seed in seeds]
-            fixeds = [pool.submit(in_fixed_point, it, seed) for it in variants for seed in seeds]
+            fixeds = [
+                pool.submit(in_fixed_point, variant, seed) for variant in variants for seed in seeds
+            ]
             jobs = [*floats, *fixeds]
             for done, job in enumerate(as_completed(jobs), 1):
                 job.result()
@@ -76,8 +78,8 @@ def run_trials(
             abandoned.set()
             pool.shutdown(cancel_futures=True)
 
-    floating, *quantised = np.stack([it.result() for it in floats], axis=1)
-    learned = np.split(np.stack([it.result() for it in fixeds]), len(variants))
+    floating, *quantised = np.stack([trial.result() for trial in floats], axis=1)
+    learned = np.split(np.stack([trial.result() for trial in fixeds]), len(variants))
     return Trials(
         floating,
         dict(zip(variants, learned, strict=True)),

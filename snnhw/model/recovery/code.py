@@ -74,7 +74,7 @@ def load_code(path: str | Path) -> RankCode:
         height, width, scales = sizes = [
             archive.header.get(name) for name in ("height", "width", "scales")
         ]
-        if not all(type(it) is int and it > 0 for it in sizes) or scales > MAX_SCALES:
+        if not all(type(size) is int and size > 0 for size in sizes) or scales > MAX_SCALES:
             raise InputError("its header has no sound height, width and scales")
         check_size(height, width, "its image")
         cells, corrected = archive.array("cells"), bool(archive.header.get("corrected"))

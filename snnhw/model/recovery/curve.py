@@ -31,11 +31,11 @@ def recovery_curve(edges: Edges, code: RankCode, decode: Callable[[RankCode], Re
         return edges.preserved_in(decode(code.at_share(share)))
 
     last = len(code.cells) / code.positions
-    shares = [*(it / 100 for it in PERCENTS if it / 100 < last), last]
+    shares = [*(percent / 100 for percent in PERCENTS if percent / 100 < last), last]
     enough = MOST * q_at(last)
-    high = next(it for it in shares if q_at(it) >= enough)
-    low = max((it for it in shares if it < high), default=0)
+    high = next(share for share in shares if q_at(share) >= enough)
+    low = max((share for share in shares if share < high), default=0)
     while high - low > PRECISION:
         middle = (low + high) / 2
         low, high = (low, middle) if q_at(middle) >= enough else (middle, high)
-    return Curve({it: q_at(it) for it in shares}, high)
+    return Curve({share: q_at(share) for share in shares}, high)

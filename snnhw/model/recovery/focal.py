@@ -32,20 +32,20 @@ class Overlaps(NamedTuple):
 
 def fire_with_correction(bank: FilterBank, responses: np.ndarray) -> tuple[Integers, Reals]:
     """The cells in the order in which they fire, and the magnitude that each then had."""
-    down = _overlaps([[it.weight * it.down for it in parts] for parts in bank.blurs])
-    across = _overlaps([[it.across for it in parts] for parts in bank.blurs])
+    down = _overlaps([[part.weight * part.down for part in parts] for parts in bank.blurs])
+    across = _overlaps([[part.across for part in parts] for parts in bank.blurs])
     return _fire(responses.astype(np.float64), down, across)
 
 
 def _overlaps(scales: list[list[Any]]) -> Overlaps:
-    parts = [sparse.vstack(it, format="csr") for it in zip(*scales, strict=True)]
+    parts = [sparse.vstack(column, format="csr") for column in zip(*scales, strict=True)]
     # Centre and surround are equally wide, so the four products have the same pattern.
     products = [(a @ b.T).sorted_indices() for a, b in product(parts, repeat=2)]
-    pattern, first = products[0].tocoo(), np.cumsum([0, *(it[0].shape[0] for it in scales)])
+    pattern, first = products[0].tocoo(), np.cumsum([0, *(scale[0].shape[0] for scale in scales)])
     order = pattern.row.astype(np.int64) * first[-1] + pattern.col
     starts = np.searchsorted(order, np.arange(first[-1])[:, None] * first[-1] + first)
     lines = pattern.col - first[np.searchsorted(first, pattern.col, side="right") - 1]
-    return Overlaps(first, starts, lines, np.column_stack([it.data for it in products]))
+    return Overlaps(first, starts, lines, np.column_stack([product.data for product in products]))
 
 
 @njit(cache=True)

@@ -48,11 +48,11 @@ class Edges:
 
     def preserved_in(self, image: np.ndarray) -> float:
         if image.shape != self.where.shape:
-            sizes = (" by ".join(map(str, it.shape[::-1])) for it in (self.where, image))
+            sizes = (" by ".join(map(str, array.shape[::-1])) for array in (self.where, image))
             raise InputError("Q needs two images of one size, and these are " + " and ".join(sizes))
         if not self:
             raise InputError("the original has no edges, so Q is undefined")
-        strength, angle = _polar(*(it[self.where] for it in _sobel(image, self.border)))
+        strength, angle = _polar(*(gradient[self.where] for gradient in _sobel(image, self.border)))
         ratio = np.minimum(strength, self.strength) / np.maximum(strength, self.strength)
         alignment = np.abs((angle - self.angle) % np.pi - np.pi / 2) / (np.pi / 2)
         kept = np.sqrt(perceived(ratio, *STRENGTH) * perceived(alignment, *ORIENTATION))

@@ -67,7 +67,7 @@ def fit_table(
     """The mean magnitude at each rank, for the size of the largest image."""
     for image in images:
         check_image(image, scales)
-    sizes = (count_positions(it.shape[0], it.shape[1], scales) for it in images)
+    sizes = (count_positions(image.shape[0], image.shape[1], scales) for image in images)
     positions = max(sizes, default=1)
     total = np.zeros(positions)
     for image in images:
