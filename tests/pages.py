@@ -23,7 +23,7 @@ class Page(HTMLParser):
 
     def picture(self, alt):
         """The file of the one picture whose alt text begins like this."""
-        (source,) = (it["src"] for tag, it in self.tags if it.get("alt", "").startswith(alt))
+        (source,) = (keys["src"] for _, keys in self.tags if keys.get("alt", "").startswith(alt))
         return base64.b64decode(source.partition(",")[2])
 
 
