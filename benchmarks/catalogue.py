@@ -143,23 +143,25 @@ cycles("paper", "icebreaker", 5, (5000, 500), learns(300))
 cycles("paper", "ulx3s-25f", 1.2, (200, 200))
 size("paper", "icebreaker", 1.5)
 size("paper", "ulx3s-25f", 2.5)
-add("paper.ablation", 15, "paper", "presets:ablation", targets=EXACT)
-add("paper.search", 3, "paper", "variants:paper")
+add("paper.ablation", 15, "results", "presets:ablation", targets=EXACT)
+add("paper.search", 3, "results", "variants:paper")
 
-accuracy("conv", (3.5, 5), 98.5, 0.3)
-training("conv", 1.2, within(gibibytes=2) | {"in all, s": Target(most=120)})
-cycles("conv", "icebreaker", 13, (5000, None), learns(500))
-size("conv", "icebreaker", 1.5)
-add("conv.spikes", 0.1, "convolution", "presets:pooled_spikes", "conv")
-for choice, minutes in {
-    "pooling": 1.3, "features": 2, "kernel": 1.3, "winners": 1, "homeostasis": 0.5, "steps": 1.3,
-    "outputs": 1.2, "jitter": 3,
-}.items():  # fmt: skip
-    add(f"conv.search.{choice}", minutes, "convolution", "variants:conv", choice)
+accuracy("conv", (1.3, 2), 99.1, 0.3)
+training("conv", 0.5, within(gibibytes=1) | {"in all, s": Target(most=30)})
+cycles("conv", "icebreaker", 6, (None, None), learns(8000))
+size("conv", "icebreaker", 2)
+add("conv.spikes", 0.1, "results", "presets:pooled_spikes", "conv")
+add("conv.pictures", 1.2, "results", "presets:other_pictures", "conv", (4, 8), targets=EXACT)
+for choice, minutes in {"pooling": 1, "features": 1.2, "kernel": 0.7, "outputs": 0.7}.items():
+    add(f"conv.search.{choice}", minutes, "results", "variants:conv", choice)
 
-accuracy("conv-large", (5, 8), 99, None)
-cycles("conv-large", "ulx3s-85f", 1, (100, 100), learns(5000))
-size("conv-large", "ulx3s-85f", 3)
+accuracy("conv-unsupervised", (0.8, 1.5), 96.6, 0.3)
+cycles("conv-unsupervised", "icebreaker", 2, (5000, 5000), learns(3000))
+size("conv-unsupervised", "icebreaker", 2)
+
+accuracy("conv-large", (2, 3), 99.2, 0.3)
+cycles("conv-large", "ulx3s-85f", 3, (5000, 5000), learns(80_000))
+size("conv-large", "ulx3s-85f", 12)
 
 accuracy("rank-order", (3, 4), 96, None, pages="retina")
 cycles("rank-order", "icebreaker", 1.2, (1000, 1000), pages="retina")

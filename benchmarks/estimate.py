@@ -68,7 +68,7 @@ def variant(preset: str, board: Board, draw: random.Random) -> Design:
     side, classes = draw.choice((14, 20, 28, 28, 32)), draw.choice((2, 4, 10, 10))
     table["input"] = {"height": side, "width": side, "classes": classes}
     encoder, first = table["encoder"], table["layers"][0]
-    if encoder.get("coding") != "periodic":
+    if encoder.get("coding") != "periodic" and "read_bits" not in first:
         encoder |= {"steps": draw.choice((2, 4, 8, 12, 16)), "spread": None}
     if "kernel" in encoder:
         encoder["kernel"] = draw.choice((encoder["kernel"], *KERNELS))

@@ -10,6 +10,7 @@ import snnhw
 from benchmarks.part import Figures
 from benchmarks.subject import Subject
 from benchmarks.variants import varied
+from snnhw.data.images.pictures import all_resized
 from snnhw.fpga.boards import find_board
 from snnhw.fpga.fit import fitting_mapping
 from snnhw.model.golden.backend import GoldenBackend
@@ -96,9 +97,30 @@ def pooled_spikes(subject: Subject, preset: str) -> Figures:
     model, images = subject.trained(preset).model, subject.data.test.images[:200]
     golden = GoldenBackend(model.graph)
     golden.load(model.state)
-    pooled = golden.run(images, None).layers[1].inputs
+    pooled = golden.run(images, None).last.inputs
     yield "inputs of the next layer", model.graph.layers[1].inputs
     yield "of which fire", pooled.counts().mean()
+
+
+def other_pictures(subject: Subject, preset: str, lanes: tuple[int, ...]) -> Figures:
+    """Cycles to classify after one short epoch, with these lanes whether they fit a chip or not.
+
+    Noise fires nearly every pixel, so no patch of it is passed over.
+    """
+    digits = subject.data.train[:2000]
+    noise = np.random.RandomState(0).randint(256, size=digits.images.shape).astype(np.uint8)
+    for name, images in {
+        "28x28 noise": noise,
+        "16x16 digits": all_resized(digits.images, (16, 16)),
+        "40x30 digits": all_resized(digits.images, (40, 30)),
+    }.items():
+        data = snnhw.Dataset(split := snnhw.Split(images, digits.labels), split)
+        changes = {"input.height": images.shape[1], "input.width": images.shape[2]}
+        changes |= {"training.stages.0.images": 5000}
+        model = snnhw.train(varied(snnhw.load_network(preset), changes), data, epochs=1).model
+        run = snnhw.verify(model, data, images=subject.images(50, len(split)), lanes=lanes)
+        yield "mismatches", run.mismatches
+        yield f"{name}, cycles/image", run.cycles_per_image
 
 
 def ablation(subject: Subject) -> Figures:

@@ -22,8 +22,8 @@ def patch(side: int) -> Changes:
     """The threshold and the fewest spikes keep their shares of the patch."""
     return {
         "layers.0.convolution.kernel": side,
-        "layers.0.convolution.min_spikes": round(10 * side**2 / 25),
-        "layers.0.threshold.gain": 9 * side**2 / 25,
+        "layers.0.convolution.min_spikes": round(11 * side**2 / 25),
+        "layers.0.threshold.gain": 3.45 * side**2 / 25,
     }
 
 
@@ -40,19 +40,17 @@ def peak_threshold(gain: float) -> Changes:
     return {"layers.0.threshold": {"rule": "peak", "gain": gain}}
 
 
-# Jitter pays only over many epochs, so the other choices go without, and decay as far in fewer.
-SHORT_CONV = {"encoder.jitter": 0, "training.epochs": 6, "training.decay": 0.68}
 CONV = {
-    "pooling": one_key("layers.0.convolution.pool", 2, 3, 4),
-    "features": one_key("layers.0.neurons", 32, 48, 64, 96),
-    "kernel": {str(it): patch(it) for it in (4, 5, 6, 7)},
-    "winners": one_key("layers.0.inhibition.winners", 1, 2, 3),
-    "homeostasis": {"off": {}, "on": {"layers.0.homeostasis": {"rise": 0.01, "fall": 0.01}}},
-    "steps": {
-        str(it): {"encoder.steps": it, "layers.0.plasticity.window": it - 1} for it in (1, 2, 3, 6)
+    "pooling": {
+        f"{side} every {stride}": {
+            "layers.0.convolution.pool": side,
+            "layers.0.convolution.pool_stride": stride,
+        }
+        for side, stride in ((3, 3), (6, 3), (8, 4))
     },
-    "outputs": {f"{it} per class": {"layers.1.neurons": 10 * it} for it in (2, 3, 4, 6)},
-    "jitter": one_key("encoder.jitter", 0, 0.5, 0.8),
+    "features": one_key("layers.0.neurons", 32, 40, 80),
+    "kernel": {str(side): patch(side) for side in (4, 5)},
+    "outputs": one_key("layers.1.neurons", 30, 60),
 }
 
 PAPER_SEEDS = (1, 2, 3)
@@ -77,7 +75,7 @@ def varied(network: snnhw.Network, changes: Changes) -> snnhw.Network:
 
 
 def conv(subject: Subject, choice: str) -> Figures:
-    start = varied(snnhw.load_network("conv"), {} if choice == "jitter" else SHORT_CONV)
+    start = snnhw.load_network("conv")
     for name, changes in CONV[choice].items():
         done = subject.trained(varied(start, changes), validating=True)
         yield f"{name}: validation accuracy, %", 100 * done.accuracy

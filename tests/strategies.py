@@ -82,6 +82,8 @@ def layers(draw, last):
         "leak": draw(shares(0.1, 0, 1)),
         "threshold": draw(thresholds()),
     }
+    if read_bits := draw(st.sampled_from([0, 0, 3, 2])):
+        layer["read_bits"] = read_bits
     rule = draw(st.sampled_from(["stdp", "stdp", "stdp", "off", *["reward"] * last]))
     if rule == "reward":
         return layer | {"plasticity": {"a_plus": 0.2, "margin": 0.3}}
@@ -90,6 +92,7 @@ def layers(draw, last):
     if draw(st.booleans()):
         amounts = st.sampled_from([0.3, 0.04, 16])
         layer["homeostasis"] = {"rise": draw(amounts), "fall": draw(amounts)}
+        layer["homeostasis"]["decays"] = draw(st.booleans())
     layer["inhibition"] = draw(
         st.sampled_from([{"winners": 2}, {"winners": 1}, {"rule": "off"}, {"winners": neurons}])
     )
@@ -137,6 +140,7 @@ def convolutional_networks(draw):
         layer.pop("refractory", None)
         least = draw(st.integers(1, kernel))
         shape = {"kernel": kernel, "padding": padding, "stride": stride, "pool": pool}
+        shape["pool_stride"] = draw(st.integers(1, pool))
         convolutions.append(layer | {"convolution": shape | {"min_spikes": least}})
         sides = [((side + 2 * padding - kernel) // stride) // pool + 1 for side in sides]
     return layered_network(

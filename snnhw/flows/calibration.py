@@ -39,7 +39,7 @@ def _min_lead(stand_in: GoldenBackend, held: Split) -> int:
     decisions, spikes = [], []
     for batch in stand_in.batches(held.images, None):
         decisions.append(batch.decisions)
-        spikes.append(batch.layers[-1].inputs.counts())
+        spikes.append(batch.last.inputs.counts())
     right = np.concatenate([part.label for part in decisions]) == held.labels
     leads = np.concatenate([part.lead for part in decisions]) / np.concatenate(spikes).clip(1)
     if not right.any():

@@ -22,7 +22,7 @@ def batch_size(graph: Graph) -> int:
     """So many samples that their trace holds about BATCH_VALUES numbers."""
     values = graph.encoder.output.sources + sum(
         (layer.input.spike_limit + layer.steps * layer.size + layer.output_limit * layer.inputs)
-        * (layer.positions // 2 + 1)
+        * (layer.positions // (16 if layer.binary else 2) + 1)  # That traces less of a patch.
         for layer in graph.layers
     )
     return max(BATCH_VALUES // values, 2)

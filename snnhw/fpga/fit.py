@@ -4,11 +4,16 @@ import bisect
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from snnhw.fpga.boards import BOARDS, Board, Chip
 from snnhw.fpga.resources import needs, weight_needs, weight_rams
+from snnhw.hdl.core import Core
 from snnhw.ir.graph import Graph, lower
+from snnhw.ir.layer import LayerNode
 from snnhw.ir.mapping import (
     MAX_LANES,
+    Datapath,
     Lanes,
     Mapping,
     largest_layer,
@@ -16,6 +21,8 @@ from snnhw.ir.mapping import (
     overlapped,
     spram_lanes,
 )
+from snnhw.ir.state import initial_state
+from snnhw.ir.workload import typical
 from snnhw.spec.errors import CheckError, InputError
 from snnhw.spec.network import Network
 
@@ -27,6 +34,7 @@ RETINA_LANES = (1, 2, 4, 8)
 COMFORTABLE_SHARE = 0.89
 # The estimate of logic cells may be a fifth too high, so up to here synthesis has the last word.
 HOPELESS_SHARE = 1.2
+SLOWER = 1.1  # From one balanced mapping that is tried to the next.
 
 
 def choose_mapping(graph: Graph, board: Board, lanes: Lanes | None = None) -> Mapping:
@@ -103,17 +111,63 @@ def _candidates(graph: Graph, chip: Chip, lanes: Lanes | None) -> list[Mapping]:
     if not graph.layers:  # More than four gain little: the horizontal sums take a term per cycle.
         return [map_graph(graph, 4 if chip.family == "ecp5" else 1, spram)]
     layer = graph.layers[0]
+    if layer.binary:
+        return _balanced(graph, chip)
     most = spram_lanes(layer.weights.bits) if spram else USEFUL_LANES
     most = min(most, graph.encoder.useful_lanes or most)
     words = {max(-(-layer.size // count), FEWEST_USEFUL_WORDS) for count in range(1, most + 1)}
     return [map_graph(graph, -(-layer.size // count), spram) for count in sorted(words)]
 
 
+def _balanced(graph: Graph, chip: Chip) -> list[Mapping]:
+    """Fastest first. In each, every layer has the fewest lanes that keep up with the slowest."""
+    spram, workload, state = chip.sprams > 0, typical(graph), initial_state(graph)
+    usual = [datapath.lanes for datapath in map_graph(graph, _most_lanes(graph.layers[0])).layers]
+
+    def speeds(layer: LayerNode) -> Iterator[tuple[int, float]]:
+        """Lanes from the fewest up, and the cycles that the layer or the encoder then takes."""
+        before, after = usual[: layer.number], usual[layer.number + 1 :]
+        ways = {n: map_graph(graph, [*before, n, *after], spram) for n in _useful_lanes(layer)}
+        held = [n for n, way in ways.items() if _holds(chip, layer, way.layers[layer.number])]
+        for lanes in held or [n for n in ways if n <= spram_lanes(layer.weights.bits)]:
+            parts = Core(graph, ways[lanes], state).stage_cycles(workload)[:, 0]
+            encoder, layers = np.split(parts, [-len(graph.layers)])
+            yield lanes, max(*encoder, layers[layer.number])
+
+    options = [list(speeds(layer)) for layer in graph.layers]
+    cycles = max(min(cycles for _, cycles in choices) for choices in options)
+    mappings: dict[Mapping, None] = {}
+    while not mappings or cycles < max(choices[0][1] for choices in options) * SLOWER:
+        lanes = [next(n for n, taken in choices if taken <= cycles) for choices in options]
+        mappings[map_graph(graph, lanes, spram)] = None
+        cycles *= SLOWER
+    return list(mappings)
+
+
+def _holds(chip: Chip, layer: LayerNode, datapath: Datapath) -> bool:
+    supply = chip.sprams if datapath.spram else chip.block_rams
+    return weight_rams(layer, datapath, chip) <= supply
+
+
+def _useful_lanes(layer: LayerNode) -> list[int]:
+    """Each is the fewest for its number of words, or of groups in a row."""
+    things = layer.convolution.columns if layer.convolution and layer.binary else layer.size
+    counts = {-(-things // share) for share in range(1, things + 1)}
+    if layer.binary:
+        counts |= {things << bits for bits in range(1, 8)}
+    return sorted(lanes for lanes in counts if lanes <= _most_lanes(layer))
+
+
+def _most_lanes(layer: LayerNode) -> int:
+    columns = layer.convolution.columns if layer.convolution and layer.binary else 1
+    return min(layer.size * columns, MAX_LANES)
+
+
 def _checked(graph: Graph, mapping: Mapping) -> Mapping:
     if not graph.layers and mapping.lanes not in RETINA_LANES:
         raise InputError(f"a retina's lanes must be 1, 2, 4 or 8, not {mapping.lanes}")
     for layer, datapath in zip(graph.layers, mapping.layers, strict=True):
-        most = min(layer.size, MAX_LANES)
+        most = _most_lanes(layer)
         if not 1 <= datapath.lanes <= most:
             where = f" in layers[{layer.number}]" * (layer.number > 0)
             raise InputError(f"lanes{where} must be from 1 to {most}, not {datapath.lanes}")

@@ -87,6 +87,9 @@ def weight_needs(graph: Graph, mapping: Mapping, chip: Chip) -> tuple[int, int]:
 
 def weight_rams(layer: LayerNode, datapath: Datapath, chip: Chip) -> int:
     """SPRAMs if the datapath says so, and otherwise block RAMs."""
+    if layer.binary:  # Its lanes read a copy of the top bits.
+        weights = Request(layer.weights.bits - 1, layer.synapses)
+        return map_onto(weights, BLOCK_RAMS[chip.family]).rams
     width = datapath.lanes * datapath.slot_bits(layer.weights.bits)
     weights = Request(width, WeightLayout.of(layer, datapath).depth, parts=datapath.lanes)
     return map_onto(weights, SPRAM if datapath.spram else BLOCK_RAMS[chip.family]).rams

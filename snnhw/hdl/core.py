@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
 from snnhw.hdl.admission import Admission
+from snnhw.hdl.conv.binary.convolution import BinaryConvolution
 from snnhw.hdl.conv.convolution import Convolution
 from snnhw.hdl.encode import ENCODERS
 from snnhw.hdl.hidden_layer import HiddenLayer
@@ -53,18 +54,24 @@ class Core(wiring.Component):
         self.graph, self.mapping = graph, mapping
         self.state = state = as_fixed(graph, state or initial_state(graph))
         self.encoder = ENCODERS[graph.encoder.name](graph, mapping.encoder, state)
-        self.layers = [
-            Layer(layer, datapath, of_layer(state, layer.number))
-            for layer, datapath in zip(graph.layers, mapping.layers, strict=True)
-        ]
-        # Each layer with what takes its spikes to the next.
-        self.stages: list[Convolution | HiddenLayer | Layer] = [
-            Convolution(layer, timed=following.node.convolution is not None)
-            if layer.node.convolution
-            else HiddenLayer(layer)
-            for layer, following in pairwise(self.layers)
-        ]
-        self.stages.append(self.layers[-1])
+        # Each layer, and the same with what takes its spikes to the next.
+        self.layers: list[Layer | BinaryConvolution] = []
+        self.stages: list[BinaryConvolution | Convolution | HiddenLayer | Layer] = []
+        for (node, following), datapath in zip(
+            pairwise(graph.layers), mapping.layers, strict=False
+        ):
+            registers, timed = of_layer(state, node.number), following.convolution is not None
+            if node.binary:
+                layer = stage = BinaryConvolution(node, datapath, registers, timed)
+            else:
+                layer = Layer(node, datapath, registers)
+                stage = Convolution(layer, timed) if node.convolution else HiddenLayer(layer)
+            self.layers.append(layer)
+            self.stages.append(stage)
+        node = graph.layers[-1]
+        self.last = Layer(node, mapping.layers[-1], of_layer(state, node.number))
+        self.layers.append(self.last)
+        self.stages.append(self.last)
         self.readout = Readout(graph, state)
 
         self.traces = self.encoder.traces | {"trace_input": self.stages[0].taken}
@@ -89,7 +96,7 @@ class Core(wiring.Component):
         return any(datapath.spram for datapath in self.mapping.layers)
 
     def elaborate(self, platform: Any) -> Module:
-        m, last = Module(), self.layers[-1]
+        m, last = Module(), self.last
         m.submodules.encoder = self.encoder
         for number, (before, stage) in enumerate(pairwise([self.encoder, *self.stages])):
             m.submodules[f"layer{number}"] = stage

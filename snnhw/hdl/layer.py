@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
+from snnhw.hdl.conv.binary.pool_store import PoolStore
 from snnhw.hdl.learn import RULES
 from snnhw.hdl.learn.rule import Rule
 from snnhw.hdl.lib.logic import below
@@ -101,6 +102,7 @@ class Layer(wiring.Component):
         m.submodules.rule = rule = self.rule
 
         start, run = Signal(), Signal()
+        read_bits = Const(-1 << self.node.weights.unread_bits, streams.weight(self.node))
         scaling = self._threshold(m, start)
         self._play(m, start, run)
         connect(m, neurons.fetch, synapses.fetch)
@@ -110,7 +112,7 @@ class Layer(wiring.Component):
         connect(m, rule.edit, synapses.edit)
         connect(m, synapses.edited, flipped(self.weight))
         m.d.comb += [
-            neurons.row.eq(synapses.row),
+            neurons.row.eq(Cat(weight & read_bits for weight in synapses.row)),
             self.potentials.valid.eq(neurons.lanes.written.valid),
             self.potentials.payload.eq(neurons.lanes.written.payload),
             self.spike.valid.eq(moves(firing.spike)),
@@ -235,10 +237,14 @@ class Layer(wiring.Component):
         return homeostasis.o, homeostasis.idle
 
 
-def _input_buffer(layer: LayerNode, datapath: Datapath) -> SpikeFeed | PeriodicStore | SpikeStore:
+def _input_buffer(
+    layer: LayerNode, datapath: Datapath
+) -> SpikeFeed | PoolStore | PeriodicStore | SpikeStore:
     train, threshold = layer.input, layer.neurons.threshold
     if train.counted:
         return SpikeFeed(train)
+    if train.pooled:
+        return PoolStore(train, datapath.whole_maps)
     peak_limit = train.step_limit if threshold and threshold.measure == Measure.PEAK else 0
     if train.periodic:
         return PeriodicStore(train.sources, train.steps, peak_limit)

@@ -11,6 +11,7 @@ from snnhw.ir.layer import LayerNode
 from snnhw.ir.numbers import WORD_BITS
 from snnhw.ir.readout import LEAD_BITS
 from snnhw.ir.rules.rule import Outcome
+from snnhw.spec.convolution import PatchGrid
 
 
 class Word(Protocol):
@@ -79,6 +80,12 @@ def event(sources: int) -> data.StructLayout:
 def spike(layer: LayerNode) -> data.StructLayout:
     """A neuron's spike."""
     return data.StructLayout({"step": index(layer.steps), "neuron": index(layer.size)})
+
+
+def win(grid: PatchGrid, features: int) -> data.StructLayout:
+    """A binary convolution's spike, with its patch. `last` is no spike, and ends the image."""
+    place = {"row": index(grid.rows), "column": index(grid.columns)}
+    return data.StructLayout(place | {"feature": index(features), "last": 1})
 
 
 def candidate(layer: LayerNode) -> data.StructLayout:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from snnhw.ir.memory_map import Register
-from snnhw.ir.neurons import Neurons, lower_neurons
+from snnhw.ir.neurons import Measure, Neurons, lower_neurons
 from snnhw.ir.numbers import LEAK_BITS
 from snnhw.ir.rules import RULES
 from snnhw.ir.rules.rule import Rule
@@ -59,6 +59,22 @@ class LayerNode:
         return bool(self.rule or self.neurons.homeostasis)
 
     @property
+    def binary(self) -> bool:
+        """Whether it is a convolution of the image in which a potential is a count of matches.
+
+        The models and the gateware each have a faster way to run those.
+        """
+        weights, neurons = self.weights, self.neurons
+        return (
+            self.convolution is not None
+            and (self.number, self.steps, neurons.winners) == (0, 1, 1)
+            and (weights.low, weights.high >> weights.unread_bits) == (0, 1)
+            and (neurons.threshold is not None and neurons.threshold.measure == Measure.ONE)
+            and not neurons.homeostasis
+            and not (self.rule and (self.rule.name != "stdp" or self.rule.soft_bounds))
+        )
+
+    @property
     def output_limit(self) -> int:
         """The most spikes that its neurons fire in one run."""
         return self.neurons.winners * -(-self.steps // (self.neurons.refractory + 1))
@@ -66,19 +82,24 @@ class LayerNode:
     @property
     def potential_limit(self) -> int:
         """No potential can pass all of a sample's input, nor the level where leak meets input."""
-        total, leak = self.input.spike_limit * self.weights.high, self.neurons.leak
+        weight, leak = self.weights.read_limit, self.neurons.leak
+        total = self.input.spike_limit * weight
         if not leak:
             return total
-        return min(total, -(-(self.input.step_limit * self.weights.high << LEAK_BITS) // leak))
+        return min(total, -(-(self.input.step_limit * weight << LEAK_BITS) // leak))
 
     @property
     def output(self) -> Train:
-        if not self.convolution:
+        if not (patches := self.convolution):
             return Train(self.size, self.steps, self.neurons.winners, self.output_limit)
-        grid = self.convolution.pooled(self.size)
+        grid = patches.pooled(self.size)
         sources = grid.height * grid.width * grid.channels
-        spikes = min(sources, self.positions * self.neurons.winners)
-        return Train(sources, self.steps, spikes, spikes, grid)
+        wins = patches.positions
+        if patches.overlap:  # A patch lies in several squares.
+            wins = grid.height * grid.width * patches.pool**2
+        spikes = min(sources, wins * self.neurons.winners)
+        pooled = patches if self.binary else None
+        return Train(sources, self.steps, spikes, spikes, grid, pooled=pooled)
 
     def registers(self) -> Iterator[Register]:
         """Named and numbered within the layer."""

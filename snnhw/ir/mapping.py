@@ -7,7 +7,8 @@ from snnhw.ir.graph import Graph
 from snnhw.ir.layer import LayerNode
 from snnhw.spec.errors import InputError
 
-MAX_LANES = 64
+MAX_LANES = 128
+WIDEST_MAP = 128  # The most squares in a word of a pool.
 SPRAMS, SPRAM_WIDTH, SPRAM_DEPTH = 4, 16, 16384  # The UP5K's.
 
 Lanes = int | Sequence[int]  # Those of the first layer, or of each layer.
@@ -20,10 +21,17 @@ class Datapath:
     lanes: int = 1  # Neurons that take a spike in one cycle, or pixels that a retina filters.
     spram: bool = False  # Its large memory is in the UP5K's single-port RAM, not in block RAM.
     overlap: bool = False  # It spends logic to keep its weight memory busy. See `overlapped`.
+    whole_maps: bool = False  # The pool before it keeps a feature's whole map in one word.
 
     def words(self, neurons: int) -> int:
         """Cycles, and memory words, that it takes to reach every neuron once."""
         return -(-neurons // self.lanes)
+
+    def matchers(self, layer: LayerNode) -> tuple[int, int]:
+        """A binary convolution's lanes as positions, up to a row of them, times kernels."""
+        assert layer.convolution
+        kernels = 1 << ((self.lanes - 1) // layer.convolution.columns).bit_length()
+        return max(self.lanes // kernels, 1), kernels
 
     def slot_bits(self, weight_bits: int) -> int:
         """Memory bits per weight. SPRAM masks its writes in nibbles."""
@@ -100,14 +108,28 @@ def map_graph(graph: Graph, lanes: Lanes, spram: bool = False) -> Mapping:
         return Mapping((), Datapath(given[0], spram))
     datapaths = []
     for layer in graph.layers:
-        in_spram = spram and layer is largest_layer(graph)
+        in_spram = spram and layer is largest_layer(graph) and not layer.binary
         if layer.number < len(given):
             datapaths.append(Datapath(given[layer.number], in_spram))
         else:
             most = spram_lanes(layer.weights.bits) if in_spram else MAX_LANES
             wanted = _lanes_to_keep_up(layer, graph.layers[0], given[0])
             datapaths.append(Datapath(min(wanted, most), in_spram))
+        if layer.input.pooled:
+            datapaths[-1] = _after_binary(graph.layers[0], datapaths[0], layer, datapaths[-1])
     return Mapping(tuple(datapaths))
+
+
+def _after_binary(
+    binary: LayerNode, matchers: Datapath, layer: LayerNode, datapath: Datapath
+) -> Datapath:
+    """Several kernels at once need a pool that takes a spike per cycle.
+
+    A layer with a lane for each neuron takes one per cycle too, and needs no step played twice.
+    """
+    fast, narrow = matchers.matchers(binary)[1] > 1, layer.inputs // binary.size <= WIDEST_MAP
+    overlap = layer.neurons.fire_once and 1 < datapath.lanes == layer.size
+    return replace(datapath, whole_maps=fast and narrow, overlap=overlap)
 
 
 def overlapped(graph: Graph, mapping: Mapping) -> Mapping:
@@ -119,7 +141,8 @@ def overlapped(graph: Graph, mapping: Mapping) -> Mapping:
 
     def gains(layer: LayerNode, datapath: Datapath) -> bool:
         stored = not (layer.input.periodic or layer.input.counted or convolves)
-        return stored and layer.neurons.fire_once and 1 < datapath.lanes < layer.size
+        several_words = 1 < datapath.lanes < layer.size
+        return datapath.overlap or (stored and layer.neurons.fire_once and several_words)
 
     pairs = zip(graph.layers, mapping.layers, strict=True)
     layers = (replace(datapath, overlap=gains(layer, datapath)) for layer, datapath in pairs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum
 
 from snnhw.ir.memory_map import Register
@@ -55,11 +56,20 @@ class Homeostasis:
     rise: Quantised
     fall: Quantised
     shift: int
+    decays: bool = False  # Then `rise` and `fall` are only what the register `rates` starts with.
+
+    def rates(self, decay: Decimal) -> list[float]:
+        return [float(Decimal(rate.exact) * decay) for rate in (self.rise, self.fall)]
 
     def registers(self, neurons: int) -> Iterator[Register]:
         doc = "Each neuron's addition to the threshold."
         yield Register("offsets", 6, doc, 0, OFFSET_MAX, count=neurons, scale=self.rise.scale)
         yield Register("turn", 7, "The neuron whose offset falls next.", 0, neurons - 1)
+        if self.decays:
+            yield Register(
+                "rates", 15, "The rise of an offset, and then its fall.",
+                0, OFFSET_MAX, count=2, scale=self.rise.scale, init=self.rates(Decimal(1)),
+            )  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -111,4 +121,4 @@ def _threshold(keys: spec.Threshold, weights: Weights, steps: int) -> Threshold 
 def _homeostasis(keys: spec.Homeostasis, weights: Weights) -> Homeostasis:
     shift = weights.fraction_bits - spec.FixedThreshold.bits
     scale = weights.scale * 2**shift
-    return Homeostasis(Quantised(keys.rise, scale), Quantised(keys.fall, scale), shift)
+    return Homeostasis(Quantised(keys.rise, scale), Quantised(keys.fall, scale), shift, keys.decays)

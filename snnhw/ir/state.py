@@ -23,14 +23,16 @@ def learners(graph: Graph, layers: Iterable[int]) -> State:
 
 
 def tables(graph: Graph, epoch: int) -> State:
-    """Each layer's table of weight changes, as the decay leaves it in an epoch."""
+    """Each layer's table and any rates of homeostasis, as the decay leaves them in an epoch."""
+    state = {}
     with localcontext(Context()):
         decay = Decimal(graph.training.decay) ** epoch if epoch else Decimal(1)
-        return {
-            f"{layer.name}.table": np.array([layer.rule.table(decay)])
-            for layer in graph.layers
-            if layer.rule
-        }
+        for layer in graph.layers:
+            if layer.rule:
+                state[f"{layer.name}.table"] = np.array([layer.rule.table(decay)])
+            if (homeostasis := layer.neurons.homeostasis) and homeostasis.decays:
+                state[f"{layer.name}.rates"] = np.array([homeostasis.rates(decay)])
+    return state
 
 
 def of_layer(state: State, number: int) -> State:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from snnhw.spec.convolution import Grid
+from snnhw.spec.convolution import Grid, PatchGrid
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Train:
     periodic: bool = False  # Each source fires again and again, with a period of its own.
     # If not 0, the spikes come in one step and in any order, and each source fires up to so often.
     counted: int = 0
+    pooled: PatchGrid | None = None  # The binary convolution that it comes from, if any.
 
     @property
     def repeats(self) -> bool:

@@ -21,6 +21,7 @@ class Activity(NamedTuple):
     crossings: Integers  # How many of those ended with a potential above the threshold.
     learning: np.ndarray
     outcome: Integers
+    position: Integers | None = None  # In a binary convolution, that of the patch.
 
     @property
     def reached(self) -> np.ndarray:
@@ -43,6 +44,21 @@ def heaviest(graph: Graph) -> Workload:
     return Workload(np.array([graph.input.limit]), spikes, list(map(_busiest, graph.layers)))
 
 
+def typical(graph: Graph) -> Workload:
+    """One sample to classify, in which two thirds of the patches and a quarter of the inputs fire.
+
+    That is about what a digit does in a binary convolution. It only guides the choice of lanes.
+    """
+
+    def lighter(activity: Activity) -> Activity:
+        runs = -(-2 * len(activity.sample) // 3)
+        activity = Activity(*(np.asarray(column)[:runs] for column in activity))
+        return activity._replace(inputs=activity.inputs // 4, learning=~activity.learning)
+
+    workload = heaviest(graph)
+    return workload._replace(layers=list(map(lighter, workload.layers)))
+
+
 def _busiest(layer: LayerNode) -> Activity:
     runs = layer.positions
     inputs, outputs = (
@@ -51,4 +67,5 @@ def _busiest(layer: LayerNode) -> Activity:
     )
     steps, outcome = np.full(runs, layer.steps), np.full(runs, Outcome.IMPRINTED)
     sample, active, learning = np.zeros(runs, int), np.full(runs, layer.inputs), np.ones(runs, bool)
-    return Activity(sample, inputs, outputs, active, steps, steps, learning, outcome)
+    position = np.arange(runs)
+    return Activity(sample, inputs, outputs, active, steps, steps, learning, outcome, position)

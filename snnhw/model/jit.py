@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit, types
-from numba.extending import overload_method
+from numba.extending import intrinsic, overload, overload_method
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -46,3 +46,16 @@ def compiled_method(declared: Method) -> Method:
         return getattr(named_tuple.instance_class, declared.__name__, None)
 
     return declared
+
+
+def bit_count(word: Any) -> int:
+    """The ones in a 64-bit word. Numba lacks this, and processors do it in one instruction."""
+    return int(word).bit_count()
+
+
+@intrinsic
+def _count_ones(_: Any, word: Any) -> Any:
+    return types.int64(word), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+overload(bit_count, strict=False)(lambda word: lambda word: _count_ones(word))  # pyright: ignore[reportCallIssue]

@@ -6,10 +6,11 @@ import numpy as np
 
 from snnhw.ir.arrays import Integers
 from snnhw.ir.neurons import FOREVER
+from snnhw.ir.rules.rule import Outcome
 from snnhw.model.counts import Spikes
 from snnhw.model.firing import NONE, hold_at_zero, next_to_fire
 from snnhw.model.integration import integrate, integrate_counts
-from snnhw.model.jit import compiled_method, compiled_with
+from snnhw.model.jit import compiled_method, compiled_with, inlined
 from snnhw.model.plasticity import NO_LABEL, Episode, Rule
 from snnhw.model.record import Record
 
@@ -19,6 +20,14 @@ class Arithmetic(Protocol):
 
     @property
     def leak(self) -> Any: ...
+
+    @property
+    def read_step(self) -> Any:
+        """Weights are read as multiples of this, or as they are if it is 0."""
+
+    @compiled_method
+    def read(self, weight: Any) -> Any:
+        """A weight without its unread bits."""
 
     @compiled_method
     def leaked(self, potential: Any) -> Any:
@@ -70,6 +79,9 @@ def run_layer(
     """
     sources, starts, (fired, fired_starts) = spikes.sources, spikes.starts, record.spikes
     weights, offsets = neurons.weights, neurons.offsets
+    if arithmetic.read_step:
+        weights = weights.copy()
+        _read_weights(arithmetic, neurons.weights, weights)
     size, steps = weights.shape[1], starts.shape[1] - 1
     potentials, levels = np.empty(size, record.levels.dtype), np.empty(size, record.levels.dtype)
     wake, refire = np.empty(size, np.int32), neurons.refractory != FOREVER
@@ -132,4 +144,13 @@ def run_layer(
         if label != NO_LABEL:
             episode = Episode(sample, label, step, spikes, record.spikes, levels, tracing, writes)
             record.outcome[sample] = rule.learn(episode).value
+            if arithmetic.read_step and record.outcome[sample] != Outcome.UNCHANGED.value:
+                _read_weights(arithmetic, neurons.weights, weights)
     return traced, np.array(writes) if writes else np.empty((0, 4), np.int64)
+
+
+@inlined
+def _read_weights(arithmetic: Arithmetic, weights: np.ndarray, read: np.ndarray) -> None:
+    for source in range(weights.shape[0]):
+        for neuron in range(weights.shape[1]):
+            read[source, neuron] = arithmetic.read(weights[source, neuron])

@@ -13,10 +13,8 @@ def cut_patches(grid: PatchGrid, spikes: SpikeTrains) -> tuple[SpikeTrains, Inte
     """A train for each patch that has enough spikes, and its row of (image, position)."""
     images, steps = len(spikes.starts), spikes.starts.shape[1] - 1
     positions, side, channels = grid.rows * grid.columns, grid.kernel, grid.channels
-    rows, columns = (
-        _reaching(grid, grid.height, grid.rows),
-        _reaching(grid, grid.width, grid.columns),
-    )
+    rows = _reaching(grid.height, grid.rows, side, grid.stride, grid.padding)
+    columns = _reaching(grid.width, grid.columns, side, grid.stride, grid.padding)
     sources = np.empty((spikes.starts[-1, -1] - spikes.starts[0, 0]) * side**2, np.int16)
     starts = np.empty((images * positions, steps + 1), np.int64)
     origins = np.empty((images * positions, 2), np.int64)
@@ -52,13 +50,23 @@ def cut_patches(grid: PatchGrid, spikes: SpikeTrains) -> tuple[SpikeTrains, Inte
 
 
 @compiled
-def _reaching(grid: PatchGrid, length: int, patches: int) -> Integers:
-    """For each place along one side, the range of the patches that reach it."""
+def _reaching(length: int, windows: int, side: int, stride: int, padding: int) -> Integers:
+    """For each place along one side, the range of the windows that reach it."""
     ranges = np.empty((length, 2), np.int64)
     for place in range(length):
-        ranges[place, 0] = max((place + grid.padding - grid.kernel) // grid.stride + 1, 0)
-        ranges[place, 1] = min((place + grid.padding) // grid.stride + 1, patches)
+        ranges[place, 0] = max((place + padding - side) // stride + 1, 0)
+        ranges[place, 1] = min((place + padding) // stride + 1, windows)
     return ranges
+
+
+@compiled
+def squares_reaching(grid: PatchGrid) -> tuple[Integers, Integers]:
+    """For each row and for each column of patches, the range of the pool's squares that hold it."""
+    stride = grid.pool - grid.overlap
+    return (
+        _reaching(grid.rows, grid.pooled_rows, grid.pool, stride, 0),
+        _reaching(grid.columns, grid.pooled_columns, grid.pool, stride, 0),
+    )
 
 
 @compiled
@@ -66,14 +74,15 @@ def pool_spikes(
     grid: PatchGrid, features: int, spikes: SpikeTrains, origins: Integers, images: int
 ) -> SpikeTrains:
     """The first spike of each feature in each square of the pool, from the patches' spikes."""
-    steps = spikes.starts.shape[1] - 1
+    steps, (rows, columns) = spikes.starts.shape[1] - 1, squares_reaching(grid)
     times = np.full((images, grid.pooled_rows, grid.pooled_columns * features), SILENT, np.int16)
     for patch in range(len(origins)):
         image, (row, column) = origins[patch, 0], divmod(origins[patch, 1], grid.columns)
-        y, first = row // grid.pool, column // grid.pool * features
         for step in range(steps):
             for at in range(spikes.starts[patch, step], spikes.starts[patch, step + 1]):
-                x = first + spikes.sources[at]
-                if times[image, y, x] == SILENT or step < times[image, y, x]:
-                    times[image, y, x] = step
+                for y in range(rows[row, 0], rows[row, 1]):
+                    for square in range(columns[column, 0], columns[column, 1]):
+                        x = square * features + spikes.sources[at]
+                        if times[image, y, x] == SILENT or step < times[image, y, x]:
+                            times[image, y, x] = step
     return order_spikes(times, steps)

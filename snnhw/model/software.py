@@ -15,6 +15,7 @@ from snnhw.ir.readout import LEAD_MAX
 from snnhw.ir.state import initial_state, of_layer
 from snnhw.ir.trace import Trace
 from snnhw.ir.workload import Workload
+from snnhw.model.binary import BinaryRun, Kernels, run_binary
 from snnhw.model.counts import SpikeCounts, Spikes
 from snnhw.model.encoders.encoder import Encoder
 from snnhw.model.layer import Arithmetic, Population, run_layer
@@ -32,8 +33,15 @@ class Batch(NamedTuple):
     """The input spikes, the layers' activity and the decisions of one batch of samples."""
 
     spikes: Spikes
-    layers: list[LayerRun]
+    layers: list[LayerRun | BinaryRun]
     decisions: Decisions
+
+    @property
+    def last(self) -> LayerRun:
+        """That of the layer that decides, which is never a convolution."""
+        run = self.layers[-1]
+        assert isinstance(run, LayerRun)
+        return run
 
 
 class SoftwareBackend(ABC):
@@ -137,7 +145,7 @@ class SoftwareBackend(ABC):
         raw = 0 if coded else int(graph.input.lengths(samples).sum()) // max(len(samples), 1)
         values = max(raw, graph.encoder.output.sources, *(layer.output_limit for layer in layers))
         for layer in layers:
-            if patches := layer.convolution:
+            if (patches := layer.convolution) and not layer.binary:
                 values = max(values, patches.positions * (layer.steps + patches.kernel))
         size = max(BATCH_VALUES // values, 1)
         return (slice(first, first + size) for first in range(0, len(samples), size))
@@ -159,13 +167,27 @@ class SoftwareBackend(ABC):
             return shown if learners >> learner & 1 else hidden
 
         spikes = encoded = self.encoder.play(coded, numbers, shown != NO_LABEL, self.state)
-        runs: list[LayerRun] = []
-        for layer in graph.layers:
+        runs: list[LayerRun | BinaryRun] = []
+        *hidden_layers, last = graph.layers
+        for layer in hidden_layers:
+            if layer.binary:
+                matched, spikes = self._run_binary(layer, spikes, shown_to(layer.number), tracing)
+                runs.append(matched)
+                continue
             runs.append(run := self.run_layer(layer, spikes, shown_to(layer.number), tracing))
             spikes = run.record.spikes
             if layer.convolution and run.origins is not None:
                 spikes = pool_spikes(layer.convolution, layer.size, spikes, run.origins, len(shown))
-        return Batch(encoded, runs, self._read_out(runs[-1], shown_to(len(graph.layers))))
+        run = self.run_layer(last, spikes, shown_to(last.number), tracing)
+        return Batch(encoded, [*runs, run], self._read_out(run, shown_to(len(graph.layers))))
+
+    def _run_binary(
+        self, layer: LayerNode, spikes: Any, labels: Integers, tracing: bool
+    ) -> tuple[BinaryRun, SpikeTrains]:
+        registers, half = of_layer(self.state, layer.number), self.arithmetic(layer).read_step
+        rule = self.rules[layer.rule.name](layer, registers) if layer.rule else Frozen()
+        kernels = Kernels(registers["weights"].T, half, self.thresholds(layer, spikes)[0])
+        return run_binary(layer, kernels, rule, spikes, labels, tracing)
 
     def _read_out(self, run: LayerRun, voters: Integers) -> Decisions:
         record, layer = run.record, self.graph.layers[-1]
@@ -204,7 +226,11 @@ class SoftwareBackend(ABC):
         decides = layer is self.graph.layers[-1]
         record = new_record(layer, len(labels), self.potential_type(layer), decides, tracing)
         times = spikes.times if isinstance(spikes, SpikeCounts) else None
+        arithmetic: Any = self.arithmetic(layer)
+        if "rates" in registers:
+            rise, fall = registers["rates"][0].tolist()
+            arithmetic = arithmetic._replace(rise=rise, fall=fall)
         traced, writes = run_layer(
-            population, self.arithmetic(layer), rule, spikes, times, thresholds, labels, record
+            population, arithmetic, rule, spikes, times, thresholds, labels, record
         )
         return LayerRun(spikes, labels, thresholds, record, traced, writes, origins)

@@ -13,6 +13,7 @@ from snnhw.ir.trace import Trace
 from snnhw.model.file import Model
 from snnhw.model.golden.backend import GoldenBackend
 from snnhw.report.figures import ALERT, FAINT, INK, chart, svg
+from snnhw.report.one_step import levels_chart, winners_chart
 
 MOST_CURVES = 200  # Of potentials: those that rise highest.
 
@@ -31,10 +32,10 @@ def raster(model: Model, image: Samples) -> Raster:
     backend = GoldenBackend(model.graph)
     backend.load(model.state)
     trace = backend.trace(image[None], None)
-    threshold = backend.run(image[None], None).layers[-1].thresholds.item()
+    threshold = backend.run(image[None], None).last.thresholds.item()
     decided = trace.decisions
     return Raster(
-        _spikes_chart(model.graph, trace),
+        (winners_chart if model.graph.layers[0].binary else _spikes_chart)(model.graph, trace),
         _potentials_chart(model, trace, threshold),
         len(trace.input_spikes),
         decided.neuron.item(),
@@ -68,6 +69,10 @@ def _potentials_chart(model: Model, trace: Trace, threshold: int) -> str:
     scale, number = graph.layers[-1].weights.scale, len(trace.layers) - 1
     offsets = as_float(graph, model.state).get(f"layer{number}.offsets")
     levels = layer.potentials[:, 2:] / scale - (0 if offsets is None else offsets)
+    quantity = "Potential" + " less offset" * (offsets is not None)
+    if graph.layers[-1].steps == 1:
+        line = threshold / scale if graph.layers[-1].neurons.threshold else None
+        return levels_chart(levels[0], winner, line, quantity)
     with chart(3.2 + 0.7 * number) as figure:
         axes = figure.subplots()
         highest = levels[:, np.argsort(-levels.max(axis=0))[:MOST_CURVES]]
@@ -78,7 +83,7 @@ def _potentials_chart(model: Model, trace: Trace, threshold: int) -> str:
         if len(layer.spikes):
             _, step, neuron = layer.spikes.T
             axes.plot(step, levels[step, neuron], "o", color=ALERT, markersize=5, label="Spike")
-        axes.set_ylabel("Potential" + " less offset" * (offsets is not None))
+        axes.set_ylabel(quantity)
         _steps_axis(axes, len(levels))
         figure.legend(loc="outside upper center", ncols=3)
         return svg(figure)

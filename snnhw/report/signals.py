@@ -109,7 +109,7 @@ def potentials(models: dict[str, Model], image: Images) -> bytes:
                 values[step[spike] + 1 :, neuron[spike]] = np.nan
         axes.plot(values, color=FAINT, linewidth=0.6, marker="." if len(values) == 1 else "")
         axes.plot(step, values[step, neuron], "o", color=INK, ms=4, label=f"Spikes: {len(step)}")
-        threshold = backend.run(image[None], None).layers[0].thresholds.item()
+        threshold = backend.thresholds(model.graph.layers[0], backend.encode(image[None])).item()
         offsets = ", before offsets" * bool(model.network.layers[0].homeostasis)
         axes.axhline(threshold, color=ALERT, label=f"Threshold{offsets}")
         axes.set(title=name.capitalize(), xlabel="Step", ylabel="Potential")

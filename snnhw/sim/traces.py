@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from snnhw.hdl.conv.binary.convolution import BinaryConvolution
 from snnhw.hdl.core import Core
 from snnhw.hdl.layer import Layer
 from snnhw.ir.arrays import Integers
@@ -42,7 +43,24 @@ def _decode_inputs(graph: Graph, payloads: Integers) -> Integers:
     return rows[np.lexsort(rows.T[::-1])] if graph.encoder.output.counted else rows
 
 
-def _decode_layer(layer: Layer, captured: Capture) -> LayerTrace:
+def _decode_matches(layer: BinaryConvolution, captured: Capture) -> LayerTrace:
+    cycles, payloads, trace = captured.cycles, captured.payloads, f"trace{layer.node.number}_"
+
+    def by_patch(port: str) -> Integers:
+        row, column, value, *_ = payloads[trace + port].T
+        image = np.searchsorted(cycles[trace + "done"], cycles[trace + port])
+        return np.column_stack([image, row * layer.grid.columns + column, value])
+
+    potentials, spikes = by_patch("potentials"), by_patch("spike")
+    potentials[:, 2] *= layer.node.weights.read_step
+    teacher = np.searchsorted(cycles[trace + "spike"], cycles[trace + "weight"]) - 1
+    writes = np.column_stack([spikes[teacher, :2], payloads[trace + "weight"]])
+    return LayerTrace(potentials, spikes, writes, patch_steps=1)
+
+
+def _decode_layer(layer: Layer | BinaryConvolution, captured: Capture) -> LayerTrace:
+    if isinstance(layer, BinaryConvolution):
+        return _decode_matches(layer, captured)
     node, trace = layer.node, f"trace{layer.node.number}_"
     per_step = layer.datapath.words(node.size)
 

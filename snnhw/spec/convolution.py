@@ -33,6 +33,11 @@ class PatchGrid(NamedTuple):
     pool: int
     pooled_rows: int
     pooled_columns: int
+    overlap: int = 0  # The patches along each side that neighbouring squares share.
+
+    @property
+    def pool_stride(self) -> int:
+        return self.pool - self.overlap
 
     @property
     def positions(self) -> int:
@@ -47,6 +52,20 @@ class PatchGrid(NamedTuple):
         """The most that a patch can have."""
         return self.kernel**2 if self.exclusive else self.patch_inputs
 
+    @property
+    def squares_down(self) -> list[range]:
+        """For each row of patches, the rows of the pool's squares that hold it."""
+        return [self._squares(row, self.pooled_rows) for row in range(self.rows)]
+
+    @property
+    def squares_across(self) -> list[range]:
+        """The same for each column."""
+        return [self._squares(column, self.pooled_columns) for column in range(self.columns)]
+
+    def _squares(self, patch: int, squares: int) -> range:
+        first = max((patch - self.pool) // self.pool_stride + 1, 0)
+        return range(first, min(patch // self.pool_stride + 1, squares))
+
     def pooled(self, features: int) -> Grid:
         return Grid(self.pooled_rows, self.pooled_columns, features)
 
@@ -60,6 +79,9 @@ class Convolution(Section):
     pool: int = key(
         1, whole(1, 128), "Each feature passes on its first spike in every square of this side."
     )
+    pool_stride: int | None = key(
+        None, whole(1, 128), "The distance between those squares, up to pool. If unset, pool."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -67,15 +89,25 @@ class Convolution(Section):
             raise DescriptionError(
                 "padding", f"must be less than kernel, {self.kernel}, not {self.padding}"
             )
+        if self.pool_stride and self.pool_stride > self.pool:
+            raise DescriptionError(
+                "pool_stride",
+                f"must be at most pool, {self.pool}, so that every patch lies in a square, "
+                f"not {self.pool_stride}",
+            )
 
     def over(self, grid: Grid, features: int, path: str = "convolution") -> PatchGrid:
         """Lay the patches over a map. An error names this table as `path`."""
         rows, columns = (
             (side + 2 * self.padding - self.kernel) // self.stride + 1 for side in grid[:2]
         )
+        apart = self.pool_stride or self.pool
+        pooled_rows, pooled_columns = (
+            -(-max(side - self.pool, 0) // apart) + 1 for side in (rows, columns)
+        )
         patches = PatchGrid(
             *grid, self.kernel, self.stride, self.padding, self.min_spikes,
-            rows, columns, self.pool, -(-rows // self.pool), -(-columns // self.pool),
+            rows, columns, self.pool, pooled_rows, pooled_columns, self.pool - apart,
         )  # fmt: skip
         if min(rows, columns) < 1:
             raise DescriptionError(

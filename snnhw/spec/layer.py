@@ -21,6 +21,12 @@ from snnhw.spec.schema import DescriptionError, Section, key, real, table, whole
 class Layer(Section):
     neurons: int = key(120, whole(1, MAX_NEURONS), "How many. In a convolution, its features.")
     weight_bits: int = key(8, whole(4, 12), "Bits per weight, sign included.")
+    read_bits: int | None = key(
+        None,
+        whole(1, 12),
+        "Neurons read only this many of a weight's top bits, and learning uses all. "
+        "With weight_min = 0, the sign is not counted.",
+    )
     weight_min: float = key(
         -1, real(-MAX_WEIGHT, 0), "The weights' lower bound, down to -weight_max."
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from snnhw.spec.schema import Section, key, real, whole
+from snnhw.spec.schema import FLAG, Section, key, real, whole
 
 MAX_NEURONS = 4096
 MAX_WEIGHT = 16
@@ -71,6 +71,7 @@ class Homeostasis(Section):
     fall: float = key(
         0.1, real(0, 16), "Taken off one neuron's offset after each image, each in its turn."
     )
+    decays: bool = key(False, FLAG, "training.decay shrinks rise and fall too.")
 
 
 @dataclass(frozen=True, kw_only=True)

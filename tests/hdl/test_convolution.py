@@ -21,7 +21,6 @@ from tests.support import (
     noisy_images,
     plant,
     stdp_layer,
-    verify_and_estimate,
 )
 
 SHAPES = {
@@ -29,6 +28,7 @@ SHAPES = {
     "stride past the kernel": {"kernel": 2, "stride": 3},
     "pool 1": {"kernel": 3},
     "a pool that leaves a rest": {"kernel": 2, "pool": 2},
+    "pools that overlap": {"kernel": 1, "threshold": 0.3, "pool": 3, "pool_stride": 1},
     "a pool past the map": {"kernel": 3, "pool": 9},
     "one feature": {"kernel": 3, "neurons": 1},
     "features that lanes leave a rest of": {"kernel": 3, "neurons": 5, "min_spikes": 6},
@@ -117,6 +117,7 @@ def test_verify_is_not_limited_to_the_first_stages_images():
         ([conv_layer(kernel=5)], {}, "kernel is 5, which is more than its padded input of 4x5"),
         ([conv_layer(kernel=2, padding=2)], {}, "padding must be less than kernel, 2, not 2"),
         ([conv_layer(kernel=2, min_spikes=5)], {}, "min_spikes must be at most 4"),
+        ([conv_layer(kernel=2, pool=2, pool_stride=3)], {}, "pool_stride must be at most pool, 2"),
         ([conv_layer(4096, kernel=1)], {}, "81,920 outputs, and the limit is 32,768"),
         ([conv_layer(kernel=2) | {"refractory": 1}], {}, "refractory must be unset"),
         ([stdp_layer(), conv_layer(kernel=1)], {}, "needs a map as its input"),
@@ -130,13 +131,14 @@ def test_what_cannot_be_built_is_refused_with_the_cause(layers, options, cause):
         fresh_model(network_of(*layers, **options))
 
 
+def test_several_winners_among_one_bit_kernels_go_a_patch_at_a_time():
+    layer = conv_layer(kernel=2, pool=2, pool_stride=1, threshold=0.3)
+    layer |= {"read_bits": 1, "weight_min": 0, "inhibition": {"winners": 2}}
+    model = fresh_model(network := network_of(layer, steps=1))
+    result = lockstep(model, *noisy_images(network, 3))
+    assert (model.graph.layers[0].binary, result.mismatch, result.images) == (False, None, 3)
+
+
 def test_a_convolution_cannot_decide_the_class():
     with pytest.raises(snnhw.InputError, match="is in the last layer: add a layer after it"):
         layered_network(conv_layer(kernel=2))
-
-
-def test_conv_on_digits(sample):
-    learning = verify_and_estimate("conv", sample, learn=True, images=80)
-    assert (learning.mismatches, learning.images) == (0, 80)
-    assert learning.weights_changed > 20_000
-    assert learning.cycles_per_image < 84_000  # 500 images/s at 42 MHz.

@@ -13,7 +13,15 @@ from snnhw.ir.schedule import images_shown, schedule
 from snnhw.spec.input import Input
 from snnhw.spec.network import Network, Shape
 
-CLASSIFIERS = ["edge", "conv", "conv-large", "rank-order", "unsupervised", "paper"]
+CLASSIFIERS = [
+    "edge",
+    "conv",
+    "conv-large",
+    "conv-unsupervised",
+    "rank-order",
+    "unsupervised",
+    "paper",
+]
 EDGE = snnhw.load_network("edge")
 
 

@@ -101,6 +101,9 @@ class ReferenceLayer:
         self.high = 2 ** (self.bits - 1) - 1
         self.scale = self.high / layer.weight_max
         self.low = round(layer.weight_min * self.scale)
+        used = self.bits - 1 if layer.weight_min == 0 else self.bits
+        self.read_step = 2 ** max(used - (layer.read_bits or used), 0)
+        self.number = number
 
     def threshold(self, spikes):
         steps = [t for t, _ in spikes]
@@ -117,6 +120,9 @@ class ReferenceLayer:
         offsets = self.row.get("offsets", [0] * layer.neurons)
         homeostasis = label is not None and layer.homeostasis
         unit = self.scale * 2.0 ** (8 - self.bits)
+        if homeostasis:
+            rates = [round(homeostasis.rise * unit), round(homeostasis.fall * unit)]
+            rise, fall = self.row.get("rates", rates)
         rest = math.inf if layer.refractory is None else layer.refractory
         v, fired, last_spike = [0] * layer.neurons, [], {}
         for step in range(self.steps):
@@ -124,20 +130,20 @@ class ReferenceLayer:
             awake = [j for j in neurons if j not in last_spike or step > last_spike[j] + rest]
             for j in awake:
                 v[j] -= v[j] * round(layer.leak * 1024) // 1024
-                v[j] += sum(self.weights[j][i] for i in arriving)
+                v[j] += sum(self.weights[j][i] // self.read_step * self.read_step for i in arriving)
             levels = [v[j] - offsets[j] * 2**self.bits // 256 for j in neurons]
             for j in sorted(awake, key=lambda j: -levels[j]):
                 if levels[j] > threshold and (j in last_spike or len(last_spike) < layer.winners):
                     v[j], last_spike[j] = 0, step
                     fired.append((step, j))
                     if homeostasis:
-                        offsets[j] = min(offsets[j] + round(homeostasis.rise * unit), 32767)
+                        offsets[j] = min(offsets[j] + rise, 32767)
             if rest == math.inf and len(fired) == layer.winners:
                 break
 
         if homeostasis:
             (j,) = self.row["turn"]
-            offsets[j] = max(offsets[j] - round(homeostasis.fall * unit), 0)
+            offsets[j] = max(offsets[j] - fall, 0)
             self.row["turn"][0] = (j + 1) % layer.neurons
         if label is not None and self.rule.rule == "reward":
             self.reward(levels, spikes, step, int(label))
@@ -149,21 +155,38 @@ class ReferenceLayer:
         return fired, (*fired[0][::-1], 1) if fired else (levels.index(max(levels)), step, 0)
 
     def convolve(self, spikes, shape, label):
-        it, never = self.layer.convolution, self.steps
+        keys, never = self.layer.convolution, self.steps
         times = np.full(shape, never)
         for step, source in spikes:
             times.flat[source] = step
-        times = np.pad(times, [(it.padding,) * 2] * 2 + [(0, 0)], constant_values=never)
-        patches = sliding_window_view(times, (it.kernel, it.kernel, shape[2]))
-        patches = patches[:: it.stride, :: it.stride, 0]
-        rows, columns = patches.shape[:2]
-        pooled = np.full((-(-rows // it.pool), -(-columns // it.pool), self.layer.neurons), never)
-        for y, x in np.ndindex(rows, columns):
-            if len(inputs := in_order(patches[y, x], never)) >= it.min_spikes:
+        times = np.pad(times, [(keys.padding,) * 2] * 2 + [(0, 0)], constant_values=never)
+        patches = sliding_window_view(times, (keys.kernel, keys.kernel, shape[2]))
+        patches = patches[:: keys.stride, :: keys.stride, 0]
+        fired = np.full((*patches.shape[:2], self.layer.neurons), never)
+        for y, x in np.ndindex(patches.shape[:2]):
+            if len(inputs := in_order(patches[y, x], never)) >= keys.min_spikes:
                 for step, feature in self.present(inputs, label)[0]:
-                    place = y // it.pool, x // it.pool, feature
-                    pooled[place] = min(pooled[place], step)
-        return in_order(pooled, never), pooled.shape
+                    fired[y, x, feature] = step
+
+        def squares(length):
+            yield slice(first := 0, keys.pool)
+            while first + keys.pool < length:
+                first += keys.pool_stride or keys.pool
+                yield slice(first, first + keys.pool)
+
+        rows, columns = (list(squares(length)) for length in fired.shape[:2])
+        pooled = np.array([[fired[y, x].min(axis=(0, 1)) for x in columns] for y in rows])
+        spikes = in_order(pooled, never)
+        if self.is_binary():
+            spikes.sort(key=lambda spike: (spike[1] % self.layer.neurons, spike[1]))
+        return spikes, pooled.shape
+
+    def is_binary(self):
+        layer, rule = self.layer, self.rule
+        soft = rule.rule == "stdp" and "soft" in (rule.bounds, rule.silent and rule.silent_bounds)
+        counts = layer.read_bits, layer.weight_min, self.number, self.steps, layer.winners
+        fixed = layer.threshold.rule == "fixed" and not layer.homeostasis
+        return counts == (1, 0, 0, 1, 1) and fixed and not soft
 
     def rounded(self, entry, word):
         return (entry + word // 2**self.bits) // 2 ** (16 - self.bits)

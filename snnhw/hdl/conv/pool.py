@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from amaranth import EnableInserter, Module, Mux, Signal
+from amaranth import Const, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
-from snnhw.hdl.lib.pipeline import count, register
+from snnhw.hdl.lib.logic import look_up
+from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.ram import ram
 from snnhw.hdl.streams import moves
 from snnhw.ir.layer import LayerNode
@@ -34,7 +35,8 @@ class Pool(wiring.Component):
 
     def __init__(self, grid: PatchGrid, layer: LayerNode, timed: bool) -> None:
         self.grid, self.features, self.steps, self.timed = grid, layer.size, layer.steps, timed
-        self.outputs = grid.pooled_rows * grid.pooled_columns * layer.size
+        self.line = grid.pooled_columns * layer.size
+        self.outputs = grid.pooled_rows * self.line
         self.emptying_cycles = (layer.steps + 1) * self.outputs  # The last pass clears it.
         output = streams.timed(self.outputs, layer.steps) if timed else streams.event(self.outputs)
         super().__init__(
@@ -50,7 +52,9 @@ class Pool(wiring.Component):
         m, o, steps = Module(), self.o, self.steps
         # Each output's step. One past the last step means that it is silent.
         read, write = ram(m, "times", streams.index(steps + 1), self.outputs)
-        square, last_patch = self._squares(m, moves(self.finish))
+        square, more_across, more_down, last_patch = self._squares(m, moves(self.finish))
+        across, down = Signal.like(more_across), Signal.like(more_down)
+        line = Signal.like(square)  # From the patch's first square to the first of its next row.
         source = Signal(streams.index(self.outputs), init=self.outputs - 1)
         step = Signal(streams.index(steps))
         m.d.comb += [read.addr.eq(source), write.addr.eq(source), write.data.eq(steps)]
@@ -85,6 +89,7 @@ class Pool(wiring.Component):
             with m.State("IDLE"), m.If(~shown):
                 m.d.comb += self.finish.ready.eq(1)
                 m.d.sync += source.eq(square + self.i.p.neuron)
+                m.d.sync += [across.eq(0), down.eq(0), line.eq(self.line)]
                 with m.If(self.i.valid):
                     m.next = "READ"
                 with m.Elif(self.finish.valid & last_patch):
@@ -94,8 +99,15 @@ class Pool(wiring.Component):
                 m.next = "WRITE"
             with m.State("WRITE"):
                 m.d.comb += [write.data.eq(self.i.p.step), write.en.eq(self.i.p.step < read.data)]
-                m.d.comb += self.i.ready.eq(1)
-                m.next = "IDLE"
+                m.next = "READ"
+                with m.If(across != more_across):
+                    m.d.sync += [across.eq(across + 1), source.eq(source + self.features)]
+                with m.Elif(down != more_down):
+                    m.d.sync += [across.eq(0), down.eq(down + 1), line.eq(line + self.line)]
+                    m.d.sync += source.eq(square + line + self.i.p.neuron)
+                with m.Else():
+                    m.d.comb += self.i.ready.eq(1)
+                    m.next = "IDLE"
             with m.State("EMPTY"):
                 m.d.comb += [self.emptying.eq(1), reading.eq(1)]
                 with m.If(advance):
@@ -106,24 +118,25 @@ class Pool(wiring.Component):
                         m.next = "CLEAR"
         return m
 
-    def _squares(self, m: Module, next_patch: Any) -> tuple[Signal, Any]:
-        """The first output of the present patch's square, and whether the patch is the last."""
-        grid = self.grid
-        last_column = count(m, "column", grid.columns, next_patch)
-        last_row = count(m, "row", grid.rows, next_patch & last_column)
-        across, down = Signal(streams.index(grid.pool)), Signal(streams.index(grid.pool))
-        square = Signal(streams.index(self.outputs))
-        with m.If(next_patch & ~last_column):
-            m.d.sync += across.eq(across + 1)
-            with m.If(across == grid.pool - 1):
-                m.d.sync += [across.eq(0), square.eq(square + self.features)]
-        with m.Elif(next_patch & ~last_row & (down != grid.pool - 1)):  # The same squares again.
-            m.d.sync += [across.eq(0), down.eq(down + 1)]
-            m.d.sync += square.eq(square - (grid.pooled_columns - 1) * self.features)
-        with m.Elif(next_patch):
-            m.d.sync += [
-                across.eq(0),
-                down.eq(0),
-                square.eq(Mux(last_row, 0, square + self.features)),
-            ]
-        return square, last_column & last_row
+    def _squares(self, m: Module, next_patch: Value) -> tuple[Signal, Signal, Signal, Value]:
+        """Where the present patch lies, in time for its first spike.
+
+        Gives its first square's first output, its further squares across and down, and whether it
+        is the last patch.
+        """
+        firsts, further, last = [], [], Const(1)
+        for name, squares, apart in (
+            ("column", self.grid.squares_across, self.features),
+            ("row", self.grid.squares_down, self.line),
+        ):
+            patch = Signal(streams.index(len(squares)), name=name)
+            ends = patch == len(squares) - 1
+            with m.If(next_patch & last):
+                m.d.sync += patch.eq(Mux(ends, 0, patch + 1))
+            last &= register(m, ends, f"last_{name}")
+            firsts.append(look_up(patch, [over[0] * apart for over in squares]))
+            further.append(Signal(range(max(map(len, squares))), name=f"further_{name}s"))
+            m.d.sync += further[-1].eq(look_up(patch, [len(over) - 1 for over in squares]))
+        square = Signal(streams.index(self.outputs), reset_less=True)
+        m.d.sync += square.eq(firsts[0] + firsts[1])
+        return square, further[0], further[1], last

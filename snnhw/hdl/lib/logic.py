@@ -15,6 +15,21 @@ def choose(values: Sequence[Value], index: Value) -> Value:
     return Mux(index[bit], choose(values[1 << bit :], index), choose(values[: 1 << bit], index))
 
 
+def look_up(index: Value, table: Sequence[int]) -> Value:
+    """`table[index]`, for a small table of constants."""
+    return choose([Const(entry) for entry in table], index)
+
+
+def count_ones(bits: Sequence[Value]) -> Value:
+    """For a few bits. As gates, each bit of the count is one LUT and needs no carry chain."""
+    count: list[Value] = []
+    for number, carry in enumerate(bits, 1):
+        for place, bit in enumerate(count):
+            count[place], carry = bit ^ carry, bit & carry
+        count += [carry] * (number.bit_length() - len(count))
+    return Cat(*count)
+
+
 def below(value: Value, limit: int) -> Value:
     """`value < limit` for an unsigned value. With a constant, gates beat a carry chain."""
     if limit >= 1 << len(value):

@@ -1,10 +1,13 @@
 """Building blocks for pipelines: delays, counters, and sums with constant factors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import stream
+
+from snnhw.hdl.lib.logic import count_ones
 
 
 def register(m: Module, value: Any, name: str) -> Any:
@@ -21,6 +24,20 @@ def delays(m: Module, value: Any, cycles: int, name: str, *, reset: bool = False
         stages.append(Signal(value.shape(), name=f"{name}_{cycle}", reset_less=not reset))
         m.d.sync += stages[-1].eq(stages[-2])
     return stages
+
+
+def buffered(m: Module, source: Any, name: str) -> Any:
+    """A stream after a register, which lets its source go on while a payload waits.
+
+    It takes a payload only when it is empty, so `ready` has no path through it.
+    """
+    later = stream.Signature(source.payload.shape()).create(path=(name,))
+    m.d.comb += source.ready.eq(~later.valid)
+    m.d.sync += later.valid.eq(Mux(later.valid, ~later.ready, source.valid))
+    with m.If(source.ready):
+        payload = register(m, source.payload, f"{name}_held")
+    m.d.comb += later.payload.eq(payload)
+    return later
 
 
 def count(m: Module, name: str, length: int, step: Value) -> Value:
@@ -104,3 +121,19 @@ def add(m: Module, terms: list[Term], name: str) -> Term:
     result = Signal(range(low, max(high, 1) + 1), name=name, reset_less=True, init=max(low, 0))
     m.d.sync += result.eq(total)
     return Term(result, low, high, common)
+
+
+def tally_cycles(bits: int) -> int:
+    """The cycles that `tally` needs for so many bits."""
+    return 1 + ((bits - 1) // 4).bit_length()
+
+
+def tally(m: Module, bits: Sequence[Value], name: str) -> Value:
+    """How many of the bits are set: LUTs count up to four each, and a tree of adders sums those."""
+    shares = 2 ** (tally_cycles(len(bits)) - 1)
+    groups = [bits[first::shares] for first in range(shares)]
+    counts = [
+        Term(register(m, count_ones(group), f"{name}_of_{n}"), 0, len(group))
+        for n, group in enumerate(groups)
+    ]
+    return weighted_sum(m, counts, name).value

@@ -45,7 +45,7 @@ class Homeostasis(wiring.Component):
 
     def __init__(self, layer: LayerNode, state: State) -> None:
         self.layer, self.state = layer, state
-        self.registers = host_ports("offsets", "turn")
+        self.registers = host_ports("offsets", "turn", *["rates"] * ("rates" in state))
         spikes = stream.Signature(streams.spike(layer))
         super().__init__(
             {
@@ -70,7 +70,13 @@ class Homeostasis(wiring.Component):
         port, shape = self.registers["offsets"], streams.index(OFFSET_MAX + 1)
         old, write = served_ram(m, "offsets", port, shape, self.state["offsets"], neuron)
         total = Signal(signed(WORD_BITS + 1), reset_less=True)
-        m.d.sync += total.eq(old + Mux(falling, -constants.fall, constants.rise))
+        if constants.decays:
+            rate, _ = served_ram(
+                m, "rates", self.registers["rates"], shape, self.state["rates"], falling
+            )
+            m.d.sync += total.eq(Mux(falling, old - rate, old + rate))
+        else:
+            m.d.sync += total.eq(old + Mux(falling, -constants.fall, constants.rise))
         m.d.comb += [
             neuron.eq(Mux(falling, turn, Mux(self.i.valid, self.i.p.neuron, self.upcoming))),
             self.offset.eq(old.shift_right(constants.shift)),

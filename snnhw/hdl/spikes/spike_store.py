@@ -16,6 +16,21 @@ from snnhw.hdl.streams import moves
 from snnhw.ir.arrays import Integers
 
 
+def store_members(taken: Any, event: Any, count_limit: int, peak_limit: int) -> dict[str, Any]:
+    """Those of a store that takes one kind of payload and plays events."""
+    return {
+        "i": In(stream.Signature(taken)),
+        "o": Out(stream.Signature(event)),
+        "loaded": Out(1),
+        "count": Out(range(count_limit + 1)),
+        "peak": Out(range(peak_limit + 1)),
+        "rewind": In(1),
+        "release": In(1),
+        "skip": In(1),
+        "measured": Out(streams.flow(event)),
+    }
+
+
 class SpikeStore(wiring.Component):
     """Holds whole spike trains in a ring, counts their spikes, and plays the oldest on demand.
 
@@ -52,20 +67,8 @@ class SpikeStore(wiring.Component):
         self.event, self.steps, self.loops = streams.event(inputs), steps, loops
         self.depth = ring_depth((spikes or inputs) + steps)
         self.meter = Meter(inputs, spikes or inputs, peak_limit)
-        super().__init__(
-            {
-                "i": In(stream.Signature(self.event)),
-                "o": Out(stream.Signature(self.event)),
-                "loaded": Out(1),
-                "count": Out(self.meter.count.shape()),
-                "peak": Out(self.meter.peak.shape()),
-                "again": In(1),
-                "rewind": In(1),
-                "release": In(1),
-                "skip": In(1),
-                "measured": Out(streams.flow(self.event)),
-            }
-        )
+        members = store_members(self.event, self.event, spikes or inputs, peak_limit)
+        super().__init__(members | {"again": In(1)})
 
     def load_cycles(self, spikes: Integers) -> int:
         """The next train comes in while the layer works, and so costs it nothing."""

@@ -8,6 +8,8 @@ from snnhw.ir.layer import LayerNode
 from snnhw.ir.mapping import SPRAM_WIDTH, Datapath, WeightLayout
 from snnhw.ir.rules.reward import RewardRule
 
+BLOCK_BANKS = 8  # For a word with all neurons, which lies in many block RAMs anyway.
+
 
 @dataclass(frozen=True)
 class Banks:
@@ -24,8 +26,9 @@ class Banks:
         regular = (
             lanes.bit_count() == slot.bit_count() == WeightLayout.of(layer, datapath).fold == 1
         )
-        count = max(lanes * slot // SPRAM_WIDTH, 1)
-        if datapath.overlap and datapath.spram and in_pairs and regular:
+        count = max(lanes * slot // SPRAM_WIDTH, 1) if datapath.spram else min(lanes, BLOCK_BANKS)
+        wide = datapath.spram or lanes == layer.size
+        if datapath.overlap and wide and in_pairs and regular:
             return Banks(count, lanes // count)
         return Banks(1, lanes)
 

@@ -18,7 +18,7 @@ class FloatBackend(SoftwareBackend):
         return as_float(self.graph, state)
 
     def arithmetic(self, layer: LayerNode) -> FloatNeuron:
-        return FloatNeuron.of(layer.neurons)
+        return FloatNeuron.of(layer)
 
     def potential_type(self, layer: LayerNode) -> type:
         return np.float64

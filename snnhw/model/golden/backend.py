@@ -26,7 +26,7 @@ class GoldenBackend(SoftwareBackend):
         return as_fixed(self.graph, super().read_state())
 
     def arithmetic(self, layer: LayerNode) -> IntegerNeuron:
-        return IntegerNeuron.of(layer.neurons)
+        return IntegerNeuron.of(layer)
 
     def potential_type(self, layer: LayerNode) -> type:
         # Narrow where that is enough, which doubles the speed.

@@ -1,0 +1,1 @@
+"""A binary convolution: a window in registers, matched with one-bit kernels."""
