@@ -13,7 +13,7 @@ from snnhw.hdl.encode.image.jitter import Jitter
 from snnhw.hdl.encode.image.time_coder import TimeCoder
 from snnhw.hdl.neuron.homeostasis import Homeostasis
 from snnhw.hdl.port.access import RegisterAccess
-from snnhw.hdl.port.flash import FlashReader
+from snnhw.hdl.port.flash import FlashPort
 from snnhw.hdl.port.framing import Framer
 from snnhw.hdl.port.inbox import Inbox
 from snnhw.hdl.readout.labeller import Labeller
@@ -46,7 +46,7 @@ FAULTS = {
     Labeller: ("m.If(self.o.ready):", "m.If(1):"),
     Framer: ("m.If(self.o.ready)", "m.If(1)"),
     Inbox: ("m.If(self.refusal.ready):", "m.If(1):"),
-    FlashReader: ('until(timer[-1], "WAKE")', "m.d.comb += self.o.valid.eq(timer[0])"),
+    FlashPort: ('until(timer[-1], "WAKE")', "m.d.comb += self.o.valid.eq(timer[0])"),
 }
 
 
@@ -84,6 +84,8 @@ def contracts(kind):
             continue
         claim = Assume if member.flow == wiring.In else Assert
         m.d.comb += claim(keeps_contract(m, port))
+    if kind is FlashPort:  # Its bytes are a stream while it boots. Later the host paces them.
+        m.d.comb += Assume(~dut.send.valid)
     if kind in PASSES_ON:
         m.d.comb += Assert(implies(PASSES_ON[kind](dut), dut.i.valid))
     # Registers' ports are in no signature. The decoder has them all, and others have their own.
