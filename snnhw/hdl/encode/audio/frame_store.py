@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from snnhw.hdl import streams
+from snnhw.hdl.lib.pipeline import register
 from snnhw.hdl.lib.ram import ram
 from snnhw.ir.encoders.audio import LOG_BITS
 
@@ -51,6 +52,7 @@ class FrameStore(wiring.Component):
         frame, found = Signal.like(self.first), Signal(LOG_BITS, reset_less=True)
         final = Signal(reset_less=True)
         m.d.sync += [found.eq(read.data), final.eq(frame == self.last)]
+        higher = register(m, ~self.blank & (read.data > self.highest), "higher")
         m.d.comb += [
             read.addr.eq(Cat(frame, self.channel)),
             write.addr.eq(Cat(self.target, self.channel)),
@@ -66,7 +68,7 @@ class FrameStore(wiring.Component):
             with m.State("READ"):
                 m.next = "COMPARE"
             with m.State("COMPARE"):
-                with m.If(~self.blank & (found > self.highest)):
+                with m.If(higher):
                     m.d.sync += self.highest.eq(found)
                 m.d.sync += [frame.eq(frame + 1), self.done.eq(final)]
                 m.next = "ADDRESS"

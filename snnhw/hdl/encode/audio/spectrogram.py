@@ -73,6 +73,8 @@ class Spectrogram(wiring.Component):
 
         octave = Signal(range(len(energy) - encoder.lowest_octave), reset_less=True)
         value, loudest = self.o.p.value, Signal(LOG_BITS)
+        # A cycle late, which the stretcher allows: it never takes a value at once.
+        louder = register(m, self.o.valid & (value > loudest), "louder")
         with m.FSM():
             with m.State("SUM"), m.If(closed & bank.idle & ~adds & ~writes):
                 m.next = "READ"
@@ -91,7 +93,7 @@ class Spectrogram(wiring.Component):
                     m.next = "SEND_BAND"
             with m.State("SEND_BAND"):
                 m.d.comb += self.o.valid.eq(1)
-                with m.If(value > loudest):
+                with m.If(louder):
                     m.d.sync += loudest.eq(value)
                 with m.If(self.o.ready):
                     m.d.sync += next_band

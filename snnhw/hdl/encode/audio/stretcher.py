@@ -61,11 +61,13 @@ class Stretcher(wiring.Component):
         store, frame = self.store, self.store.target
         # A stored frame takes in `merges` arriving ones after its first, and has had `merged`.
         merges, merged = Signal(max(self.halvings, 1)), Signal(max(self.halvings, 1))
+        # A comparison gets a cycle of its own. The value stays while the store is at work.
+        louder = register(m, self.i.valid & (self.i.p.value > self.peak), "louder")
         with m.State("RECORD"):
             m.d.comb += [store.request.eq(self.i.valid), self.i.ready.eq(store.done)]
             m.d.comb += [store.floor.eq(self.i.p.value), store.blank.eq(merged == 0)]
             m.d.comb += store.write.eq(1)
-            with m.If(self.i.valid & (self.i.p.value > self.peak)):
+            with m.If(louder):
                 m.d.sync += self.peak.eq(self.i.p.value)
             with m.If(store.done):
                 m.d.sync += self.next_channel
@@ -97,6 +99,8 @@ class Stretcher(wiring.Component):
         store = self.store
         scanned, quietest = Signal.like(store.target), Signal(LOG_BITS, init=2**LOG_BITS - 1)
         level = Signal.like(store.floor, name="trimming_level", reset_less=True)
+        quieter = register(m, store.highest[:LOG_BITS] < quietest, "quieter")
+        too_low = register(m, level < lowest, "too_low")
         with m.State("SCAN"):
             m.d.comb += [store.request.eq(1), store.channel.eq(len(self.encoder.bands))]
             m.d.comb += [store.first.eq(scanned), store.last.eq(scanned)]
@@ -104,7 +108,7 @@ class Stretcher(wiring.Component):
                 m.d.sync += scanned.eq(scanned + 1)
                 m.next = "COMPARE"
         with m.State("COMPARE"):
-            with m.If(store.highest[:LOG_BITS] < quietest):
+            with m.If(quieter):
                 m.d.sync += quietest.eq(store.highest)
             m.next = "SCAN"
             with m.If((scanned == store.target) | (store.target == 0)):
@@ -114,9 +118,11 @@ class Stretcher(wiring.Component):
             m.next = "RAISE"
         with m.State("RAISE"):
             m.d.sync += level.eq(quietest + level.shift_right(BACKGROUND_SHIFT) - 1)
+            m.next = "SETTLE"
+        with m.State("SETTLE"):
             m.next = "LIMIT"
         with m.State("LIMIT"):
-            with m.If(level < lowest):
+            with m.If(too_low):
                 m.d.sync += level.eq(lowest)
             m.d.sync += [scanned.eq(0), quietest.eq(quietest.init)]
             m.next = "WEIGH"
