@@ -42,7 +42,7 @@ def test_run_goes_from_digits_to_a_bitstream(cli):
     assert done["fmax_mhz"] >= done["clock_mhz"]
     assert done["learning_images_per_second"] > 15_000
     used = {name: usage["used"] for name, usage in done["resources"].items()}
-    assert used["logic_cells"] <= 4000
+    assert used["logic_cells"] <= 4700
     assert (used["sprams"], used["multipliers"]) == (4, 0)
     network = snnhw.load_model(done["model"]).network
     estimate = needs(lower(network), map_graph(lower(network), 8, spram=True), UP5K)

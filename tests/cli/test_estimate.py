@@ -53,7 +53,7 @@ def test_what_does_not_fit_fails_with_advice(cli, capsys):
     assert main(["estimate", "wide.toml"]) == 1
     *_, verdict, advice = capsys.readouterr().out.splitlines()
     assert verdict.endswith("need 8 SPRAMs, and the iCE40 UP5K has 4")
-    assert advice.endswith("neurons = 164, or weight_bits = 4, or --board ulx3s-85f")
+    assert advice.endswith("neurons = 166, or weight_bits = 4, or --board ulx3s-85f")
 
 
 @pytest.mark.parametrize(

@@ -69,13 +69,14 @@ def usual_axes(network: Network, ranges: bool) -> list[Axis]:
     neurons = sorted({layer.neurons, *(unit * min(max(size, fewest), most) for size in sizes)})
     bits = sorted({layer.weight_bits, *USUAL_BITS})
     vary: dict[str, Any] = {"neurons": neurons, "weight_bits": bits}
-    if ranges and not isinstance(layer.threshold, NoThreshold):
-        gain, limit = layer.threshold.gain, layer.weight_max * 2**layer.threshold.bits
+    if ranges:
         vary = {
             "neurons": f"{neurons[0]}..{neurons[-1]}:{unit}",
             "weight_bits": f"{bits[0]}..{bits[-1]}",
-            "threshold.gain": f"{gain / 2}..{min(gain * 2, limit)}",
         }
+    if ranges and not isinstance(layer.threshold, NoThreshold):
+        gain, limit = layer.threshold.gain, layer.weight_max * 2**layer.threshold.bits
+        vary["threshold.gain"] = f"{gain / 2}..{min(gain * 2, limit)}"
     return read_axes(network, {f"{path}.{name}": values for name, values in vary.items()})
 
 

@@ -232,7 +232,9 @@ def test_a_points_command_rebuilds_it_from_large_pictures_into_its_own_folder(
 
     def verify(net, *_, lanes, **__):
         assert lanes == 2
-        return Mock(mismatch=None, mismatches=0, cycles_per_image=1, stage_cycles=(), images=1)
+        return Mock(
+            mismatch=None, mismatches=0, cycles_per_image=1, stage_cycles=(), images=1, paths=()
+        )
 
     def synth(model, out, *, board, lanes):
         return Built(out / "snnhw.bin", None, 0, 42, 50.0, {}, lanes, 1)
