@@ -163,6 +163,27 @@ accuracy("conv-large", (2, 3), 99.2, 0.3)
 cycles("conv-large", "ulx3s-85f", 3, (5000, 5000), learns(80_000))
 size("conv-large", "ulx3s-85f", 12)
 
+add("edge.field.turned", 0.5, "results", "field:turned_digits", "edge")
+add("edge.field.classes", 0.7, "results", "field:new_digits", "edge")
+add(
+    "conv.field.turned",
+    1,
+    "results",
+    "field:turned_digits",
+    "conv",
+    targets={"after, %": Target(90)},
+)
+add(
+    "conv.field.classes", 2, "results", "field:new_digits", "conv",
+    targets={
+        f"{case}: {digits}, %": Target(least)
+        for case, digits, least in (
+            ("1,000", "old", 92), ("1,000", "new", 95), ("10,000", "old", 90),
+            ("1,000 rehearsed", "old", 97), ("1,000 rehearsed", "new", 96),
+        )
+    },
+)  # fmt: skip
+
 accuracy("rank-order", (3, 4), 96, None, pages="retina")
 cycles("rank-order", "icebreaker", 1.2, (1000, 1000), pages="retina")
 size("rank-order", "icebreaker", 1.2, 5280, "retina")
@@ -194,6 +215,7 @@ for data, least, rate, images in (("motion", 96, 1000, 600), ("heartbeats", 98.8
     )
     sensor(f"{name}.size", 1, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
 sensor("signal.heartbeats.patients", 0.4, "readings:unseen_patients")
+sensor("signal.heartbeats.field", 0.7, "field:patients", targets={"after, %": Target(97.5)})
 add(
     "features.accuracy", 0.3, "results", "readings:tables",
     targets={
@@ -215,6 +237,7 @@ sensor(
 sensor(f"{name}.accuracy.float", 0.4, "presets:float_accuracy", 3, targets=near)
 sensor(f"{name}.recall", 0.1, "sensors:recall")
 sensor(f"{name}.speakers", 0.6, "sound:unseen_speakers")
+sensor(f"{name}.field", 0.8, "field:speakers", targets={"after, %": Target(94)})
 sensor(f"{name}.race", 1.5, "sound:race", targets={"our time over MiniRocket's": Target(most=0.5)})
 sensor(
     f"{name}.cycles", 2, "sound:cycles", "icebreaker", 300, 10,

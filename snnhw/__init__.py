@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from snnhw.flows.estimation import estimate
     from snnhw.flows.flashing import flash
     from snnhw.flows.hardware import export, export_board, synth
+    from snnhw.flows.learning import learn
+    from snnhw.flows.own_rules import add_rule
     from snnhw.flows.prediction import classify, predict, prepare_images
     from snnhw.flows.retina import compare_pictures, decode_spikes, retina
     from snnhw.flows.run import run
@@ -47,6 +49,7 @@ __all__ = [
     "Split",
     "ToolError",
     "ablate",
+    "add_rule",
     "board_info",
     "classify",
     "compare",
@@ -62,6 +65,7 @@ __all__ = [
     "export_board",
     "fit_table",
     "flash",
+    "learn",
     "load_code",
     "load_data",
     "load_model",
@@ -93,6 +97,8 @@ _HOMES = {
     "flows.flashing": ("flash",),
     "flows.hardware": ("export", "export_board", "synth"),
     "flows.run": ("run",),
+    "flows.own_rules": ("add_rule",),
+    "flows.learning": ("learn",),
     "flows.prediction": ("classify", "predict", "prepare_images"),
     "flows.retina": ("compare_pictures", "decode_spikes", "retina"),
     "flows.sweep.job": ("sweep",),

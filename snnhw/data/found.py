@@ -52,7 +52,8 @@ def naming(source: str | Path | Dataset) -> Iterator[None]:
         if isinstance(source, Dataset):
             raise
         cause = str(error).removeprefix(f"{Path(source).name}: ")
-        raise InputError(f"{source}: {cause}") from None
+        error.args = (f"{source}: {cause}",)
+        raise
 
 
 def split_of(name: str) -> str | None:

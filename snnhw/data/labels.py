@@ -11,6 +11,10 @@ from snnhw.spec.classes import WHOLE_NUMBER, class_name, find_class, listed, nat
 from snnhw.spec.errors import InputError
 
 
+class UnknownClassError(InputError):
+    names: Sequence[str] = ()  # Of all the labels.
+
+
 def is_one_hot(labels: np.ndarray) -> bool:
     return bool(np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all())
 
@@ -37,10 +41,12 @@ def numbers_by_name(labels: np.ndarray, classes: Sequence[str]) -> Labels:
     names, places = distinct_names(labels)
     found = [find_class(name, classes) for name in names]
     if None in found:
-        raise InputError(
+        error = UnknownClassError(
             f"the data has the class {names[found.index(None)]}, "
             f"which is not among those of training: {listed(classes)}"
         )
+        error.names = names
+        raise error
     return np.array(found, np.uint8)[places]
 
 

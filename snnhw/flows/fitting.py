@@ -37,7 +37,7 @@ def fit(
     with progress.bar(title, total) as bar:
         learner.classify(split.images[:1])  # Compiles the software models outside the timing.
         started = time.perf_counter()
-        learn = _by_number(learner, split.images, total)
+        learn = by_number(learner, split.images, total)
         for phase in schedule(graph, split.labels):
             learner.load(phase.registers)
             for first in range(0, len(phase.order), BATCH):
@@ -52,7 +52,7 @@ def fit(
         return shown / (time.perf_counter() - started - watching)
 
 
-def _by_number(
+def by_number(
     learner: Backend, images: Images, showings: int
 ) -> Callable[[Integers, Labels], Decisions]:
     # Coding is most of a model's work, and keeping the spikes pays from the third showing on.

@@ -22,7 +22,7 @@ from snnhw.ir.limits import check_software_size
 from snnhw.ir.state import initial_state
 from snnhw.model.archive import is_archive
 from snnhw.model.file import Model, load_model
-from snnhw.spec.classes import numbered
+from snnhw.spec.classes import numbered, unused_name
 from snnhw.spec.description import PRESETS, load_network
 from snnhw.spec.errors import InputError
 from snnhw.spec.kinds import InputKind
@@ -64,12 +64,12 @@ def network_and_data(config: Config, data: Data) -> tuple[Network, Dataset]:
             dataset = sensor_data(data, network.kind, network.input)
     if network.kind != InputKind.IMAGE:
         network = tuned(network, dataset)
-        return network, _with_room(dataset, network.shape.classes)
+        return network, _with_room(dataset, network)
     with progress.status("preparing the pictures"):
         network = adapted(network, dataset.shape, len(dataset.train))
-        height, width, classes = network.shape
+        height, width, _ = network.shape
         kind = Kind(network.input.pictures) if network.input.pictures else None
-        return network, _with_room(prepare_dataset(dataset, (height, width), kind), classes)
+        return network, _with_room(prepare_dataset(dataset, (height, width), kind), network)
 
 
 def preset_for(data: Data) -> str:
@@ -83,15 +83,15 @@ def preset_for(data: Data) -> str:
     return PRESET_OF[likeliest]
 
 
-def data_for_model(model: Model, data: Data) -> Dataset:
+def data_for_model(model: Model, data: Data, classes: Sequence[str] = ()) -> Dataset:
     """Prepared as the model's training samples were, and with its numbers for the classes."""
-    network = model.network
+    network, classes = model.network, classes or model.classes
     network.check_classifies()
     with progress.status("reading the data"), _naming_presets(network, data):
         if network.kind != InputKind.IMAGE:
-            return sensor_data_like(data, model.classes, sensor_plan(model), network.input)
+            return sensor_data_like(data, classes, sensor_plan(model), network.input)
         plain = Preparation((network.shape[:2],), kind=Kind.PHOTOS, upright=False)
-        return data_like(data, model.classes, model.preparation or plain)
+        return data_like(data, classes, model.preparation or plain)
 
 
 def sensor_plan(model: Model) -> SensorPlan:
@@ -171,11 +171,11 @@ def _presets(kinds: Sequence[InputKind]) -> str:
     return "the preset " + " or ".join(f"{PRESET_OF[kind]} for {CONTENTS[kind]}" for kind in kinds)
 
 
-def _with_room(dataset: Dataset, classes: int) -> Dataset:
+def _with_room(dataset: Dataset, network: Network) -> Dataset:
     """For a description with more classes than the data. Labels that can, keep their numbers."""
-    if classes == len(dataset.classes):
+    if (classes := network.shape.classes) == len(dataset.classes):
         return dataset
-    if set(dataset.classes) <= set(numbered(classes)):
+    if set(dataset.classes) <= set(numbered(classes - network.spare_classes)):
         return renumbered(dataset, numbered(classes))
-    spare = (f"unused {number}" for number in range(len(dataset.classes), classes))
+    spare = map(unused_name, range(len(dataset.classes), classes))
     return replace(dataset, classes=(*dataset.classes, *spare))

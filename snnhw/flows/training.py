@@ -13,12 +13,22 @@ from snnhw.flows.backends import open_backend
 from snnhw.flows.board import PortLike
 from snnhw.flows.calibration import calibrate
 from snnhw.flows.fitting import BATCH, Watcher, fit
-from snnhw.flows.inputs import Config, data_for_model, first_images, network_and_data, untrained
+from snnhw.flows.forgetting import fitted_forgetting
+from snnhw.flows.inputs import (
+    Config,
+    data_for_model,
+    first_images,
+    network_and_data,
+    open_net,
+    untrained,
+)
 from snnhw.ir.arrays import Integers
 from snnhw.ir.backend import Backend, join_decisions
+from snnhw.ir.field import deployed
 from snnhw.ir.graph import lower
 from snnhw.model.file import Model, load_model
 from snnhw.spec.errors import InputError
+from snnhw.spec.network import Network
 
 LOW_RECALL = 2 / 3  # Of the mean recall of the other classes. Half or less is always low.
 
@@ -69,9 +79,15 @@ def train(
     port: PortLike = None,
     seed: int | None = None,
     epochs: int | None = None,
+    spare_classes: int | None = None,
     watch: Watcher | None = None,
 ) -> Trained:
-    """Learn from scratch on the training split, and score on the test split."""
+    """Learn from scratch on the training split, and score on the test split.
+
+    `spare_classes` leaves room for classes that `learn`, or the chip on its own, is taught later.
+    """
+    if spare_classes is not None and isinstance(opened := open_net(config), Network):
+        config = opened.with_spare_classes(spare_classes)
     network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
     for layer in lower(network).layers[:-1]:
@@ -86,8 +102,11 @@ def train(
         rate = fit(learner, model.graph, dataset.train, f"train {backend}", watch)
         with progress.status("calibrating"):
             learner.load(calibrate(model.graph, dataset.train))
+        state = learner.read_state()
+        learner.load(deployed(model.graph, state))
+        learner.load(fitted_forgetting(model.graph, state, dataset.train))
         model = replace(model, state=learner.read_state())
-        test = _score(learner, dataset.test, dataset, dataset.summary())
+        test = score(learner, dataset.test, dataset, dataset.summary())
     return Trained(model, test, rate, dataset.copied_test_images())
 
 
@@ -104,10 +123,10 @@ def evaluate(
     dataset = data_for_model(model, data)
     split = first_images(dataset.test, images)
     with open_backend(backend, model, port) as classifier:
-        return _score(classifier, split, dataset, dataset.test_summary())
+        return score(classifier, split, dataset, dataset.test_summary())
 
 
-def _score(backend: Backend, split: Split, dataset: Dataset, data: str) -> Evaluation:
+def score(backend: Backend, split: Split, dataset: Dataset, data: str) -> Evaluation:
     decisions, classes = [], dataset.classes
     with progress.bar("evaluate", len(split)) as bar:
         for first in range(0, len(split), BATCH):

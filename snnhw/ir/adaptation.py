@@ -21,7 +21,7 @@ def adapted(network: Network, data: Shape, images: int) -> Network:
     """For this many training images. The result has a whole shape, and nothing left to adapt."""
     network.check_classifies()
     rules = network.adapt or Adapt()
-    classes = network.input.classes or data.classes
+    classes = network.classes_for(data.classes)
     given = network.layers[-1].neurons
     network = _with_repeats(_with_neurons(network, rules, classes, images), rules, images)
     if network.kind != InputKind.IMAGE:

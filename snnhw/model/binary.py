@@ -14,7 +14,7 @@ from snnhw.ir.layer import LayerNode
 from snnhw.ir.rules.rule import Outcome
 from snnhw.ir.trace import LayerTrace
 from snnhw.ir.workload import Activity
-from snnhw.model.jit import bit_count, compiled, compiled_with, inlined
+from snnhw.model.jit import bit_count, compiled, compiled_with, for_rule, inlined
 from snnhw.model.lfsr import draw
 from snnhw.model.patches import squares_reaching
 from snnhw.model.plasticity import NO_LABEL, Episode, Rule
@@ -94,7 +94,7 @@ def run_binary(
     else:
         labels = np.full_like(labels, NO_LABEL)
     matches = Matches(*np.zeros((3, len(labels), layer.positions), np.int16))
-    writes = _match(grid, kernels, rule, spikes, labels, matches, tracing)
+    writes = for_rule(_match, rule)(grid, kernels, rule, spikes, labels, matches, tracing)
     return BinaryRun(labels, kernels.half, matches, writes), _pool(grid, layer.size, matches)
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from snnhw.ir.arrays import Integers, State
+from snnhw.ir.numbers import WORD_BITS
 from snnhw.ir.rules.rule import Outcome
-from snnhw.ir.rules.supervised import SupervisedRule
+from snnhw.ir.rules.supervised import FORGETTING_BITS, SupervisedRule
 from snnhw.model.firing import NONE
 from snnhw.model.jit import compiled_with, inlined
 from snnhw.model.lfsr import draw
@@ -21,10 +22,19 @@ class Competition(NamedTuple):
     unused: Integers
     random: Integers
     dropout: int
+    old_classes: int
+    last_label: Integers
+    forgetting: int
 
     @staticmethod
     def of(rule: SupervisedRule, registers: State) -> "Competition":
-        return Competition(registers["unused"][0], registers["random"][0], rule.dropout)
+        unused, random = registers["unused"][0], registers["random"][0]
+        if rule.protection is None:
+            return Competition(unused, random, rule.dropout, rule.classes, np.zeros(1, np.int32), 0)
+        old_classes, last_label = registers["old_classes"].item(), registers["last_label"][0]
+        return Competition(
+            unused, random, rule.dropout, old_classes, last_label, registers["forgetting"].item()
+        )
 
 
 @inlined
@@ -33,26 +43,41 @@ def judge(
 ) -> tuple[Outcome, int, int]:
     """What is to be learned from a sample with so many spikes, by which target, and against whom.
 
-    A neuron that is to be imprinted counts as used from here on, and has no competitor.
+    A neuron that is to be imprinted counts as used from here on, and has no competitor. Nor has
+    the target of a new class against an old one, and that target is to forget before it learns.
     """
     levels, label, unused = episode.levels, episode.label, competition.unused
+    classes, old_classes = len(unused), competition.old_classes
+    # A class that is shown on its own would wear the other new ones away, so it leaves them out.
+    alone = label >= old_classes and label == competition.last_label[0]
+    competition.last_label[0], rivals = label, old_classes if alone else classes
     target, competitor = _target_and_competitor(
-        levels, label, len(unused), competition.dropout, competition.random
+        levels, label, classes, rivals, competition.dropout, competition.random
     )
     if spikes and unused[label] < len(levels):
         target = int(unused[label])
-        unused[label] += len(unused)
+        unused[label] += classes
         return Outcome.IMPRINTED, target, NONE
     if spikes and NONE not in (target, competitor) and levels[target] - levels[competitor] < margin:
-        return Outcome.UPDATED, target, competitor
+        protected = competitor % classes < old_classes <= label
+        return Outcome.UPDATED, target, NONE if protected else competitor
     return Outcome.UNCHANGED, NONE, NONE
+
+
+@inlined
+def forgets(competition: Competition) -> bool:
+    """Whether the target forgets its next weight."""
+    return draw(competition.random) >> WORD_BITS - FORGETTING_BITS < competition.forgetting
 
 
 @compiled_with("lfsr.py")
 def _target_and_competitor(
-    levels: np.ndarray, label: int, classes: int, dropout: int, generator: Integers
+    levels: np.ndarray, label: int, classes: int, rivals: int, dropout: int, generator: Integers
 ) -> tuple[int, int]:
-    """The best neuron of the label's class and the best of any other, of those not dropped out."""
+    """The best neuron of the label's class and the best of any other below `rivals`.
+
+    Neurons that drop out take no part.
+    """
     target = competitor = NONE
     target_level = competitor_level = -np.inf
     its_class = 0
@@ -62,7 +87,7 @@ def _target_and_competitor(
         if its_class == label:
             if level > target_level:
                 target, target_level = neuron, level
-        elif level > competitor_level:
+        elif level > competitor_level and its_class < rivals:
             competitor, competitor_level = neuron, level
         its_class = its_class + 1 if its_class + 1 < classes else 0
     return target, competitor

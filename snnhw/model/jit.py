@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +29,20 @@ def compiled_with(*patterns: str) -> Any:
         return compiled(function)
 
     return rename_and_compile
+
+
+def for_rule(function: Any, rule: object) -> Any:
+    """A compiled function as it is, or for a user's rule a twin that has no cache.
+
+    The cache would miss edits to that rule, and other programs could not read it any more.
+    """
+    is_own = type(rule).__module__.startswith(f"{__package__}.")
+    return function if is_own else _uncached(function)
+
+
+@cache
+def _uncached(function: Any) -> Any:
+    return njit(nogil=True)(getattr(function, "py_func", function))
 
 
 def compiled_method(declared: Method) -> Method:

@@ -18,6 +18,7 @@ from snnhw.ir.workload import Workload
 from snnhw.model.binary import BinaryRun, Kernels, run_binary
 from snnhw.model.counts import SpikeCounts, Spikes
 from snnhw.model.encoders.encoder import Encoder
+from snnhw.model.jit import for_rule
 from snnhw.model.layer import Arithmetic, Population, run_layer
 from snnhw.model.patches import cut_patches, pool_spikes
 from snnhw.model.plasticity import NO_LABEL, Frozen, RuleBuilder
@@ -230,7 +231,7 @@ class SoftwareBackend(ABC):
         if "rates" in registers:
             rise, fall = registers["rates"][0].tolist()
             arithmetic = arithmetic._replace(rise=rise, fall=fall)
-        traced, writes = run_layer(
+        traced, writes = for_rule(run_layer, rule)(
             population, arithmetic, rule, spikes, times, thresholds, labels, record
         )
         return LayerRun(spikes, labels, thresholds, record, traced, writes, origins)

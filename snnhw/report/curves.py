@@ -36,6 +36,22 @@ def accuracy_curve(title: str, fixed: History, floating: History | None = None) 
         return svg(figure)
 
 
+def examples_curve(examples: list[int], lines: dict[str, list[float]]) -> str:
+    """The accuracy on new data, and perhaps on old, after learning from so many examples."""
+    with chart() as figure:
+        axes = figure.subplots()
+        for (title, accuracy), style in zip(lines.items(), (FIXED, FLOAT), strict=False):
+            axes.plot(examples, accuracy, **style)[0].set_label(title)
+        axes.set_xscale("symlog", linthresh=examples[1], linscale=0.4)
+        axes.set_xticks(examples, [f"{count:,}" for count in examples])
+        axes.minorticks_off()
+        axes.yaxis.set_major_formatter(percent)
+        axes.set(xlabel="Examples", ylabel="Accuracy")
+        axes.set_ylim(top=min(axes.get_ylim()[1], 1.01))
+        axes.legend(loc="lower right")
+        return svg(figure)
+
+
 def layer_curves(quantity: str, title: str, fixed: History, floating: History | None = None) -> str:
     """Of `moved` or `clamped`, with a panel for each layer."""
     layers = fixed.moved.shape[1]

@@ -38,9 +38,16 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(count)))
 
 
-def own_labels(classes: Sequence[str]) -> Sequence[int] | Sequence[str]:
-    """Numbers if all of them are numbers."""
-    return list(map(int, classes)) if all(map(WHOLE_NUMBER.fullmatch, classes)) else classes
+def own_labels(classes: Sequence[str]) -> Sequence[int | str]:
+    """Numbers if all of them are numbers, apart from those that no data has named."""
+    named = [name for number, name in enumerate(classes) if name != unused_name(number)]
+    if not all(map(WHOLE_NUMBER.fullmatch, named)):
+        return classes
+    return [int(name) if name in named else name for name in classes]
+
+
+def unused_name(number: int) -> str:
+    return f"unused {number}"
 
 
 def find_class(name: str, classes: Sequence[str]) -> int | None:

@@ -18,6 +18,7 @@ from snnhw.spec.input import MAX_SIDE, Input
 from snnhw.spec.kinds import InputKind
 from snnhw.spec.layer import Layer
 from snnhw.spec.neurons import NoThreshold
+from snnhw.spec.plasticity import Supervised
 from snnhw.spec.retina import MAX_RETINA_SIDE, Retina, count_positions
 from snnhw.spec.schema import FLAG, Allowed, DescriptionError, Section, key, real, table, whole
 
@@ -115,6 +116,11 @@ class Network(Section):
         self._check_convolutions()
         self._check_stages()
         neurons, classes = self.layers[-1].neurons, self.input.classes
+        if classes is not None and self.spare_classes >= classes:
+            raise DescriptionError(
+                f"layers[{len(self.layers) - 1}].plasticity.spare_classes",
+                f"must be less than input.classes, {classes}, not {self.spare_classes}",
+            )
         if classes is not None and neurons < classes:
             raise DescriptionError(
                 f"layers[{len(self.layers) - 1}].neurons",
@@ -219,10 +225,28 @@ class Network(Section):
             raise InputError(f"the description needs {keys} and input.classes")
         return Shape(height, width, classes)
 
+    @property
+    def spare_classes(self) -> int:
+        rule = self.layers[-1].plasticity
+        return rule.spare_classes if isinstance(rule, Supervised) else 0
+
+    def classes_for(self, in_data: int) -> int:
+        return self.input.classes or in_data + self.spare_classes
+
+    def with_spare_classes(self, count: int) -> "Network":
+        """Beside the classes of `input.classes`, or if that is unset those of the data."""
+        self.check_classifies()
+        *hidden, last = self.layers
+        if not isinstance(last.plasticity, Supervised):
+            raise InputError("spare classes need a last layer that learns with labels")
+        last = replace(last, plasticity=replace(last.plasticity, spare_classes=count))
+        classes = self.input.classes and self.input.classes + count - self.spare_classes
+        return replace(self, input=replace(self.input, classes=classes), layers=(*hidden, last))
+
     def for_data(self, data: Shape) -> "Network":
         """This network with the open parts of its input taken from the data, which must fit."""
         self.check_classifies()
-        kind, classes = self.kind, self.input.classes or data.classes
+        kind, classes = self.kind, self.classes_for(data.classes)
         size = [own or found for own, found in zip(self.input.size(kind), data, strict=False)]
         if size != [data.height, data.width]:
             raise InputError(

@@ -13,6 +13,7 @@ TABLE = Allowed(
         isinstance(values, tuple) and values != () and all(map(real(-1, 1).accepts, values))
     ),
 )
+FIELD_RATE = real(0, 16)
 UNITS = [2**power for power in range(12)]
 
 
@@ -25,11 +26,42 @@ class Plasticity(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RewardStdp(Plasticity):
+class Supervised(Plasticity):
+    """What the rules with labels share: how they go on learning after training."""
+
+    supervised = True
+
+    field_rate: float | None = key(
+        None,
+        FIELD_RATE,
+        "The trained model goes on learning at this times the first epoch's rate. If unset, at "
+        "the last epoch's.",
+    )
+    spare_classes: int = key(
+        0,
+        whole(0, 254),
+        "So many of the classes, the last ones, are left for later. The chip protects the others "
+        "from them.",
+    )
+    new_low: float | None = key(
+        None,
+        real(-MAX_WEIGHT, MAX_WEIGHT),
+        "Where such a class's weights settle, from inputs that never fire. If unset, it follows "
+        "from the imprint.",
+    )
+    new_high: float | None = key(
+        None,
+        real(0, MAX_WEIGHT),
+        "The same from inputs that always fire. Higher favours new classes, and lower old ones. "
+        "If unset, it is fitted to the data.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardStdp(Supervised):
     """STDP whose sign the label decides. Neuron n stands for class n modulo classes."""
 
     rule: ClassVar[str] = "reward"
-    supervised = True
     weight_keys = ("imprint_fired", "imprint_silent")
 
     a_plus: float = key(0.03, real(0, 1), "Weight change for an input that fired in the last step.")
@@ -55,11 +87,10 @@ class RewardStdp(Plasticity):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CountReward(Plasticity):
+class CountReward(Supervised):
     """The reward rule for sensors: a weight changes in proportion to its input's spikes."""
 
     rule: ClassVar[str] = "count-reward"
-    supervised = True
     takes_counts = True
 
     a_plus: float = key(0.03, real(0, 1), "Weight change for an input with count_unit spikes.")

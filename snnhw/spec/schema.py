@@ -79,6 +79,10 @@ class Section:
                 raise DescriptionError(field.name, f"must be {allowed.words}, not {spell(value)}")
 
 
+# Sections that a program has added, by their rule, under the default section of their field.
+ADDED: dict[type[Section], dict[str, type[Section]]] = {}
+
+
 def spell(value: Any) -> str:
     """A value as TOML writes it."""
     return json.dumps(value, default=str, ensure_ascii=False)
@@ -88,7 +92,8 @@ def choices(annotation: Any) -> list[type[Section]]:
     """The sections that a field of this type may hold, the default one first."""
     nested = get_origin(annotation) in (tuple, types.UnionType)
     options = get_args(annotation) if nested else (annotation,)
-    return [kind for kind in options if isinstance(kind, type) and issubclass(kind, Section)]
+    kinds = [kind for kind in options if isinstance(kind, type) and issubclass(kind, Section)]
+    return kinds and [*kinds, *ADDED.get(kinds[0], {}).values()]
 
 
 def from_table(kinds: list[type[S]], source: Any, path: str = "") -> S:

@@ -212,6 +212,11 @@ class ReferenceLayer:
         dropout = round(rule.dropout * 256)
         present = [j for j in neurons if not dropout or next(self.random) // 256 >= dropout]
         seen = [(t, i) for t, i in spikes if t <= step]
+        old = self.row.get("old_classes", [self.classes])[0]
+        if rule.spare_classes:
+            if self.row["last_label"] == [label] and label >= old:
+                present = [j for j in present if j % self.classes in (*range(old), label)]
+            self.row["last_label"][0] = label
         if not spikes:
             return
         if unused[label] in neurons:
@@ -230,7 +235,11 @@ class ReferenceLayer:
         )
         margin = len(spikes) * self.row["margin"][0] >> 16 - self.bits
         if own is not None and rival is not None and v[own] - v[rival] < margin:
+            if protected := label >= old > rival % self.classes:
+                for i in range(len(self.weights[own])):
+                    if next(self.random) // 64 < self.row["forgetting"][0]:
+                        self.weights[own][i] = round(self.scale * -rule.imprint_fired)
             for t, i in seen:
                 change = self.rounded(self.row["table"][step - t], next(self.random))
                 self.add(own, i, change)
-                self.add(rival, i, -change)
+                self.add(rival, i, 0 if protected else -change)

@@ -10,6 +10,8 @@ from snnhw.cli.outcome import Outcome, accuracy, low_recall, unsure
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_shared(parser, "config", "--data", "--backend", *options.PORT, "--seed", "--epochs")
     options.add_out_model(parser)
+    text = "leave room for N classes that are learned later, with no new bitstream"
+    parser.add_argument("--spare-classes", type=int, metavar="N", help=text)
 
 
 def run(args: Namespace) -> Outcome:
@@ -22,6 +24,7 @@ def run(args: Namespace) -> Outcome:
             port=port,
             seed=args.seed,
             epochs=args.epochs,
+            spare_classes=args.spare_classes,
         )
     options.save_model(done.model, args)
     noun = done.model.network.kind.noun

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
@@ -11,7 +11,7 @@ from snnhw.hdl.learn.rule import Rule
 from snnhw.hdl.lib.lfsr import Lfsr
 from snnhw.hdl.lib.logic import below
 from snnhw.hdl.lib.pipeline import delays, register
-from snnhw.hdl.lib.register_port import host_ports, served_ram
+from snnhw.hdl.lib.register_port import host_ports, serve_signal, served_ram
 from snnhw.hdl.lib.scaler import Scaler
 from snnhw.hdl.neuron.inhibition import WinnerTakesAll
 from snnhw.hdl.neuron.scanner import Scan, scan_signature
@@ -19,7 +19,7 @@ from snnhw.ir.arrays import State
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.mapping import Datapath
 from snnhw.ir.rules.rule import Outcome
-from snnhw.ir.rules.supervised import SupervisedRule
+from snnhw.ir.rules.supervised import FORGETTING_BITS, SupervisedRule
 
 JUDGE_CYCLES = 2
 
@@ -31,14 +31,19 @@ class Competition(wiring.Component):
     class's best neuron (the target) is to learn against the best of any other class (the
     competitor), unless it leads by the margin. Neurons that drop out take no part.
 
+    With spare classes, a new class's target learns against an old competitor without weakening it.
+    If the label is the same as the last, the other new classes take no part either.
+
     Members
     -------
     start, label, count, scan : as a rule's
     busy : the margin is being worked out
     judged, verdict : the scan has ended, and what is to be learned if it is a learning sample
     target, competitor, unused : the neurons
+    protected : the competitor is to stay as it is, and the target is to forget before it learns
     imprinted : `unused` is used from now on
     word, draw : random numbers, for the rule to use after the verdict
+    forgets, chosen : for the states of `forget`: a draw, and that `word` picks its weight
 
     Attributes
     ----------
@@ -55,9 +60,12 @@ class Competition(wiring.Component):
     target: Signal
     competitor: Signal
     unused: Signal
+    protected: Signal
     imprinted: Signal
     word: Signal
     draw: Signal
+    forgets: Signal
+    chosen: Signal
 
     def __init__(self, layer: LayerNode, datapath: Datapath, state: State) -> None:
         assert isinstance(layer.rule, SupervisedRule)
@@ -68,6 +76,9 @@ class Competition(wiring.Component):
         )
         self.registers = {"random": self.random.host, "margin": self.margin.host}
         self.registers |= host_ports("unused")
+        if protection := layer.rule.protection:
+            self.registers |= host_ports("old_classes", "last_label", "forgetting")
+        self.protection = protection
         neuron = streams.index(layer.size)
         super().__init__(
             {
@@ -81,9 +92,12 @@ class Competition(wiring.Component):
                 "target": Out(neuron),
                 "competitor": Out(neuron),
                 "unused": Out(neuron),
+                "protected": Out(1),
                 "imprinted": In(1),
                 "word": Out(self.random.word.shape()),
                 "draw": In(1),
+                "forgets": In(1),
+                "chosen": Out(1),
             }
         )
 
@@ -96,6 +110,50 @@ class Competition(wiring.Component):
             self.count.eq(rule.count),
         ]
 
+    def begin_update(self, m: Module, state: str) -> None:
+        """Go to this state of a rule's state machine, or if the target is to forget, to FORGET."""
+        m.next = state
+        if self.protection:
+            with m.If(self.protected):
+                m.next = "FORGET"
+
+    def forget(self, m: Module, rule: Rule, source: Signal, then: str) -> None:
+        """Add the state FORGET to a rule's state machine, which enters it with `source` at 0.
+
+        Each of the target's weights takes a draw, and a share of them is replaced.
+        """
+        if (protection := self.protection) is None:
+            return
+        edit = rule.edit
+
+        def next_weight() -> None:
+            m.d.sync += source.eq((source + 1)[: len(source)])
+            m.next = "FORGET"
+            with m.If(source == self.layer.inputs - 1):
+                m.next = "FORGOTTEN"
+
+        with m.State("FORGET"):  # `chosen` follows `word` a cycle late.
+            m.next = "CHOOSE"
+        with m.State("CHOOSE"):
+            m.d.comb += self.forgets.eq(1)
+            with m.If(self.chosen):
+                m.next = "REPLACE"
+            with m.Else():
+                next_weight()
+        with m.State("REPLACE"):
+            m.d.comb += [
+                edit.valid.eq(1),
+                edit.p.neuron.eq(self.target),
+                edit.p.change.eq(protection.forgotten),
+                edit.p.replace.eq(1),
+            ]
+            with m.If(edit.ready):
+                next_weight()
+        with m.State("FORGOTTEN"):  # The next edit may be of the last weight.
+            m.d.sync += source.eq(-1)
+            with m.If(rule.settled):
+                m.next = then
+
     def elaborate(self, platform: Any) -> Module:
         m, layer, scan = Module(), self.layer, self.scan
         m.submodules.random = random = self.random
@@ -105,12 +163,13 @@ class Competition(wiring.Component):
         learning = Signal()
         m.d.sync += learning.eq(self.start | learning & ~self.judged)
 
-        present, drawn = scan.following.valid, self.draw
+        present, drawn = scan.following.valid, self.draw | self.forgets
         if self.dropout:
             drawn |= learning & present
             present &= ~below(random.word[8:], self.dropout)
         is_target = scan.following.p.label == self.label
-        for contest, takes_part in ((target, is_target), (competitor, ~is_target)):
+        is_rival = ~is_target & self._protect(m, competitor.winner.label)
+        for contest, takes_part in ((target, is_target), (competitor, is_rival)):
             m.d.comb += [
                 contest.clear.eq(scan.begins),
                 contest.i.valid.eq(register(m, present & takes_part, "takes_part")),
@@ -147,3 +206,20 @@ class Competition(wiring.Component):
         with m.Elif(teaches & too_close):
             m.d.comb += self.verdict.eq(Outcome.UPDATED)
         return m
+
+    def _protect(self, m: Module, competing_class: Value) -> Value:
+        """Gives that the following candidate's class may compete."""
+        if self.protection is None:
+            return Const(1)
+        old_classes = Signal(range(self.layer.classes + 1), init=self.state["old_classes"].item())
+        last_label = Signal(len(self.label), init=self.state["last_label"].item())
+        alone, is_new = Signal(), self.label >= old_classes
+        with m.If(self.start):
+            m.d.sync += [last_label.eq(self.label), alone.eq(is_new & (self.label == last_label))]
+        serve_signal(m, self.registers["old_classes"], old_classes)
+        serve_signal(m, self.registers["last_label"], last_label)
+        forgetting = Signal(FORGETTING_BITS, init=self.state["forgetting"].item())
+        serve_signal(m, self.registers["forgetting"], forgetting)
+        m.d.sync += self.chosen.eq(self.word[-FORGETTING_BITS:] < forgetting)
+        m.d.sync += self.protected.eq(is_new & (competing_class < old_classes))
+        return ~alone | (self.scan.following.p.label < old_classes)

@@ -101,7 +101,15 @@ class CountReward(Rule):
                 with m.If(self.outcome == Outcome.UNCHANGED):
                     m.d.comb += self.done.eq(1)
                     m.next = "CLEAR"
+                with m.Elif(imprinting):
+                    m.next = "SWEEP"
                 with m.Else():
+                    competition.begin_update(m, "SWEEP")
+
+            competition.forget(m, self, source, then="RESUME")
+            if self.rule.protection:
+                with m.State("RESUME"):
+                    m.d.sync += source.eq(0)
                     m.next = "SWEEP"
 
             with m.State("SWEEP"):
@@ -132,7 +140,7 @@ class CountReward(Rule):
             with m.State("POTENTIATE"):
                 neuron = Mux(imprinting, competition.unused, competition.target)
                 m.d.comb += [edit.valid.eq(1), edit.p.neuron.eq(neuron), edit.p.change.eq(change)]
-                with m.If(edit.ready & imprinting):
+                with m.If(edit.ready & (imprinting | competition.protected)):
                     next_input()
                 with m.Elif(edit.ready):
                     m.next = "DEPRESS"

@@ -93,9 +93,11 @@ class Reward(Rule):
                     with m.Case(Outcome.IMPRINTED):
                         m.next = "ERASE"
                     with m.Case(Outcome.UPDATED):
-                        m.next = "EVENT"
+                        competition.begin_update(m, "EVENT")
                     with m.Default():
                         m.next = "DONE"
+
+            competition.forget(m, self, source, then="EVENT")
 
             with m.State("ERASE"):
                 m.d.comb += [
@@ -135,6 +137,9 @@ class Reward(Rule):
                 ]
                 with m.If(edit.ready):
                     m.next = "DEPRESS"
+                    if self.rule.protection:
+                        with m.If(competition.protected):
+                            next_event()
 
             with m.State("DEPRESS"):
                 m.d.comb += [

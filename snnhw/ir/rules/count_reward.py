@@ -6,17 +6,19 @@ from decimal import Decimal
 
 from snnhw.ir.memory_map import Register
 from snnhw.ir.numbers import GAIN_MAX, Quantised, share
-from snnhw.ir.rules.supervised import SupervisedRule
+from snnhw.ir.rules.supervised import Protection, SupervisedRule
 from snnhw.ir.train import Train
 from snnhw.ir.weights import Weights
 from snnhw.spec.plasticity import CountReward
 
 COUNT_MAX = 2**12 - 1
+NEW_HIGH = 4  # In imprints.
 
 
 @dataclass(frozen=True)
 class CountRewardRule(SupervisedRule):
     name = "count-reward"
+    imprint_replaces = False
 
     a_plus: float = field(compare=False)
     imprint: Quantised = field(compare=False)
@@ -45,6 +47,8 @@ def lower(
         classes=classes,
         dropout=share(keys.dropout),
         margin=Quantised(keys.margin, weights.fine_scale),
+        field_rate=keys.field_rate,
+        protection=Protection.of(keys, weights, classes, keys.a_plus, 0, NEW_HIGH * keys.imprint),
         a_plus=keys.a_plus,
         imprint=Quantised(keys.imprint, weights.fine_scale),
         count_limit=min(train.counted, COUNT_MAX),

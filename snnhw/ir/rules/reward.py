@@ -7,15 +7,18 @@ from decimal import Decimal
 from snnhw.ir.memory_map import Register
 from snnhw.ir.numbers import Quantised, share
 from snnhw.ir.rules.rule import decayed, exponential
-from snnhw.ir.rules.supervised import SupervisedRule
+from snnhw.ir.rules.supervised import Protection, SupervisedRule
 from snnhw.ir.train import Train
 from snnhw.ir.weights import Weights
 from snnhw.spec.plasticity import RewardStdp
+
+NEW_LOW, NEW_HIGH = 1, 3.3  # In imprints.
 
 
 @dataclass(frozen=True)
 class RewardRule(SupervisedRule):
     name = "reward"
+    imprint_replaces = True
 
     keys: RewardStdp = field(compare=False)
     steps: int
@@ -35,9 +38,13 @@ class RewardRule(SupervisedRule):
 def lower(
     keys: RewardStdp, weights: Weights, train: Train, neurons: int, classes: int
 ) -> RewardRule:
+    step = keys.table[0] if keys.table else keys.a_plus
+    low, high = -NEW_LOW * keys.imprint_fired, NEW_HIGH * keys.imprint_fired
     return RewardRule(
         weights=weights,
         keys=keys,
+        field_rate=keys.field_rate,
+        protection=Protection.of(keys, weights, classes, step, low, high),
         steps=train.steps,
         neurons=neurons,
         classes=classes,

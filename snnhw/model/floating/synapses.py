@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from snnhw.ir.arrays import Reals, State
 from snnhw.ir.layer import LayerNode
+from snnhw.model.competition import Competition, forgets
 from snnhw.model.jit import inlined
 
 
@@ -24,3 +25,11 @@ def change(synapses: Synapses, neuron: int, source: int, dw: float, soft: bool) 
     if soft:
         dw *= (w - low if dw < 0 else high - w) / (2 * high)
     synapses.weights[source, neuron] = min(max(w + dw, low), high)
+
+
+@inlined
+def forget(synapses: Synapses, competition: Competition, neuron: int, weight: float) -> None:
+    """A random share of a neuron's weights become `weight`."""
+    for source in range(len(synapses.weights)):
+        if forgets(competition):
+            synapses.weights[source, neuron] = weight

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from snnhw.ir.arrays import Integers, State
 from snnhw.ir.layer import LayerNode
+from snnhw.model.competition import Competition, forgets
 from snnhw.model.jit import inlined
 from snnhw.model.plasticity import Episode
 
@@ -35,3 +36,13 @@ def store(synapses: Synapses, episode: Episode, neuron: int, source: int, weight
     synapses.weights[source, neuron] = weight
     if episode.tracing:
         episode.writes.append((episode.sample, neuron, source, weight))
+
+
+@inlined
+def forget(
+    synapses: Synapses, episode: Episode, competition: Competition, neuron: int, weight: int
+) -> None:
+    """A random share of a neuron's weights become `weight`."""
+    for source in range(len(synapses.weights)):
+        if forgets(competition):
+            store(synapses, episode, neuron, source, weight)

@@ -7,7 +7,8 @@ from snnhw.ir.layer import LayerNode
 from snnhw.ir.rules.reward import RewardRule
 from snnhw.ir.rules.rule import Outcome
 from snnhw.model.competition import Competition, judge
-from snnhw.model.floating.synapses import Synapses, change
+from snnhw.model.firing import NONE
+from snnhw.model.floating.synapses import Synapses, change, forget
 from snnhw.model.plasticity import Episode
 
 
@@ -18,12 +19,15 @@ class Reward(NamedTuple):
     margin: float
     imprint_fired: float
     imprint_silent: float
+    forgotten: float
 
     def learn(self, episode: Episode) -> Outcome:
         """dw = A exp(-(t_post - t_pre) / tau) for the target, and -dw for its competitor."""
         sources, starts = episode.inputs.sources, episode.inputs.starts[episode.sample]
         spikes, post = starts[-1] - starts[0], episode.last_step
         outcome, target, competitor = judge(self.competition, episode, spikes, self.margin * spikes)
+        if outcome == Outcome.UPDATED and competitor == NONE:
+            forget(self.synapses, self.competition, target, self.forgotten)
         if outcome == Outcome.IMPRINTED:
             template = self.synapses.weights[:, target]
             template[:] = self.imprint_silent
@@ -32,7 +36,8 @@ class Reward(NamedTuple):
         for pre in range(post + 1 if outcome == Outcome.UPDATED else 0):
             for source in sources[starts[pre] : starts[pre + 1]]:
                 change(self.synapses, target, source, self.table[post - pre], False)
-                change(self.synapses, competitor, source, -self.table[post - pre], False)
+                if competitor != NONE:
+                    change(self.synapses, competitor, source, -self.table[post - pre], False)
         return outcome
 
 
@@ -46,4 +51,5 @@ def build(layer: LayerNode, registers: State) -> Reward:
         margin=registers["margin"].item(),
         imprint_fired=rule.imprint_fired.exact,
         imprint_silent=rule.imprint_silent.exact,
+        forgotten=rule.forgotten.exact,
     )

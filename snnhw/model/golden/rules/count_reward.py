@@ -7,7 +7,8 @@ from snnhw.ir.layer import LayerNode
 from snnhw.ir.rules.count_reward import CountRewardRule
 from snnhw.ir.rules.rule import Outcome
 from snnhw.model.competition import Competition, judge
-from snnhw.model.golden.synapses import Synapses, rounded, store
+from snnhw.model.firing import NONE
+from snnhw.model.golden.synapses import Synapses, forget, rounded, store
 from snnhw.model.lfsr import draw
 from snnhw.model.plasticity import Episode
 
@@ -20,6 +21,7 @@ class CountReward(NamedTuple):
     margin: int
     count_limit: int
     count_shift: int
+    forgotten: int
 
     def learn(self, episode: Episode) -> Outcome:
         """Each input that fired moves the target's weight up, and its competitor's down."""
@@ -28,6 +30,8 @@ class CountReward(NamedTuple):
         spikes = int(inputs.times[first:end].sum())
         margin = spikes * self.margin >> synapses.fraction_bits
         outcome, target, competitor = judge(self.competition, episode, spikes, margin)
+        if outcome == Outcome.UPDATED and competitor == NONE:
+            forget(synapses, episode, self.competition, target, self.forgotten)
         if outcome == Outcome.UNCHANGED:
             return outcome
         entry = self.imprint if outcome == Outcome.IMPRINTED else self.rate
@@ -36,7 +40,7 @@ class CountReward(NamedTuple):
             scaled = count * entry >> self.count_shift
             change = rounded(synapses, scaled, draw(self.competition.random))
             store(synapses, episode, target, source, int(weights[source, target]) + change)
-            if outcome == Outcome.UPDATED:
+            if competitor != NONE:
                 lowered = int(weights[source, competitor]) - change
                 store(synapses, episode, competitor, source, lowered)
         return outcome
@@ -53,4 +57,5 @@ def build(layer: LayerNode, registers: State) -> CountReward:
         margin=registers["margin"].item(),
         count_limit=rule.count_limit,
         count_shift=rule.count_shift,
+        forgotten=int(rule.forgotten),
     )

@@ -7,7 +7,8 @@ from snnhw.ir.layer import LayerNode
 from snnhw.ir.rules.reward import RewardRule
 from snnhw.ir.rules.rule import Outcome
 from snnhw.model.competition import Competition, judge
-from snnhw.model.golden.synapses import Synapses, rounded, store
+from snnhw.model.firing import NONE
+from snnhw.model.golden.synapses import Synapses, forget, rounded, store
 from snnhw.model.lfsr import draw
 from snnhw.model.plasticity import Episode
 
@@ -19,6 +20,7 @@ class Reward(NamedTuple):
     margin: int
     imprint_fired: int
     imprint_silent: int
+    forgotten: int
 
     def learn(self, episode: Episode) -> Outcome:
         """Imprint an unused neuron, or potentiate the target and depress its competitor."""
@@ -27,6 +29,8 @@ class Reward(NamedTuple):
         spikes = int(starts[-1] - starts[0])
         margin = spikes * self.margin >> synapses.fraction_bits
         outcome, target, competitor = judge(self.competition, episode, spikes, margin)
+        if outcome == Outcome.UPDATED and competitor == NONE:
+            forget(synapses, episode, self.competition, target, self.forgotten)
         if outcome == Outcome.IMPRINTED:
             for source in range(len(weights)):
                 store(synapses, episode, target, source, self.imprint_silent)
@@ -37,7 +41,9 @@ class Reward(NamedTuple):
                 entry = int(self.table[step - pre])
                 change = rounded(synapses, entry, draw(self.competition.random))
                 store(synapses, episode, target, source, weights[source, target] + change)
-                store(synapses, episode, competitor, source, weights[source, competitor] - change)
+                if competitor != NONE:
+                    lowered = weights[source, competitor] - change
+                    store(synapses, episode, competitor, source, lowered)
         return outcome
 
 
@@ -51,4 +57,5 @@ def build(layer: LayerNode, registers: State) -> Reward:
         margin=registers["margin"].item(),
         imprint_fired=int(rule.imprint_fired),
         imprint_silent=int(rule.imprint_silent),
+        forgotten=int(rule.forgotten),
     )
