@@ -7,6 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 import snnhw
+from snnhw.flows.inputs import untrained
 from snnhw.fpga.boards import UP5K
 from snnhw.fpga.resources import needs
 from snnhw.hdl.neuron.lanes import Lanes
@@ -98,14 +99,14 @@ def test_init_writes_a_description_and_never_replaces_one_unasked(cli):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("train bad.toml --out old", "bad.toml: encoder.step is not a key"),
-        ("train edge --out old --data nowhere", "not nowhere"),
-        ("train edge --out old --epochs 0", "epochs must be a whole number from 1"),
-        ("train edge --out old --seed -1", "seed must be a whole number from 0"),
-        ("train edge --out old --backend gpu", "no back end gpu"),
+        ("train bad.toml --out old.npz", "bad.toml: encoder.step is not a key"),
+        ("train edge --out old.npz --data nowhere", "no file or folder nowhere"),
+        ("train edge --out old.npz --epochs 0", "epochs must be a whole number from 1"),
+        ("train edge --out old.npz --seed -1", "seed must be a whole number from 0"),
+        ("train edge --out old.npz --backend gpu", "no back end gpu"),
         ("train edge --out old/model.npz", "old is not a folder"),
         ("train net.toml --out net.toml", "a description's name"),
-        ("train net.toml --out old", "the network has 3 classes, but the data has 10"),
+        ("train net.toml --out old.npz", "the network has 3 classes, but the data has 10"),
         ("eval cut.npz", "truncated or damaged"),
         ("eval edge", "there is no model file edge"),
         ("export cut.npz --out new", "truncated or damaged"),
@@ -123,6 +124,7 @@ def test_init_writes_a_description_and_never_replaces_one_unasked(cli):
 )
 def test_bad_input_gets_one_line_and_damages_nothing(small, refused, command, cause):
     Path("old").write_text("an earlier result")
+    untrained(small_network()).save("old.npz")
     Path("bad.toml").write_text("[encoder]\nstep = 4")
     Path("cut.npz").write_bytes(b"PK\3\4")
     assert cause in refused(command)

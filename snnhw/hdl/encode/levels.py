@@ -8,7 +8,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
-from snnhw.hdl.lib.logic import choose
+from snnhw.hdl.lib.logic import choose, exceeds
 from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.lib.queue import Queue
 from snnhw.hdl.lib.ram import ram
@@ -19,7 +19,8 @@ from snnhw.ir.encoders.levels import EDGES, LevelEncoder
 
 QUEUED_SPIKES = 250  # They fill one block RAM.
 # The pipeline's stages, by the cycles since a step began.
-ADDRESS, READ, SUBTRACT, FETCH, COMPARE, ADD, FIRE = range(1, 8)
+ADDRESS, READ, SUBTRACT, _, COMPARE, ADD, FIRE = range(1, 8)
+FETCH = COMPARE - 2  # An edge goes through a register, because block RAM answers late.
 
 
 class Step(NamedTuple):
@@ -120,8 +121,9 @@ class LevelCoder(wiring.Component):
         with m.If(subtracts):
             m.d.sync += difference.eq(before - Mux(alone, 0, found))
 
-        edge, ends_row = self._edge(m, beats[FETCH], field("compares", FETCH))
-        goes_on = register(m, (difference > edge) | ~field("compares", COMPARE), "goes_on")
+        inverted_edge, ends_row = self._edge(m, beats[FETCH], field("compares", FETCH))
+        above = exceeds(difference, inverted_edge)
+        goes_on = register(m, above | ~field("compares", COMPARE), "goes_on")
 
         cells = field("cells", FIRE)
         new_tap = register(m, field("cells", ADD).any() | ~beats[ADD].valid, "new_tap")
@@ -173,7 +175,7 @@ class LevelCoder(wiring.Component):
         return read.data, too_early
 
     def _edge(self, m: Module, beat: Any, compares: Value) -> tuple[Value, Value]:
-        """The next edge in stage COMPARE, and in FETCH whether the step ends a row."""
+        """The next edge, inverted, in stage COMPARE, and in FETCH whether the step ends a row."""
         channels = self.encoder.channels
         address, channel = Signal(streams.index(self.edges.size)), Signal(streams.index(channels))
         ends_row = beat.ends & ((channel == channels - 1) | beat.last)
@@ -182,7 +184,7 @@ class LevelCoder(wiring.Component):
             m.d.sync += channel.eq(Mux(ends_row, 0, channel + beat.ends))
         shape = signed(self.encoder.edge_bits)
         edge, _ = served_ram(m, "edges", self.registers[EDGES], shape, self.edges, address)
-        return edge, ends_row
+        return register(m, ~edge, "inverted_edge"), ends_row
 
     def _first_cell(self, m: Module, beat: Any, cells: Value, ends_row: Value) -> Signal:
         """The source of the tap's first cell."""
