@@ -261,6 +261,48 @@ sensor(
 )  # fmt: skip
 sensor("events.n-mnist.size", 1.5, "presets:size", "icebreaker", targets={"clock, MHz": Target(42)})
 
+NONE = Target(most=0)
+add(
+    "nir.lif", 0.3, "results", "imported:lif",
+    targets={f"{backend}: wrong spikes": NONE for backend in ("float", "golden", "rtl")},
+)  # fmt: skip
+add(
+    "nir.braille.zero", 0.5, "results", "imported:braille", "zero",
+    targets=EXACT | {"float: cells that differ": NONE, "rtl: cells that differ": Target(most=5)},
+)  # fmt: skip
+add(
+    "nir.braille.subtract", 0.5, "results", "imported:braille", "subtract",
+    targets=EXACT | {"class": Target(1, 1)},
+)  # fmt: skip
+add(
+    "nir.cnn.run", 2, "results", "imported:cnn", "ulx3s-25f",
+    targets=EXACT
+    | {"fixed-point accuracy, %": Target(96), "agreement, %": Target(98), "samples/s": Target(100)},
+)  # fmt: skip
+add(
+    "nir.mnist.run", 2, "results", "imported:mnist", "icebreaker",
+    targets=EXACT
+    | {"float accuracy, %": Target(97), "loss, points": Target(most=0.2)}
+    | {"mean latency, microseconds": Target(most=390)},
+)  # fmt: skip
+for network, board, mhz in (
+    ("braille", "icebreaker", 42),
+    ("cnn", "ulx3s-25f", 75),
+    ("mnist", "icebreaker", 42),
+):
+    add(
+        f"nir.{network}.size", 3, "results", "imported:size", network, board,
+        targets={"clock, MHz": Target(mhz)},
+    )  # fmt: skip
+    add(
+        f"nir.{network}.snntorch", 0.3, "results", "peers.imported:race", network,
+        targets={"times as fast": Target(2)},
+    )  # fmt: skip
+add(
+    "nir.random.snntorch", 0.2, "results", "peers.imported:random_graphs",
+    targets={"cells that differ": NONE, "spikes": Target(1000)},
+)  # fmt: skip
+
 add(
     "retina.quality", 2, "retina", "retina:quality",
     targets={

@@ -46,13 +46,18 @@ def _subject(
     folder: Path, name: str, preset: str, epochs: int | None, images: int | None
 ) -> SensorSubject:
     """The same one for every part, so that they share the networks that are trained."""
+    return SensorSubject(str(find_set(folder, name)), epochs, images, preset=preset)
+
+
+def find_set(folder: Path, name: str) -> Path:
+    """A file or folder of that name, unpacked if it is an archive."""
     if not (found := sorted([*folder.glob(name), *folder.glob(f"{name}.*")])):
         raise BenchmarkError(f"{folder} doesn't hold {name}")
     path = found[0]
     if ".tar" in path.suffixes:
         shutil.unpack_archive(path, unpacked := scratch_folder(), filter="data")
         path = unpacked / name
-    return SensorSubject(str(path), epochs, images, preset=preset)
+    return path
 
 
 def scratch_folder() -> Path:

@@ -16,11 +16,15 @@ if TYPE_CHECKING:
     from snnhw.flows.estimation import estimate
     from snnhw.flows.flashing import flash
     from snnhw.flows.hardware import export, export_board, synth
+    from snnhw.flows.importing import import_nir
     from snnhw.flows.learning import learn
     from snnhw.flows.own_rules import add_rule
     from snnhw.flows.prediction import classify, predict, prepare_images
+    from snnhw.flows.quantising import compare_imported
+    from snnhw.flows.recording import trace
     from snnhw.flows.retina import compare_pictures, decode_spikes, retina
     from snnhw.flows.run import run
+    from snnhw.flows.run_imported import run_nir
     from snnhw.flows.sweep.job import sweep
     from snnhw.flows.training import evaluate, train
     from snnhw.flows.user_backend import open_backend
@@ -53,6 +57,7 @@ __all__ = [
     "board_info",
     "classify",
     "compare",
+    "compare_imported",
     "compare_pictures",
     "decode_spikes",
     "describe",
@@ -65,6 +70,7 @@ __all__ = [
     "export_board",
     "fit_table",
     "flash",
+    "import_nir",
     "learn",
     "load_code",
     "load_data",
@@ -78,9 +84,11 @@ __all__ = [
     "reconstruct",
     "retina",
     "run",
+    "run_nir",
     "store_on_board",
     "sweep",
     "synth",
+    "trace",
     "train",
     "verify",
     "virtual_board",
@@ -96,9 +104,13 @@ _HOMES = {
     "flows.estimation": ("estimate",),
     "flows.flashing": ("flash",),
     "flows.hardware": ("export", "export_board", "synth"),
+    "flows.importing": ("import_nir",),
+    "flows.quantising": ("compare_imported",),
+    "flows.recording": ("trace",),
     "flows.run": ("run",),
     "flows.own_rules": ("add_rule",),
     "flows.learning": ("learn",),
+    "flows.run_imported": ("run_nir",),
     "flows.prediction": ("classify", "predict", "prepare_images"),
     "flows.retina": ("compare_pictures", "decode_spikes", "retina"),
     "flows.sweep.job": ("sweep",),

@@ -20,7 +20,7 @@ def lanes(text: str) -> int | tuple[int, ...]:
 
 SHARED: dict[str, dict[str, Any]] = {
     "config": {"metavar": "CONFIG", "help": CONFIG},
-    "model": {"metavar": "MODEL", "help": "a file that train wrote"},
+    "model": {"metavar": "MODEL", "help": "a file that train or import wrote"},
     "net": {"metavar": "NET", "help": f"a model file, {CONFIG}"},
     "--data": {
         "default": "sample",

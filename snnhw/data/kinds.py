@@ -24,7 +24,7 @@ from snnhw.spec.kinds import InputKind
 
 Kinds = tuple[InputKind, ...]  # The likeliest first.
 
-IMAGE, SIGNAL, FEATURES, AUDIO, EVENTS = InputKind
+IMAGE, SIGNAL, FEATURES, AUDIO, EVENTS, _ = InputKind
 JUDGED_ROWS, JUDGED_SAMPLES = 20_000, 1000
 SHORTEST_RUN = 16  # In a recording, a label lasts for at least this many rows.
 

@@ -23,7 +23,7 @@ from snnhw.ir.state import initial_state
 from snnhw.model.archive import is_archive
 from snnhw.model.file import Model, load_model
 from snnhw.spec.classes import numbered, unused_name
-from snnhw.spec.description import PRESETS, load_network
+from snnhw.spec.description import PRESETS, is_graph, load_network
 from snnhw.spec.errors import InputError
 from snnhw.spec.kinds import InputKind
 from snnhw.spec.network import Network
@@ -39,6 +39,7 @@ CONTENTS = {
     InputKind.FEATURES: "rows of features",
     InputKind.AUDIO: "sound",
     InputKind.EVENTS: "camera events",
+    InputKind.SPIKES: "spikes",
 }
 
 
@@ -48,6 +49,8 @@ def open_net(net: Net) -> Network | Model:
     is_preset = isinstance(net, str) and net.lower() in PRESETS
     if not is_preset and Path(net).is_file() and is_archive(Path(net)):
         return load_model(net)
+    if is_graph(net):
+        raise InputError(f"{net} is a NIR graph; make a model of it with `snnhw import`")
     return load_network(net)
 
 
@@ -57,6 +60,11 @@ def network_and_data(config: Config, data: Data) -> tuple[Network, Dataset]:
     if isinstance(network, Model):
         raise InputError(f"{config} is a trained model; this needs a preset or a TOML description")
     network.check_classifies()
+    if network.stepped:
+        raise InputError(
+            "layers with dynamics don't learn here; train them elsewhere and use `snnhw import`, "
+            "or give their registers to snnhw.Model"
+        )
     with progress.status("reading the data"), _naming_presets(network, data):
         if network.kind == InputKind.IMAGE:
             dataset = load_pictures(data)
@@ -64,12 +72,12 @@ def network_and_data(config: Config, data: Data) -> tuple[Network, Dataset]:
             dataset = sensor_data(data, network.kind, network.input)
     if network.kind != InputKind.IMAGE:
         network = tuned(network, dataset)
-        return network, _with_room(dataset, network)
+        return network, with_room(dataset, network)
     with progress.status("preparing the pictures"):
         network = adapted(network, dataset.shape, len(dataset.train))
         height, width, _ = network.shape
         kind = Kind(network.input.pictures) if network.input.pictures else None
-        return network, _with_room(prepare_dataset(dataset, (height, width), kind), network)
+        return network, with_room(prepare_dataset(dataset, (height, width), kind), network)
 
 
 def preset_for(data: Data) -> str:
@@ -110,7 +118,8 @@ def net_and_data(net: Net, data: Data) -> tuple[Network, Dataset]:
     network = opened.network
     is_sample = network.kind != InputKind.IMAGE and as_keyword(data) == "sample"
     if is_sample and not sensor_plan(opened).synthetic:
-        return network, sensor_data(data, network.kind, network.input)
+        shape = replace(network.input, classes=max(network.shape.classes, 2))  # As data must have.
+        return network, sensor_data(data, network.kind, shape)
     return network, data_for_model(opened, data)
 
 
@@ -149,6 +158,8 @@ def _naming_presets(network: Network, data: Data) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if network.stepped:  # No preset can stand in for it.
+            raise
         try:
             kinds = (network.kind,) if as_keyword(data) == "sample" else possible_kinds(data)
         except InputError:
@@ -171,7 +182,7 @@ def _presets(kinds: Sequence[InputKind]) -> str:
     return "the preset " + " or ".join(f"{PRESET_OF[kind]} for {CONTENTS[kind]}" for kind in kinds)
 
 
-def _with_room(dataset: Dataset, network: Network) -> Dataset:
+def with_room(dataset: Dataset, network: Network) -> Dataset:
     """For a description with more classes than the data. Labels that can, keep their numbers."""
     if (classes := network.shape.classes) == len(dataset.classes):
         return dataset

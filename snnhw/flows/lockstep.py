@@ -209,7 +209,11 @@ class Lockstep:
     def _result(self, tally: _Tally) -> Verification:
         graph, intervals = self.model.graph, tally.intervals.values()
         words = self.mapping.layers[0].words(graph.layers[0].size)
-        floor = None if graph.layers[0].convolution else tally.spikes_used * words / tally.shown
+        floor = (
+            None
+            if graph.layers[0].convolution or graph.stepped
+            else tally.spikes_used * words / tally.shown
+        )
         return Verification(
             images=tally.shown,
             weights_changed=sum(int(mask.sum()) for mask in tally.changed.values()),

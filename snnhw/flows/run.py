@@ -1,5 +1,6 @@
 """`run`: from data to a bitstream, with every check on the way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,12 +22,12 @@ from snnhw.flows.lockstep import Verification
 from snnhw.flows.manifest import MODEL
 from snnhw.flows.provenance import hardware_options, provenance, training_options
 from snnhw.flows.verification import verify
-from snnhw.fpga.boards import find_board
+from snnhw.fpga.boards import Board, find_board
 from snnhw.fpga.fit import fitting_mapping
 from snnhw.fpga.synthesis import check_tools
 from snnhw.ir.mapping import Lanes
 from snnhw.model.archive import check_replaceable
-from snnhw.model.file import FORM
+from snnhw.model.file import FORM, Model
 from snnhw.report.page import render
 from snnhw.report.weights import weight_maps
 from snnhw.sim.compiler import find_compiler
@@ -73,13 +74,8 @@ def run(
 
     Without a `config`, it takes the preset for the kind of data that the files show.
     """
-    # Whatever can be refused is refused before the long work.
     out, target = Path(out), find_board(board)
-    own = [out / name for name in (REPORT, MISMATCH_REPORT, PLOT, MODEL, *WAVEFORMS.values())]
-    check_replaceable(out / MODEL, FORM)
-    check_tools(target)
-    find_compiler()
-    with about_to_write(*own, *export_paths(out), *build_paths(out, target)):
+    with about_to_write(*checked_outputs(out, target, PLOT)):
         config = preset_for(data) if config is None else config
         network, dataset = network_and_data(config, data)
     network = network.with_training(seed=seed, epochs=epochs)
@@ -113,17 +109,37 @@ def run(
     if learning.mismatch or inference.mismatch:
         report = write_atomically(out / MISMATCH_REPORT, page(built=None))
         return Run(comparison, learning, inference, None, report)
+    outputs = build_all(model, out, board, lanes, page, out / PLOT, weight_maps(model))
+    return Run(comparison, learning, inference, outputs, outputs.report)
 
-    # First the steps that can fail, so that a failure leaves an earlier run's files as a set.
-    picture = weight_maps(model)
+
+def checked_outputs(out: Path, board: Board, plot: str) -> list[Path]:
+    """All that a run may write. Whatever can be refused is refused here, before the long work."""
+    check_replaceable(out / MODEL, FORM)
+    check_tools(board)
+    find_compiler()
+    own = [out / name for name in (REPORT, MISMATCH_REPORT, plot, MODEL, *WAVEFORMS.values())]
+    return [*own, *export_paths(out), *build_paths(out, board)]
+
+
+def build_all(
+    model: Model,
+    out: Path,
+    board: str,
+    lanes: Lanes | None,
+    page: Callable[..., bytes],
+    plot: Path,
+    picture: bytes,
+) -> Outputs:
+    """First the steps that can fail, so that a failure leaves an earlier run's files as a set."""
     built = synth(model, out, board=board, lanes=lanes)
-    drawn = {out / REPORT: page(built=built), out / PLOT: picture}
+    drawn = {out / REPORT: page(built=built), plot: picture}
     outputs = Outputs(
         exported=export(model, out, board=board, lanes=lanes),
         model=model.save(out / MODEL),
         built=built,
         report=out / REPORT,
-        plot=out / PLOT,
+        plot=plot,
     )
     write_all(drawn)
-    return Run(comparison, learning, inference, outputs, outputs.report)
+    return outputs

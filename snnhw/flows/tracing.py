@@ -9,6 +9,7 @@ from snnhw.ir.graph import Graph
 from snnhw.ir.state import learners
 
 BATCH_VALUES = 2**21
+USUAL_STEPS = 1000
 
 
 def stage_shares(graph: Graph, samples: int, learning: bool) -> Iterator[tuple[State, Integers]]:
@@ -20,6 +21,9 @@ def stage_shares(graph: Graph, samples: int, learning: bool) -> Iterator[tuple[S
 
 def batch_size(graph: Graph) -> int:
     """So many samples that their trace holds about BATCH_VALUES numbers."""
+    if graph.stepped:  # A sample that may have any number of steps is taken to have some hundreds.
+        steps = min(graph.encoder.output.steps, USUAL_STEPS)
+        return max(BATCH_VALUES // (steps * sum(layer.population for layer in graph.layers)), 2)
     values = graph.encoder.output.sources + sum(
         (layer.input.spike_limit + layer.steps * layer.size + layer.output_limit * layer.inputs)
         * (layer.positions // (16 if layer.binary else 2) + 1)  # That traces less of a patch.

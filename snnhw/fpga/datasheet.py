@@ -36,6 +36,18 @@ STREAMS = {
     "trace_weight": "For checking. Each of its weights as it is written.",
     "trace_done": "For checking. It is through with an image, of which this was its last step.",
 }
+STEPPED_STREAMS = STREAMS | {
+    "result": "One for each sample, in order. `label` is the neuron with the highest score, and "
+    "`lead` how far it is ahead. `fired` is 0 if no output fired, and `step` stops at 255.",
+    "trace_input": "For checking. The encoder's spikes, and the ends of its steps and samples.",
+    "trace_potentials": "For checking. Each group of the layer's potentials as it is updated.",
+    "trace_spike": "For checking. Which neurons of that group fire.",
+}
+SPIKE_STREAMS = STEPPED_STREAMS | {
+    "sample": "Each step's inputs that are not zero, in any order and each at most once, or else "
+    "one `value` of 0. `ends_step` marks a step's last, and `last` the sample's. Inputs that make "
+    "no map are numbered by `channel`. `value` must stay within `input.largest`.",
+}
 RETINA_STREAMS = STREAMS | {
     "pixel": "Images in raster order. The next may come in while the spikes go out.",
     "spike": "The cells that fire, the strongest first.",
@@ -86,7 +98,7 @@ The core takes {shape.spell(core.graph.input.kind)}. \
 
 {table(("Layer", "Inputs", "Neurons", "Lanes", "Bits per weight"), layers)}
 {_classes(classes)}{_images(preparation)}{_windows(shape.height, hop)}
-{_ports(ports, STREAMS)}
+{_ports(ports, _meanings(core.graph))}
 
 ## Registers
 
@@ -242,3 +254,9 @@ def _reset_value(name: str, state: State, core: Core) -> str:
         return "undefined" if in_spram else "`weights.hex`"
     values = state[name].ravel().tolist()
     return " ".join(map(str, values)) if any(values) else "0"
+
+
+def _meanings(graph: Graph) -> dict[str, str]:
+    if graph.input.kind == InputKind.SPIKES:
+        return SPIKE_STREAMS
+    return STEPPED_STREAMS if graph.stepped else STREAMS

@@ -115,7 +115,8 @@ def _candidates(graph: Graph, chip: Chip, lanes: Lanes | None) -> list[Mapping]:
         return _balanced(graph, chip)
     most = spram_lanes(layer.weights.bits) if spram else USEFUL_LANES
     most = min(most, graph.encoder.useful_lanes or most)
-    words = {max(-(-layer.size // count), FEWEST_USEFUL_WORDS) for count in range(1, most + 1)}
+    fewest = 1 if layer.population > layer.size else FEWEST_USEFUL_WORDS
+    words = {max(-(-layer.size // count), fewest) for count in range(1, most + 1)}
     return [map_graph(graph, -(-layer.size // count), spram) for count in sorted(words)]
 
 

@@ -36,6 +36,8 @@ CELLS = {
     "ice40": Logic(650, 1.28, 15, 2.3, 0.026, 0, 1),
     "ecp5": Logic(850, 0.91, 57, 1, 0.027, 7.3, 1.6),
 }
+# Layers with dynamics declare registers for traces and for learning that synthesis drops.
+STEPPED_SHARE = 0.85
 
 
 class Needs(NamedTuple):
@@ -66,7 +68,7 @@ def contents(graph: Graph, mapping: Mapping, chip: Chip) -> tuple[list[RamChoice
     in_logic = [request for request, choice in memories if choice.kind is None]
     return [choice for _, choice in memories], Logic(
         top_levels=1,
-        register_bits=_register_bits(design),
+        register_bits=_register_bits(design) * (STEPPED_SHARE if graph.stepped else 1),
         lanes=sum(datapath.lanes for datapath in mapping.layers),
         ram_bits=sum(ram.width * ram.depth for ram in in_logic if ram.parts),
         rom_bits=sum(rom.width * rom.depth for rom in in_logic if not rom.parts),

@@ -18,6 +18,7 @@ from snnhw.hdl.layer import TRACES, Layer
 from snnhw.hdl.lib.register_port import RegisterPort, host_ports, serve_signal
 from snnhw.hdl.port.access import RegisterAccess
 from snnhw.hdl.readout.readout import Readout
+from snnhw.hdl.stepped.layer import SteppedLayer
 from snnhw.hdl.tasks import SAMPLES_IN_FLIGHT, Tasks
 from snnhw.ir.arrays import Reals, State
 from snnhw.ir.graph import Graph
@@ -55,21 +56,23 @@ class Core(wiring.Component):
         self.state = state = as_fixed(graph, state or initial_state(graph))
         self.encoder = ENCODERS[graph.encoder.name](graph, mapping.encoder, state)
         # Each layer, and the same with what takes its spikes to the next.
-        self.layers: list[Layer | BinaryConvolution] = []
-        self.stages: list[BinaryConvolution | Convolution | HiddenLayer | Layer] = []
+        self.layers: list[Layer | BinaryConvolution | SteppedLayer] = []
+        self.stages: list[BinaryConvolution | Convolution | HiddenLayer | Layer | SteppedLayer] = []
         for (node, following), datapath in zip(
             pairwise(graph.layers), mapping.layers, strict=False
         ):
             registers, timed = of_layer(state, node.number), following.convolution is not None
-            if node.binary:
+            if graph.stepped:
+                layer = stage = SteppedLayer(node, datapath, registers)
+            elif node.binary:
                 layer = stage = BinaryConvolution(node, datapath, registers, timed)
             else:
                 layer = Layer(node, datapath, registers)
                 stage = Convolution(layer, timed) if node.convolution else HiddenLayer(layer)
             self.layers.append(layer)
             self.stages.append(stage)
-        node = graph.layers[-1]
-        self.last = Layer(node, mapping.layers[-1], of_layer(state, node.number))
+        node, kind = graph.layers[-1], SteppedLayer if graph.stepped else Layer
+        self.last = kind(node, mapping.layers[-1], of_layer(state, node.number))
         self.layers.append(self.last)
         self.stages.append(self.last)
         self.readout = Readout(graph, state)
@@ -105,12 +108,12 @@ class Core(wiring.Component):
         connect(m, last.scan, readout.scan)
         connect(m, last.finished, readout.i)
         connect(m, readout.o, flipped(self.result))
-        m.d.comb += [
-            last.spikes.ready.eq(1),
-            readout.spike.eq(last.spike.valid),
-            readout.count.eq(last.store.count),
-            readout.step.eq(last.done.p.step),
-        ]
+        m.d.comb += readout.step.eq(last.done.p.step)
+        if isinstance(last, SteppedLayer):
+            m.d.comb += [readout.spike.eq(last.fires), readout.count.eq(last.count)]
+        else:
+            m.d.comb += [readout.spike.eq(last.spike.valid), readout.count.eq(last.store.count)]
+            m.d.comb += last.spikes.ready.eq(1)
 
         ports = self._host_ports()
         m.submodules.tasks = tasks = Tasks(self.graph.readout.classes, 1 + len(self.layers))

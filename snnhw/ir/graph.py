@@ -15,7 +15,7 @@ from snnhw.ir.encoders import ENCODERS
 from snnhw.ir.encoders.encoder import Encoder
 from snnhw.ir.encoders.retina import RetinaEncoder
 from snnhw.ir.inputs import Field, Input, check_whole, lower_input
-from snnhw.ir.layer import LayerNode, lower_layer
+from snnhw.ir.layer import LayerNode, lower_layer, lower_stepped_layer
 from snnhw.ir.memory_map import MemoryMap, Register, memory_map
 from snnhw.ir.readout import Readout
 from snnhw.spec.convolution import MAX_INPUTS
@@ -39,6 +39,11 @@ class Graph:
     @property
     def learns(self) -> bool:
         return any(layer.learns for layer in self.layers)
+
+    @property
+    def stepped(self) -> bool:
+        """Whether its layers have dynamics."""
+        return any(layer.connection for layer in self.layers)
 
     @property
     def supervised(self) -> bool:
@@ -89,7 +94,7 @@ def learner_bits(layers: Iterable[int]) -> int:
 @lru_cache(maxsize=256)
 def lower(network: Network) -> Graph:
     """The description must have its whole shape."""
-    classes, samples = network.shape.classes, lower_input(network.kind, network.shape)
+    classes, samples = network.shape.classes, lower_input(network)
     # Without layers nothing runs in steps, so they must not count in the fingerprint.
     coding = network.encoder if network.layers else replace(network.encoder, steps=1)
     encoder = ENCODERS[coding.rule](coding, samples)
@@ -99,11 +104,13 @@ def lower(network: Network) -> Graph:
         )
     layers: list[LayerNode] = []
     for number, keys in enumerate(network.layers):
-        layers.append(
-            lower_layer(number, keys, (layers[-1] if layers else encoder).output, classes)
-        )
+        train, last = (layers[-1] if layers else encoder).output, number == len(network.layers) - 1
+        if keys.dynamics:
+            layers.append(lower_stepped_layer(number, keys, train, classes, last))
+        else:
+            layers.append(lower_layer(number, keys, train, classes))
     readout = Readout(classes, 0)
     if layers:
-        last = layers[-1]
-        readout = Readout(classes, last.size, bool(last.rule and not last.rule.supervised))
+        rule = layers[-1].rule
+        readout = Readout(classes, layers[-1].size, bool(rule and not rule.supervised))
     return Graph(samples, encoder, tuple(layers), readout, network.training)

@@ -7,9 +7,11 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from snnhw.ir.arrays import Integers, Samples
+from snnhw.spec.convolution import Grid
+from snnhw.spec.encoders.stepped import MAX_STEPS
 from snnhw.spec.errors import InputError
 from snnhw.spec.kinds import InputKind
-from snnhw.spec.network import Shape
+from snnhw.spec.network import Network
 
 
 class Field(NamedTuple):
@@ -191,7 +193,72 @@ class EventInput(RaggedInput):
         return 2**22
 
 
-def lower_input(kind: InputKind, shape: Shape) -> Input:
+@dataclass(frozen=True)
+class SpikeInput(Input):
+    """A sample is an array with a row for each step and a column for each source, map after map.
+
+    Only its entries that are not zero go to the chip. A step that has none sends one 0, to end it.
+    """
+
+    kind = InputKind.SPIKES
+    fields: ClassVar = {
+        "row": Field(7),
+        "column": Field(11),
+        "channel": Field(15),
+        "value": Field(14, signed=True),
+        "ends_step": Field(1),
+    }
+
+    grid: Grid
+    high: int
+    fraction_bits: int | None  # Only signed values have them.
+
+    @property
+    def low(self) -> int:
+        return 0 if self.fraction_bits is None else -self.high
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return 1, self.grid.sources
+
+    @property
+    def limit(self) -> int:
+        return MAX_STEPS * self.grid.sources
+
+    def check(self, samples: Samples) -> None:
+        for sample in samples:
+            if np.ndim(sample) != 2 or sample.shape[1] != self.grid.sources:
+                wanted = f"(steps, {self.grid.sources})"
+                raise InputError(f"a sequence must have shape {wanted}, not {np.shape(sample)}")
+            if not 1 <= len(sample) <= MAX_STEPS:
+                raise InputError(f"a sequence has {len(sample):,} steps, not 1 to {MAX_STEPS:,}")
+            if sample.dtype.kind not in "iu" or sample.min() < self.low or sample.max() > self.high:
+                raise InputError(f"inputs must be whole numbers from {self.low} to {self.high}")
+
+    def lengths(self, samples: Samples) -> Integers:
+        return np.array([np.maximum(np.count_nonzero(steps, 1), 1).sum() for steps in samples], int)
+
+    def values(self, samples: Samples) -> Integers:
+        steps, (height, width, channels, _) = np.concatenate(list(samples)), self.grid
+        sent = steps != 0
+        sent[:, 0] |= ~sent.any(axis=1)
+        step, source = np.nonzero(sent)
+        channel, row, column = np.unravel_index(source, (channels, height, width))
+        ends_step = np.diff(step, append=len(steps)) > 0
+        return np.column_stack([row, column, channel, steps[sent], ends_step.astype(int)])
+
+
+def from_planes(grid: Grid) -> Integers:
+    """The number of each source of a grid, if they are listed map after map, as PyTorch does."""
+    return np.arange(grid.sources).reshape(-1, grid.channels).T.ravel()
+
+
+def lower_input(network: Network) -> Input:
+    kind, shape, keys = network.kind, network.shape, network.input
+    if kind == InputKind.SPIKES:
+        height, width = keys.height or 1, keys.width or 1
+        grid = Grid(height, width, shape.width // (height * width))
+        return SpikeInput(grid, keys.largest or 1, keys.fraction_bits)
     nodes = ImageInput, SignalInput, FeatureInput, AudioInput, EventInput
     sizes = {key: side for key, side in zip(kind.size_keys, shape, strict=False) if key}
     return next(node for node in nodes if node.kind == kind)(**sizes)

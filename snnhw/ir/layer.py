@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from snnhw.ir.connection import Connection, lower_connection
+from snnhw.ir.dynamics import Dynamics, lower_dynamics
 from snnhw.ir.memory_map import Register
 from snnhw.ir.neurons import Measure, Neurons, lower_neurons
-from snnhw.ir.numbers import LEAK_BITS
+from snnhw.ir.numbers import LEAK_BITS, Quantised
 from snnhw.ir.rules import RULES
 from snnhw.ir.rules.rule import Rule
 from snnhw.ir.train import Train
 from snnhw.ir.weights import Weights, lower_weights
 from snnhw.spec import layer as spec
 from snnhw.spec.convolution import PatchGrid
+
+
+class Stepping(NamedTuple):
+    connection: Connection
+    dynamics: Dynamics
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class LayerNode:
     neurons: Neurons
     rule: Rule | None = None
     convolution: PatchGrid | None = None
+    connection: Connection | None = None  # In its place, if the neurons have dynamics.
 
     @property
     def name(self) -> str:
@@ -33,7 +42,21 @@ class LayerNode:
         return f"layer{self.number}"
 
     @property
+    def stepping(self) -> Stepping:
+        """What only a layer with dynamics has."""
+        assert self.connection and self.neurons.dynamics
+        return Stepping(self.connection, self.neurons.dynamics)
+
+    @property
+    def population(self) -> int:
+        """The neurons that have a state. With dynamics, `size` counts a convolution's features."""
+        return self.size * (self.connection.positions if self.connection else 1)
+
+    @property
     def inputs(self) -> int:
+        """A neuron's weights."""
+        if self.connection:
+            return self.connection.taps + self.connection.recurrent * self.size
         return self.input.sources
 
     @property
@@ -77,11 +100,23 @@ class LayerNode:
     @property
     def output_limit(self) -> int:
         """The most spikes that its neurons fire in one run."""
+        if self.connection:
+            return self.population * self.steps
         return self.neurons.winners * -(-self.steps // (self.neurons.refractory + 1))
+
+    @property
+    def sum_limit(self) -> int:
+        """With dynamics, the largest sum of a neuron's weighted inputs in one step."""
+        train, connection = self.input, self.stepping.connection
+        spikes = train.step_limit if train.step_limit > train.sources else connection.fan_in
+        own = connection.recurrent * self.size << train.fraction_bits
+        return (spikes * max(train.high, -train.low) + own) * self.weights.high
 
     @property
     def potential_limit(self) -> int:
         """No potential can pass all of a sample's input, nor the level where leak meets input."""
+        if dynamics := self.neurons.dynamics:  # The readout compares scores in their place.
+            return dynamics.score_limit(self.steps)
         weight, leak = self.weights.read_limit, self.neurons.leak
         total = self.input.spike_limit * weight
         if not leak:
@@ -90,6 +125,8 @@ class LayerNode:
 
     @property
     def output(self) -> Train:
+        if connection := self.connection:
+            return Train.stepped(connection.map(self.size), self.steps, pool=connection.pool)
         if not (patches := self.convolution):
             return Train(self.size, self.steps, self.neurons.winners, self.output_limit)
         grid = patches.pooled(self.size)
@@ -111,6 +148,8 @@ class LayerNode:
         )  # fmt: skip
         if self.neurons.threshold:
             yield self.neurons.threshold.register(weights)
+        if self.neurons.dynamics:
+            yield from self.neurons.dynamics.registers(self.size)
         if self.rule:
             yield from self.rule.registers()
         if self.neurons.homeostasis:
@@ -133,3 +172,14 @@ def lower_layer(number: int, keys: spec.Layer, train: Train, classes: int) -> La
         rule=lower_rule and lower_rule(keys.plasticity, weights, train, keys.neurons, classes),
         convolution=patches,
     )
+
+
+def lower_stepped_layer(
+    number: int, keys: spec.Layer, train: Train, classes: int, last: bool
+) -> LayerNode:
+    path, weights = f"layers[{number}]", lower_weights(keys)
+    recurrent = bool(keys.dynamics and keys.dynamics.recurrent)
+    connection = lower_connection(train, keys.convolution, recurrent, keys.neurons, path)
+    dynamics = lower_dynamics(keys, weights, train, last, path)
+    neurons = Neurons(Quantised(0, 1), None, keys.neurons, refractory=0, dynamics=dynamics)
+    return LayerNode(number, keys.neurons, classes, train, weights, neurons, connection=connection)

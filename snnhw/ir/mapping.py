@@ -1,5 +1,6 @@
 """How a graph is mapped onto a chip. This changes cycles and area, and never results."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from snnhw.spec.errors import InputError
 
 MAX_LANES = 128
 WIDEST_MAP = 128  # The most squares in a word of a pool.
+NEURONS_PER_UNIT = 1024  # The potentials that fill a block RAM of an ECP5.
 SPRAMS, SPRAM_WIDTH, SPRAM_DEPTH = 4, 16, 16384  # The UP5K's.
 
 Lanes = int | Sequence[int]  # Those of the first layer, or of each layer.
@@ -22,6 +24,7 @@ class Datapath:
     spram: bool = False  # Its large memory is in the UP5K's single-port RAM, not in block RAM.
     overlap: bool = False  # It spends logic to keep its weight memory busy. See `overlapped`.
     whole_maps: bool = False  # The pool before it keeps a feature's whole map in one word.
+    units: int = 1  # With dynamics, the neurons that are updated in one cycle.
 
     def words(self, neurons: int) -> int:
         """Cycles, and memory words, that it takes to reach every neuron once."""
@@ -58,7 +61,7 @@ class WeightLayout:
         padded = WeightLayout(layer.size, layer.inputs, datapath.lanes)
         packed = replace(padded, fold=2 ** ((padded.lanes // padded.left_over).bit_length() - 1))
         saves = -(-packed.depth // SPRAM_DEPTH) < -(-padded.depth // SPRAM_DEPTH)
-        return packed if datapath.spram and saves else padded
+        return packed if datapath.spram and saves and not layer.connection else padded
 
     @property
     def left_over(self) -> int:
@@ -106,6 +109,10 @@ def map_graph(graph: Graph, lanes: Lanes, spram: bool = False) -> Mapping:
         raise InputError(f"lanes takes up to {most} numbers, one for each layer, not {len(given)}")
     if not graph.layers:
         return Mapping((), Datapath(given[0], spram))
+    if graph.stepped:
+        return Mapping(
+            tuple(_stepped_datapath(graph, layer, given, spram) for layer in graph.layers)
+        )
     datapaths = []
     for layer in graph.layers:
         in_spram = spram and layer is largest_layer(graph) and not layer.binary
@@ -147,6 +154,25 @@ def overlapped(graph: Graph, mapping: Mapping) -> Mapping:
     pairs = zip(graph.layers, mapping.layers, strict=True)
     layers = (replace(datapath, overlap=gains(layer, datapath)) for layer, datapath in pairs)
     return replace(mapping, layers=tuple(layers))
+
+
+def _stepped_datapath(graph: Graph, layer: LayerNode, given: list[int], spram: bool) -> Datapath:
+    """Any layer may be the busiest, so those whose lanes are not given get as many as the first."""
+    connection, dynamics = layer.stepping
+    in_spram = spram and layer is largest_layer(graph)
+    if layer.number < len(given):
+        lanes = given[layer.number]
+    else:
+        most = min(given[0], spram_lanes(layer.weights.bits) if in_spram else MAX_LANES)
+        # A dense layer's few more words cost little time, and its lanes much memory.
+        words = max(-(-layer.size // max(most, 1)), 1 if connection.positions > 1 else 5)
+        lanes = -(-layer.size // words)
+    # A convolution has many neurons to update, but every unit needs its own adders for a leak.
+    leaks = dynamics.current_decay is not None or dynamics.decay.exact != 1
+    wanted = 1 << ((layer.population - 1) // NEURONS_PER_UNIT).bit_length()
+    most = min(wanted, 2 if leaks else 4) if connection.positions > 1 else 1
+    units = math.gcd(lanes, layer.size, most)
+    return Datapath(lanes, in_spram, units=units)
 
 
 def _lanes_to_keep_up(layer: LayerNode, first: LayerNode, first_lanes: int) -> int:

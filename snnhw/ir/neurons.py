@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
 
+from snnhw.ir.dynamics import Dynamics
 from snnhw.ir.memory_map import Register
 from snnhw.ir.numbers import GAIN_MAX, LEAK_BITS, OFFSET_MAX, WORD_BITS, Quantised, shift_right
 from snnhw.ir.train import Train
@@ -81,6 +82,7 @@ class Neurons:
     winners: int
     refractory: int = FOREVER
     homeostasis: Homeostasis | None = None
+    dynamics: Dynamics | None = None  # If given, it alone says how they leak and fire.
 
     @property
     def refire(self) -> bool:

@@ -8,12 +8,16 @@ from snnhw.ir.numbers import GAIN_MAX, WORD_MAX
 from snnhw.ir.weights import Weights
 
 LEAD_BITS = 24
-LEAD_MAX = 2**LEAD_BITS - 1  # A result's lead saturates here.
+LEAD_MAX = 2**LEAD_BITS - 1  # A result's lead saturates here,
+STEP_MAX = 255  # and its step here.
 
 
 @dataclass(frozen=True)
 class Readout:
-    """The first neuron to fire decides. If none fires, the highest of the last step does."""
+    """The first neuron to fire decides. If none fires, the highest of the last step does.
+
+    Among neurons with dynamics, the highest `Score` decides once the sample has ended.
+    """
 
     classes: int  # 0 for a retina without layers.
     neurons: int

@@ -9,9 +9,15 @@ from snnhw.ir.graph import Graph
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.rules.rule import Outcome
 
+BUSIEST_STEPS = 1024
+
 
 class Activity(NamedTuple):
-    """A row for each run of a layer's neurons, which is a sample or a patch."""
+    """A row for each run of a layer's neurons, which is a sample or a patch.
+
+    With dynamics there is one column for all steps, an input spike counts once for each digit of
+    its value, and `active` counts the positions that those reach.
+    """
 
     sample: Integers  # The one that the run belongs to.
     inputs: Integers  # Spikes, with a column for each step.
@@ -59,7 +65,18 @@ def typical(graph: Graph) -> Workload:
     return workload._replace(layers=list(map(lighter, workload.layers)))
 
 
+def _busiest_steps(layer: LayerNode) -> Activity:
+    """Input that is not taken holds nothing up for longer than some steps."""
+    steps, nothing = np.array([min(layer.steps, BUSIEST_STEPS)]), np.zeros(1, int)
+    sweeps = steps * layer.input.sources * layer.input.high.bit_length()
+    positions = sweeps * layer.stepping.connection.positions
+    outputs = steps[:, None] * layer.population
+    return Activity(nothing, sweeps[:, None], outputs, positions, steps, nothing, nothing, nothing)
+
+
 def _busiest(layer: LayerNode) -> Activity:
+    if layer.connection:
+        return _busiest_steps(layer)
     runs = layer.positions
     inputs, outputs = (
         np.full((runs, layer.steps), -(-spikes // layer.steps))

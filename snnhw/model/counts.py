@@ -8,6 +8,7 @@ import numpy as np
 from snnhw.ir.arrays import Integers
 from snnhw.model.jit import compiled
 from snnhw.model.spikes import SpikeTrains
+from snnhw.model.step_trains import StepTrains
 
 
 class SpikeCounts(NamedTuple):
@@ -43,7 +44,7 @@ class SpikeCounts(NamedTuple):
         return SpikeCounts(*joined, np.concatenate([part.times for part in parts]))
 
 
-Spikes = SpikeTrains | SpikeCounts
+Spikes = SpikeTrains | SpikeCounts | StepTrains
 
 
 @compiled

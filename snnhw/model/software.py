@@ -25,6 +25,8 @@ from snnhw.model.plasticity import NO_LABEL, Frozen, RuleBuilder
 from snnhw.model.readout import read_out
 from snnhw.model.record import LayerRun, new_record
 from snnhw.model.spikes import SpikeTrains
+from snnhw.model.step_trains import StepTrains
+from snnhw.model.stepped import StepArithmetic, run_stepped
 
 BATCH_VALUES = 2**19  # Keeps a batch's intermediate arrays in the processor's cache.
 UNREACHABLE = 2**62
@@ -45,6 +47,11 @@ class Batch(NamedTuple):
         return run
 
 
+def _room(layer: LayerNode) -> int:
+    """What a sample's spikes take. With dynamics, their list grows as it must."""
+    return layer.population if layer.connection else layer.output_limit
+
+
 class SoftwareBackend(ABC):
     # A model's own implementation of each node, by the node's name.
     encoders: ClassVar[Mapping[str, Callable[[Any], Encoder]]]
@@ -61,6 +68,9 @@ class SoftwareBackend(ABC):
 
     @abstractmethod
     def arithmetic(self, layer: LayerNode) -> Arithmetic: ...
+
+    @abstractmethod
+    def dynamics(self, layer: LayerNode) -> StepArithmetic: ...
 
     @abstractmethod
     def potential_type(self, layer: LayerNode) -> type: ...
@@ -109,7 +119,7 @@ class SoftwareBackend(ABC):
         """Learn, or without labels classify, and count what happens in each batch."""
         lengths = self.graph.input.lengths(samples)
         for spikes, layers, _ in self.batches(samples, labels):
-            values, lengths = np.split(lengths, [len(spikes.starts)])
+            values, lengths = np.split(lengths, [len(spikes.counts())])
             yield Workload(values, spikes.counts(), [layer.activity() for layer in layers])
 
     def encode(self, samples: Samples) -> Spikes:
@@ -144,7 +154,7 @@ class SoftwareBackend(ABC):
     def _slices(self, samples: Samples, coded: bool = False) -> Iterator[slice]:
         graph, layers = self.graph, self.graph.layers
         raw = 0 if coded else int(graph.input.lengths(samples).sum()) // max(len(samples), 1)
-        values = max(raw, graph.encoder.output.sources, *(layer.output_limit for layer in layers))
+        values = max(raw, graph.encoder.output.sources, *map(_room, layers))
         for layer in layers:
             if (patches := layer.convolution) and not layer.binary:
                 values = max(values, patches.positions * (layer.steps + patches.kernel))
@@ -208,6 +218,9 @@ class SoftwareBackend(ABC):
         self, layer: LayerNode, spikes: Spikes, labels: Integers, tracing: bool = False
     ) -> LayerRun:
         """The layer learns from the samples whose label is not NO_LABEL."""
+        if isinstance(spikes, StepTrains):
+            registers = of_layer(self.state, layer.number)
+            return run_stepped(layer, self.dynamics(layer), registers, spikes, tracing)
         origins = None
         if layer.convolution and isinstance(spikes, SpikeTrains):
             spikes, origins = cut_patches(layer.convolution, spikes)

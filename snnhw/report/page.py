@@ -22,6 +22,7 @@ from snnhw.report.wording import (
     paths_run,
     rare,
     sampling_noise,
+    saturations,
     split_noun,
     use_of_labels,
 )
@@ -39,6 +40,7 @@ _PAGES.filters |= {
     "short": "{:.4g}".format,
     "signed_points": lambda share: f"{100 * share:+z.2f}".replace("-", "\N{MINUS SIGN}"),
     "rare": rare,
+    "saturations": saturations,
     "counted": counted,
     "paths_run": paths_run,
 }

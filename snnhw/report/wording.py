@@ -56,6 +56,11 @@ def paths_run(paths: Sequence[Any]) -> str:
     return f"{counts}; so {missed} were NOT CHECKED" if missed else counts
 
 
+def saturations(count: int) -> str:
+    """The register that counts them has 16 bits."""
+    return f"{count:,}" + " or more" * (count == 2**16 - 1)
+
+
 def rare(share: float) -> str:
     """A percentage with two significant digits, however small it is."""
     digits = max(1, -1 - math.floor(math.log10(share))) if share else 0

@@ -5,11 +5,13 @@ import numpy as np
 from snnhw.hdl.conv.binary.convolution import BinaryConvolution
 from snnhw.hdl.core import Core
 from snnhw.hdl.layer import Layer
+from snnhw.hdl.stepped.layer import SteppedLayer
 from snnhw.ir.arrays import Integers
 from snnhw.ir.backend import Decisions
 from snnhw.ir.graph import Graph
 from snnhw.ir.trace import LayerTrace, Trace
 from snnhw.sim.bench import Capture
+from snnhw.spec.convolution import Grid
 
 
 def decode_trace(core: Core, captured: Capture) -> Trace:
@@ -31,6 +33,8 @@ def decode_responses(captured: Capture) -> Integers:
 
 
 def _decode_inputs(graph: Graph, payloads: Integers) -> Integers:
+    if graph.stepped:
+        return _decode_step_inputs(graph.encoder.output.layout, payloads)
     if graph.layers[0].convolution:  # It takes them unsorted.
         source, step, fires, last = payloads.T
         sample = np.cumsum(last) - last
@@ -58,7 +62,9 @@ def _decode_matches(layer: BinaryConvolution, captured: Capture) -> LayerTrace:
     return LayerTrace(potentials, spikes, writes, patch_steps=1)
 
 
-def _decode_layer(layer: Layer | BinaryConvolution, captured: Capture) -> LayerTrace:
+def _decode_layer(layer: Layer | BinaryConvolution | SteppedLayer, captured: Capture) -> LayerTrace:
+    if isinstance(layer, SteppedLayer):
+        return _decode_steps(layer, captured)
     if isinstance(layer, BinaryConvolution):
         return _decode_matches(layer, captured)
     node, trace = layer.node, f"trace{layer.node.number}_"
@@ -86,3 +92,27 @@ def _decode_layer(layer: Layer | BinaryConvolution, captured: Capture) -> LayerT
         return decoded
     patches = np.arange(len(captured.cycles[trace + "done"]) + 1)
     return decoded.of_patches(np.column_stack(np.divmod(patches, node.positions)), node.steps)
+
+
+def _decode_step_inputs(grid: Grid, payloads: Integers) -> Integers:
+    row, column, channel, value, ends_step, ends_sample = payloads.T
+    sample, steps = np.cumsum(ends_sample) - ends_sample, np.cumsum(ends_step) - ends_step
+    step = steps - steps[np.searchsorted(sample, sample)]
+    source = (row * grid.width + column) * grid.channels + channel
+    return np.column_stack([sample, step, source])[value != 0]
+
+
+def _decode_steps(layer: SteppedLayer, captured: Capture) -> LayerTrace:
+    trace, neurons, groups = f"trace{layer.node.number}_", layer.node.population, layer.update.slots
+    ends = captured.cycles[trace + "potentials"][groups - 1 :: groups]
+    sample = np.searchsorted(captured.cycles[trace + "done"], ends)
+    steps = np.column_stack([sample, np.arange(len(sample)) - np.searchsorted(sample, sample)])
+    potentials, fired = (
+        captured.payloads[trace + port][: len(steps) * groups] for port in ("potentials", "spike")
+    )
+    step, neuron = np.divmod(np.flatnonzero(fired >> np.arange(layer.datapath.units) & 1), neurons)
+    return LayerTrace(
+        np.column_stack([steps, potentials.reshape(-1, neurons)]),
+        np.column_stack([steps[step], neuron]),
+        np.empty((0, 5), int),
+    )

@@ -16,6 +16,10 @@ class Grid(NamedTuple):
     channels: int
     exclusive: bool = False  # Only one channel of a pixel can fire.
 
+    @property
+    def sources(self) -> int:
+        return self.height * self.width * self.channels
+
 
 class PatchGrid(NamedTuple):
     """How a convolution goes over its input. The first four fields are the input's `Grid`."""

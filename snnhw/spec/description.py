@@ -14,6 +14,11 @@ PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets"
 MAX_BYTES = 2**20
 
 
+def is_graph(source: object) -> bool:
+    """Whether this names a NIR file, which is imported and not loaded."""
+    return isinstance(source, str | Path) and Path(source).suffix.lower() == ".nir"
+
+
 def load_network(source: str | Path) -> Network:
     """Read a preset by its name, or a TOML file by its path."""
     path = PRESETS.get(str(source).lower()) if isinstance(source, str) else None
@@ -66,7 +71,7 @@ def _section_lines(section: Section, path: str, hidden: set[str]) -> Iterator[st
 def _assignment(name: str, value: object) -> str:
     if value is None:
         return f"# {name} ="
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and value:
         return "\n".join([f"{name} = [", *(f"    {spell(row)}," for row in value), "]"])
     return f"{name} = {spell(value)}"
 

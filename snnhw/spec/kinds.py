@@ -9,6 +9,7 @@ class InputKind(StrEnum):
     FEATURES = "features"
     AUDIO = "audio"
     EVENTS = "events"
+    SPIKES = "spikes"
 
     @property
     def size_keys(self) -> tuple[str | None, str]:
@@ -31,6 +32,7 @@ _SIZE_KEYS = {
     InputKind.FEATURES: (None, "features"),
     InputKind.AUDIO: (None, "rate"),
     InputKind.EVENTS: ("height", "width"),
+    InputKind.SPIKES: (None, "inputs"),
 }
 _NOUNS = {
     InputKind.IMAGE: "image",
@@ -38,6 +40,7 @@ _NOUNS = {
     InputKind.FEATURES: "row",
     InputKind.AUDIO: "clip",
     InputKind.EVENTS: "recording",
+    InputKind.SPIKES: "sequence",
 }
 _SIZES = {
     InputKind.IMAGE: "{height}x{width} images",
@@ -45,4 +48,5 @@ _SIZES = {
     InputKind.FEATURES: "rows of {width:,} features",
     InputKind.AUDIO: "sound at {width:,} Hz",
     InputKind.EVENTS: "events from {height}x{width} pixels",
+    InputKind.SPIKES: "steps of {width:,} inputs",
 }

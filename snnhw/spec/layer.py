@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from snnhw.spec.convolution import Convolution
+from snnhw.spec.dynamics import Dynamics
 from snnhw.spec.neurons import (
     MAX_NEURONS,
     MAX_WEIGHT,
@@ -16,11 +17,17 @@ from snnhw.spec.neurons import (
 from snnhw.spec.plasticity import CountReward, Frozen, RewardStdp, Stdp
 from snnhw.spec.schema import DescriptionError, Section, key, real, table, whole
 
+MAX_STEPPED_WEIGHT = 1e6
+# Without dynamics, a weight leaves room in its word for the fraction bits that learning needs.
+LEARNING_RANGES = {"weight_bits": whole(4, 12), "weight_max": real(1, MAX_WEIGHT)}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layer(Section):
     neurons: int = key(120, whole(1, MAX_NEURONS), "How many. In a convolution, its features.")
-    weight_bits: int = key(8, whole(4, 12), "Bits per weight, sign included.")
+    weight_bits: int = key(
+        8, whole(4, 16), "Bits per weight, sign included. Up to 12 without dynamics."
+    )
     read_bits: int | None = key(
         None,
         whole(1, 12),
@@ -28,10 +35,12 @@ class Layer(Section):
         "With weight_min = 0, the sign is not counted.",
     )
     weight_min: float = key(
-        -1, real(-MAX_WEIGHT, 0), "The weights' lower bound, down to -weight_max."
+        -1, real(-MAX_STEPPED_WEIGHT, 0), "The weights' lower bound, down to -weight_max."
     )
     weight_max: float = key(
-        1, real(1, MAX_WEIGHT), "Their upper bound, which is the largest integer."
+        1,
+        real(1 / MAX_STEPPED_WEIGHT, MAX_STEPPED_WEIGHT),
+        f"Their upper bound, which is the largest integer. Without dynamics, 1 to {MAX_WEIGHT}.",
     )
     leak: float = key(1 / 128, real(0, 1), "Share of its potential that a neuron loses per step.")
     refractory: int | None = key(
@@ -43,6 +52,11 @@ class Layer(Section):
         None,
         "With this table, the neurons see each patch of the input in turn, as if it were an image. "
         "Without, they see all of it.",
+    )
+    dynamics: Dynamics | None = table(
+        None,
+        "With this table, the neurons keep their state from step to step, also in a convolution, "
+        "and any number of them fire in each. A pool then sums their spikes.",
     )
     threshold: Threshold = table(
         CountThreshold(), "A neuron fires when its potential is above the threshold."
@@ -58,6 +72,9 @@ class Layer(Section):
     def __post_init__(self) -> None:
         super().__post_init__()
         low, high, rule = self.weight_min, self.weight_max, self.plasticity
+        for name, allowed in () if self.dynamics else LEARNING_RANGES.items():
+            if not allowed.accepts(value := getattr(self, name)):
+                raise DescriptionError(name, f"must be {allowed.words}, not {value}")
         if low < -high:
             raise DescriptionError(
                 "weight_min", f"must be at least -weight_max, {-high}, not {low}"
@@ -65,7 +82,7 @@ class Layer(Section):
         if isinstance(self.threshold, NoThreshold):
             if (
                 (self.learns and not rule.supervised)
-                or self.winners > 1
+                or (self.winners > 1 and not self.dynamics)
                 or self.refractory is not None
             ):
                 raise DescriptionError(

@@ -13,6 +13,7 @@ from snnhw.spec.encoders.events import Events
 from snnhw.spec.encoders.features import Features
 from snnhw.spec.encoders.filter import Filter
 from snnhw.spec.encoders.signal import Signal
+from snnhw.spec.encoders.stepped import Stepped, SteppedKeys
 from snnhw.spec.errors import InputError
 from snnhw.spec.input import MAX_SIDE, Input
 from snnhw.spec.kinds import InputKind
@@ -21,6 +22,7 @@ from snnhw.spec.neurons import NoThreshold
 from snnhw.spec.plasticity import Supervised
 from snnhw.spec.retina import MAX_RETINA_SIDE, Retina, count_positions
 from snnhw.spec.schema import FLAG, Allowed, DescriptionError, Section, key, real, table, whole
+from snnhw.spec.stepped import check_stepped
 
 MAX_LAYERS = 8
 
@@ -79,7 +81,7 @@ class Training(Section):
 @dataclass(frozen=True, kw_only=True)
 class Network(Section):
     input: Input = table(Input(), "The samples. What is left out here comes from the data.")
-    encoder: Filter | Retina | Signal | Features | Audio | Events = table(
+    encoder: Filter | Retina | Signal | Features | Audio | Events | Stepped = table(
         Filter(), "From raw values to spikes. Its rule decides the kind of input."
     )
     layers: tuple[Layer, ...] = table(
@@ -102,6 +104,10 @@ class Network(Section):
             raise DescriptionError(
                 "layers", f"must hold from 1 to {MAX_LAYERS} layers, not {len(self.layers)}"
             )
+        if self.stepped:
+            return check_stepped(self.encoder, self.layers, self.input.classes)
+        if self.input.classes == 1:
+            raise DescriptionError("input.classes", "must be at least 2 without dynamics, not 1")
         for number, layer in enumerate(self.layers[:-1]):
             if layer.plasticity.supervised:
                 raise DescriptionError(
@@ -211,6 +217,11 @@ class Network(Section):
     @property
     def kind(self) -> InputKind:
         return self.encoder.kind
+
+    @property
+    def stepped(self) -> bool:
+        """Whether its layers have dynamics. Either all have, or none."""
+        return isinstance(self.encoder, SteppedKeys) or any(layer.dynamics for layer in self.layers)
 
     @property
     def has_shape(self) -> bool:

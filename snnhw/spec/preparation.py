@@ -31,6 +31,8 @@ class SensorPlan:
     rate: int | None = None  # Of sound, in Hz.
     rate_assumed: bool = False  # The clips came as arrays, and the description gave no rate.
     size: Size | None = None  # Of an event camera.
+    inputs: int | None = None  # In each step of a sequence,
+    largest: int | None = None  # and the highest word that one may send.
     columns: tuple[str, ...] = ()  # The names of the channels, or of a table's columns.
     # For each of a table's columns, its words if it holds text. Each word is a feature, 0 or 1.
     words: tuple[tuple[str, ...], ...] = ()

@@ -1,4 +1,4 @@
-"""Train in float and in fixed point, and explain the gap."""
+"""Train in float and in fixed point, and explain the gap. Or score an imported model in both."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import snnhw
 from snnhw.cli import options
+from snnhw.cli.imported import quantised, refuse_training_options
 from snnhw.cli.outcome import Lines, Outcome, compared
 from snnhw.report.wording import counted
 
@@ -33,19 +34,44 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
+    from snnhw.flows.inputs import open_net
+
+    widths = args.widths and [bits for word in args.widths for bits in word]
+    if isinstance(net := open_net(args.config), snnhw.Model) and net.network.stepped:
+        return _compare_imported(args, widths)
     done = snnhw.compare(
         args.config,
         args.data,
         seed=args.seed,
         epochs=args.epochs,
         seeds=args.seeds,
-        widths=args.widths and [bits for word in args.widths for bits in word],
+        widths=widths,
         board=args.board,
         out=args.out,
     )
     pair = compared(done)
     files: Lines = [("Report", done.report), ("Predictions", done.predictions_file)]
     return Outcome(pair.values | _values(done), [*pair.lines, *_lines(done), *files])
+
+
+def _compare_imported(args: Namespace, widths: list[int] | None) -> Outcome:
+    refuse_training_options(args, "seed", "seeds", "epochs")
+    done = snnhw.compare_imported(args.config, args.data, widths=widths, out=args.out)
+    said, files = (
+        quantised(done),
+        {"report": done.report, "predictions_file": done.predictions_file},
+    )
+    others = [
+        {"bits": bits, "fixed_accuracy": cost.fixed_accuracy, "agreement": cost.agreement}
+        for bits, cost in done.widths.items()
+    ]
+    wording = "{fixed_accuracy:.2%}, and the same class as float for {agreement:.1%}"
+    lines = [
+        *said.lines,
+        *((f"At {other['bits']} bits", wording.format(**other)) for other in others),
+    ]
+    lines += [("Report", done.report), ("Predictions", done.predictions_file)]
+    return Outcome(said.values | {"widths": others} | files, lines)
 
 
 def _numbers(word: str) -> list[int]:

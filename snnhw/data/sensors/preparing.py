@@ -71,6 +71,8 @@ def sensor_data_like(
 
 def unscaled_plan(kind: InputKind, given: Input) -> SensorPlan:
     """For a network with a whole shape, which takes whole numbers as they are."""
+    if kind == InputKind.SPIKES:
+        return replace(_plan(kind, given), scaled=True)
     scales = (
         (float(FULL_SCALE),) if given.rate else (1.0,) * (given.channels or given.features or 0)
     )
@@ -78,6 +80,10 @@ def unscaled_plan(kind: InputKind, given: Input) -> SensorPlan:
 
 
 def _plan(kind: InputKind, wanted: Input) -> SensorPlan:
+    if kind == InputKind.SPIKES:  # The description settles everything.
+        scales = () if wanted.fraction_bits is None else (2.0**wanted.fraction_bits,)
+        inputs, largest = wanted.inputs, wanted.largest
+        return SensorPlan(kind, wanted.samples, inputs=inputs, largest=largest, scales=scales)
     size = (wanted.height, wanted.width) if wanted.height and wanted.width else None
     return SensorPlan(kind, window=wanted.samples, hop=wanted.hop, rate=wanted.rate, size=size)
 

@@ -164,11 +164,24 @@ class EventReader(Reader):
         return self.whole_files(part, recordings)
 
 
+class SequenceReader(Reader):
+    formats, described = (files.is_npy,), ".npy files of (steps, inputs)"
+
+    def split(self, part: list[File]) -> Split:
+        sequences, total = [], 0
+        for file in part:
+            with naming(self.name(file)):
+                sequences.append(read_array(file.path))
+            check_amount(len(sequences), (total := total + sequences[-1].nbytes) // len(sequences))
+        return self.whole_files(part, sequences)
+
+
 READERS: dict[InputKind, type[Reader]] = {
     InputKind.SIGNAL: SignalReader,
     InputKind.FEATURES: FeatureReader,
     InputKind.AUDIO: SoundReader,
     InputKind.EVENTS: EventReader,
+    InputKind.SPIKES: SequenceReader,
 }
 
 

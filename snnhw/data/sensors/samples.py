@@ -18,6 +18,7 @@ from snnhw.data.sensors.features import feature_rows
 from snnhw.data.sensors.readers import READERS, read_clip, read_event_file
 from snnhw.data.sensors.recordings import Stretch, read_recording, table_stretches
 from snnhw.data.sensors.scaling import scaled
+from snnhw.data.sensors.sequences import as_sequence
 from snnhw.data.sensors.shaping import check_width, shaped
 from snnhw.data.sensors.windows import window_at, window_starts, with_window
 from snnhw.data.tables import is_table
@@ -70,6 +71,8 @@ def file_samples(path: Path, plan: SensorPlan) -> Placed:
     with naming(path):
         if plan.kind == InputKind.AUDIO:
             return _clip_parts(*read_clip(path), plan)
+        if plan.kind == InputKind.SPIKES:
+            return _sequences(read_array(path), plan)
         if is_numpy(name) and _is_batch(array := read_array(path), plan):
             samples, owners = _array_samples(np.atleast_2d(array), plan)
             return samples, [Place(row, row) for row in (owners + 1).tolist()]
@@ -121,6 +124,7 @@ def _is_one_sample(samples: Samples, plan: SensorPlan) -> bool:
     if is_ragged(samples):
         return any(not np.ndim(sample) for sample in samples)
     width = {InputKind.SIGNAL: len(plan.scales), InputKind.EVENTS: 4, InputKind.AUDIO: 2}
+    width[InputKind.SPIKES] = 0 if plan.window else plan.inputs or 0
     has_rows = samples.ndim == 2 and not is_events(samples)
     return samples.ndim == 1 or (has_rows and samples.shape[1] == width.get(plan.kind))
 
@@ -162,6 +166,15 @@ def _windows(stretches: list[Stretch], plan: SensorPlan) -> Placed:
             windows.append(window_at(stretch.values, start, window))
             places.append(Place(rows[0] + 1, rows[1] + 1, *times))
     return scaled(ragged(windows), plan), places
+
+
+def _sequences(array: np.ndarray, plan: SensorPlan) -> Placed:
+    """A file holds one sequence, or a batch of them."""
+    step = array if plan.window else np.atleast_1d(array)[:1]
+    if array.ndim < 3 - bool(plan.window) or step.size == plan.inputs:
+        return scaled(ragged([as_sequence(array, plan.inputs or 0, plan.window)]), plan), [Place()]
+    samples, owners = _array_samples(as_samples(array), plan)
+    return samples, [Place(row, row) for row in (owners + 1).tolist()]
 
 
 def _clip_parts(clip: np.ndarray, rate: int | None, plan: SensorPlan) -> Placed:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from snnhw.data.arrays import ragged, stacked
+from snnhw.data.sensors.sequences import sequence_words
 from snnhw.ir.arrays import Samples
 from snnhw.ir.inputs import READING
 from snnhw.spec.errors import InputError
@@ -25,7 +26,7 @@ QUIET, LOUD = 1 / 16, 2  # Sound whose usual peaks lie between these keeps its f
 def with_scaling(plan: SensorPlan, train: Samples) -> SensorPlan:
     """Fitted to the training samples. Whole numbers that fit 16 bits stay as they are."""
     plan = replace(plan, scaled=True)
-    if plan.kind == InputKind.EVENTS:
+    if plan.kind in (InputKind.EVENTS, InputKind.SPIKES):
         return plan
     if plan.kind == InputKind.AUDIO:
         return replace(plan, offsets=(0.0,), scales=(_sound_scale(train),))
@@ -40,6 +41,8 @@ def scaled(samples: Samples, plan: SensorPlan) -> Samples:
     """Shaped samples as the chip takes them."""
     if plan.kind == InputKind.EVENTS:
         return samples
+    if plan.kind == InputKind.SPIKES:
+        return sequence_words(samples, plan)
     if plan.kind == InputKind.AUDIO:
         return ragged([_words(clip, plan) for clip in samples])
     words = np.empty((len(samples), *samples[0].shape), np.int16)

@@ -10,6 +10,7 @@ from snnhw.data.events import Events, as_events
 from snnhw.data.limits import check_amount
 from snnhw.data.sensors.features import as_rows
 from snnhw.data.sensors.recordings import as_signal
+from snnhw.data.sensors.sequences import as_sequence
 from snnhw.data.sensors.sound import ASSUMED_RATE, as_clip, clip_bounds
 from snnhw.data.sensors.windows import MAX_WINDOW, pieces, windows, with_window
 from snnhw.ir.arrays import Samples
@@ -31,6 +32,7 @@ def shaped(splits: list[Split], plan: SensorPlan) -> Shaped:
         InputKind.FEATURES: _features,
         InputKind.AUDIO: _clips,
         InputKind.EVENTS: _events,
+        InputKind.SPIKES: _sequences,
     }[plan.kind](splits, plan)
 
 
@@ -134,3 +136,12 @@ def _events(splits: list[Split], plan: SensorPlan) -> Shaped:
         replace(split, images=ragged([on_sensor(events, plan.size) for events in part]))
         for split, part in zip(splits, recordings, strict=True)
     ], plan
+
+
+def _sequences(splits: list[Split], plan: SensorPlan) -> Shaped:
+    def in_steps(split: Split) -> Split:
+        samples = [as_sequence(sample, plan.inputs or 0, plan.window) for sample in split.images]
+        check_amount(len(samples), 2 * sum(steps.size for steps in samples) // len(samples))
+        return replace(split, images=ragged(samples))
+
+    return list(map(in_steps, splits)), plan

@@ -75,9 +75,16 @@ def _events(random: RandomState, label: int, size: Size) -> np.ndarray:
     return np.c_[places.clip(0, 0.9999) * size[::-1], polarity, time * 100_000].astype(np.int32)
 
 
+def _spikes(random: RandomState, label: int, size: Size) -> np.ndarray:
+    """Each class has its own rate for each source."""
+    rates = 0.5 * RandomState(label).uniform(size=size[1]) ** 2
+    return (random.uniform(size=(40, size[1])) < rates).astype(np.uint8)
+
+
 SETS: dict[InputKind, tuple[Maker, Size, tuple[str, ...]]] = {
     InputKind.SIGNAL: (_signal, (USUAL_WINDOW, 3), ("quiet", "loud", "slow", "fast")),
     InputKind.FEATURES: (_row, (1, 12), ("narrow", "wide", "left", "right")),
     InputKind.AUDIO: (_clip, (1, ASSUMED_RATE), ("rising", "falling", "quiet", "loud")),
     InputKind.EVENTS: (_events, (32, 32), ("right", "down", "left", "up")),
+    InputKind.SPIKES: (_spikes, (1, 16), numbered(4)),
 }

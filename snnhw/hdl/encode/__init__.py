@@ -8,6 +8,7 @@ from snnhw.hdl.encode.events.encoder import CameraEncoder
 from snnhw.hdl.encode.image.encoder import ImageEncoder
 from snnhw.hdl.encode.readings import ReadingEncoder
 from snnhw.hdl.encode.retina import RankEncoder
+from snnhw.hdl.encode.stepped import FrameEncoder, PixelEncoder, SpikeEncoder
 from snnhw.ir.arrays import State
 from snnhw.ir.graph import Graph
 from snnhw.ir.mapping import Datapath
@@ -18,4 +19,7 @@ ENCODERS: dict[str, Callable[[Graph, Datapath, State], Encoder]] = {
     "levels": ReadingEncoder,
     "retina": RankEncoder,
     "audio": ClipEncoder,
+    "spikes": SpikeEncoder,
+    "frames": FrameEncoder,
+    "pixels": PixelEncoder,
 }

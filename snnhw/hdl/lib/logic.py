@@ -54,6 +54,12 @@ def exceeds(value: Value, inverted: Value) -> Value:
     return ~Mux((value[:half] + inverted[:half])[-1], *(total[-1] for total in sums))
 
 
+def overflows(value: Value, bits: int) -> Value:
+    """Whether `saturate` changes this value."""
+    top, rest = value[bits - 1 :], value[: bits - 1]
+    return top.any() & ~(top.all() & rest.any())
+
+
 def saturate(value: Value, bits: int) -> Value:
     """Clamp a signed value to +-(2^(bits - 1) - 1), by looking at bits and not by comparing."""
     limit = 2 ** (bits - 1) - 1

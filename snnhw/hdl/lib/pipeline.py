@@ -40,14 +40,33 @@ def buffered(m: Module, source: Any, name: str) -> Any:
     return later
 
 
+class DelayLine:
+    """As `delays`, but only as long as it is asked to be. Don't ask inside a condition."""
+
+    def __init__(self, m: Module, value: Value, name: str, *, reset: bool = False) -> None:
+        self.m, self.stages, self.name, self.reset = m, [value], name, reset
+
+    def __getitem__(self, cycles: int) -> Value:
+        while (made := len(self.stages)) <= cycles:
+            name, last = f"{self.name}_{made}", self.stages[-1]
+            self.stages.append(Signal(last.shape(), name=name, reset_less=not self.reset))
+            self.m.d.sync += self.stages[-1].eq(last)
+        return self.stages[cycles]
+
+
 def count(m: Module, name: str, length: int, step: Value) -> Value:
     """Count `step`s round and round. Gives a registered flag for the last count of a round."""
+    return counter(m, name, length, step)[1]
+
+
+def counter(m: Module, name: str, length: int, step: Value) -> tuple[Value, Value]:
+    """As `count`, with the count itself before the flag."""
     if length == 1:
-        return Const(1)
+        return Const(0), Const(1)
     at, last = Signal(range(length), name=name), Signal(name=f"last_{name}")
     with m.If(step):
         m.d.sync += [at.eq(Mux(last, 0, at + 1)), last.eq(at == length - 2)]
-    return last
+    return at, last
 
 
 @dataclass(frozen=True)

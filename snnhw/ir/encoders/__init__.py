@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from snnhw.ir.encoders import audio, events, features, filter, retina, signal
+from snnhw.ir.encoders import audio, events, features, filter, retina, signal, stepped
 from snnhw.ir.encoders.encoder import Encoder
 
 # By the `rule` of [encoder]: a function of that table and of the graph's input.
@@ -14,4 +14,8 @@ ENCODERS: dict[str, Callable[[Any, Any], Encoder]] = {
     "retina": retina.lower,
     "signal": signal.lower,
     "audio": audio.lower,
+    "spikes": stepped.lower_spikes,
+    "frames": stepped.lower_frames,
+    "rate": stepped.lower_pixels,
+    "current": stepped.lower_pixels,
 }

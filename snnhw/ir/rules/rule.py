@@ -46,7 +46,7 @@ class Rule(ABC):
 
     @abstractmethod
     def registers(self) -> Iterable[Register]:
-        """Numbered within the layer, from 2 to 5 or from 8 to 14."""
+        """Numbered within the layer, from 2 to 5 or from 8 to 10."""
 
     def table_and_generator(self, doc: str) -> list[Register]:
         """The two registers that every rule has."""

@@ -5,6 +5,7 @@ import numpy as np
 from snnhw.ir.arrays import Integers, Reals, State
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.state import as_float
+from snnhw.model.floating.dynamics import FloatDynamics
 from snnhw.model.floating.encoders import ENCODERS
 from snnhw.model.floating.neuron import FloatNeuron
 from snnhw.model.floating.rules import RULES
@@ -19,6 +20,9 @@ class FloatBackend(SoftwareBackend):
 
     def arithmetic(self, layer: LayerNode) -> FloatNeuron:
         return FloatNeuron.of(layer)
+
+    def dynamics(self, layer: LayerNode) -> FloatDynamics:
+        return FloatDynamics.of(layer)
 
     def potential_type(self, layer: LayerNode) -> type:
         return np.float64

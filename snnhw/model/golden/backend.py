@@ -6,6 +6,7 @@ from snnhw.ir.arrays import Integers, State
 from snnhw.ir.layer import LayerNode
 from snnhw.ir.numbers import shift_right
 from snnhw.ir.state import as_fixed
+from snnhw.model.golden.dynamics import IntegerDynamics
 from snnhw.model.golden.encoders import ENCODERS
 from snnhw.model.golden.neuron import IntegerNeuron
 from snnhw.model.golden.rules import RULES
@@ -27,6 +28,9 @@ class GoldenBackend(SoftwareBackend):
 
     def arithmetic(self, layer: LayerNode) -> IntegerNeuron:
         return IntegerNeuron.of(layer)
+
+    def dynamics(self, layer: LayerNode) -> IntegerDynamics:
+        return IntegerDynamics.of(layer)
 
     def potential_type(self, layer: LayerNode) -> type:
         # Narrow where that is enough, which doubles the speed.

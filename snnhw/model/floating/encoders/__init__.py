@@ -9,6 +9,7 @@ from snnhw.model.encoders.events import EventCoder
 from snnhw.model.encoders.filter import TimeCoder
 from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
+from snnhw.model.encoders.stepped import FrameCoder, PixelCoder, SpikeCoder
 from snnhw.model.floating import retina
 from snnhw.model.floating.encoders import filter
 from snnhw.model.floating.encoders.audio import FloatAudioCoder
@@ -19,4 +20,7 @@ ENCODERS: dict[str, Callable[[Any], Encoder]] = {
     "levels": LevelCoder,
     "retina": partial(RankCoder, respond=retina.responses, sort=retina.rank),
     "audio": FloatAudioCoder,
+    "spikes": SpikeCoder,
+    "frames": FrameCoder,
+    "pixels": PixelCoder,
 }

@@ -9,6 +9,7 @@ from snnhw.model.encoders.events import EventCoder
 from snnhw.model.encoders.filter import TimeCoder
 from snnhw.model.encoders.levels import LevelCoder
 from snnhw.model.encoders.retina import RankCoder
+from snnhw.model.encoders.stepped import FrameCoder, PixelCoder, SpikeCoder
 from snnhw.model.golden import retina
 from snnhw.model.golden.encoders import filter
 from snnhw.model.golden.encoders.audio import GoldenAudioCoder
@@ -21,4 +22,7 @@ ENCODERS: dict[str, Callable[[Any], Encoder]] = {
     "levels": LevelCoder,
     "retina": golden_retina,
     "audio": GoldenAudioCoder,
+    "spikes": SpikeCoder,
+    "frames": FrameCoder,
+    "pixels": PixelCoder,
 }
