@@ -84,7 +84,7 @@ def test_what_a_description_does_not_use_makes_no_logic():
     full, bare = (
         snnhw.export(network, "rtl").verilog.read_text() for network in (small_network(), bare)
     )
-    for part in (".jitter ", ".plasticity ", ".random "):
+    for part in (".jitter ", ".rule ", ".random "):
         assert part in full
         assert part not in bare
 

@@ -40,7 +40,7 @@ def test_a_refusal_gives_the_need_the_supply_and_what_to_change(monkeypatch):
     message = (
         "the network doesn't fit icebreaker: 300 neurons x 784 inputs x 8 bits (230 KiB) in 8 "
         "lanes need 8 SPRAMs, and the iCE40 UP5K has 4. "
-        "Use neurons = 164, or weight_bits = 4, or --board ulx3s-85f"
+        "Use neurons = 166, or weight_bits = 4, or --board ulx3s-85f"
     )
     with pytest.raises(snnhw.CheckError, match=re.escape(message)):
         snnhw.synth(digits(neurons=300), "out")
