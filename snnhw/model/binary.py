@@ -40,7 +40,7 @@ class Matches(NamedTuple):
 
     fate: Integers
     winner: Integers
-    count: Integers
+    highest: Integers  # The winner's count of matches.
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ class BinaryRun:
         fired = (fate >= SPIKE).astype(int)
         return Activity(
             sample=sample,
-            inputs=self.matches.count[matched][:, None],
+            inputs=self.matches.highest[matched][:, None],
             outputs=fired[:, None],
-            active=self.matches.count[matched],
+            active=self.matches.highest[matched],
             steps=np.ones_like(fired),
             crossings=fired,
             learning=self.labels[sample] != NO_LABEL,
@@ -153,7 +153,7 @@ def _match(
                     written.append((image, position, neuron, source, weight))
                 writes.clear()
             matches.fate[image, position], matches.winner[image, position] = fate, winner
-            matches.count[image, position] = count
+            matches.highest[image, position] = count
     return np.array(written) if written else np.empty((0, 5), np.int64)
 
 
@@ -200,7 +200,7 @@ def _place(words: Integers, fields: Integers, shift: int) -> None:
 
 
 @inlined
-def _best_rank(patches: Integers, position: int, masks: Integers, ranks: Integers) -> int:
+def _best_rank(patches: Integers, position: int, masks: Integers, ranks: Integers) -> Any:
     """The highest rank is that of the most matches, and of equals the first feature."""
     best, patch = np.int32(0), patches[0, position]
     if len(masks) == 1:  # The usual case needs no sums in memory, and is twice as fast.

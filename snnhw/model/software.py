@@ -198,7 +198,11 @@ class SoftwareBackend(ABC):
         registers, half = of_layer(self.state, layer.number), self.arithmetic(layer).read_step
         rule = self.rules[layer.rule.name](layer, registers) if layer.rule else Frozen()
         kernels = Kernels(registers["weights"].T, half, self.thresholds(layer, spikes)[0])
-        return run_binary(layer, kernels, rule, spikes, labels, tracing)
+        run, pooled = run_binary(layer, kernels, rule, spikes, labels, tracing)
+        if self.graph.layers[layer.number + 1].convolution:  # Its patches go highest input first.
+            sample, _, source = pooled.rows().T
+            pooled = pooled._replace(sources=pooled.sources[np.lexsort((-source, sample))])
+        return run, pooled
 
     def _read_out(self, run: LayerRun, voters: Integers) -> Decisions:
         record, layer = run.record, self.graph.layers[-1]

@@ -10,8 +10,10 @@ import snnhw
 from snnhw.fpga.netlist import Wired
 from snnhw.ir.graph import lower
 from snnhw.ir.schedule import labelling
+from snnhw.ir.state import as_fixed, tables
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.pysim import AmaranthBench
+from tests.model.reference import Reference
 from tests.strategies import layered_networks, spread_examples
 from tests.support import (
     core_for,
@@ -173,3 +175,24 @@ def test_presets_on_digits(sample, preset, images, cycles):
     assert (learning.mismatches, learning.images) == (0, images)
     assert learning.weights_changed > 20_000
     assert learning.cycles_per_image < cycles  # 8,000 and 300 images/s at 42 MHz.
+
+
+def test_neurons_that_read_fewer_bits_under_homeostasis_that_decays():
+    homeostasis = {"rise": 0.3, "fall": 0.2, "decays": True}
+    layer = stdp_layer({"start_low": -0.5}, read_bits=3, homeostasis=homeostasis)
+    model = fresh_model(network := layered_network(layer, steps=3))
+    first = model.state["layer0.rates"]
+    model.state.update(as_fixed(model.graph, tables(model.graph, epoch=12)))
+    assert model.state["layer0.rates"] == pytest.approx(first * 0.94**12, abs=1)
+    images, labels = noisy_images(network, 6)
+    assert lockstep(model, images, labels).mismatch is None
+
+    reference = Reference(model)
+    for image, label in zip(images, labels, strict=True):
+        reference.present(image, label)
+    with snnhw.open_backend("golden", model) as golden:
+        potentials = golden.trace(images, labels).layers[0].potentials
+        state = golden.read_state()
+    assert not (potentials[potentials[:, 1] == 0, 2:] % 32).any()
+    for name in ("layer0.weights", "layer0.offsets"):
+        assert state[name].tolist() == reference.state[name] != model.state[name].tolist()
