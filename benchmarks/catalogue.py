@@ -163,6 +163,10 @@ accuracy("conv-large", (2, 3), 99.2, 0.3)
 cycles("conv-large", "ulx3s-85f", 3, (5000, 5000), learns(80_000))
 size("conv-large", "ulx3s-85f", 12)
 
+add(
+    "nir.mnist.field", 1.5, "results", "field:imported_turned_digits",
+    targets={"recovered, %": Target(50)},
+)  # fmt: skip
 add("edge.field.turned", 0.5, "results", "field:turned_digits", "edge")
 add("edge.field.classes", 0.7, "results", "field:new_digits", "edge")
 add(

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 import snnhw
+from benchmarks.imported import mnist_network
 from benchmarks.part import Figures
 from benchmarks.readings import DS1
 from benchmarks.sensors import SEEDS, SensorSubject
@@ -28,20 +29,33 @@ def turned(split: Split) -> Split:
 
 
 def turned_digits(subject: Subject, preset: str) -> Figures:
+    return adapt_to_turning(subject.trained(preset).model, subject.data)
+
+
+def imported_turned_digits(subject: Subject) -> Figures:
+    model = mnist_network(subject)[0].model
+    yield from (figures := dict(adapt_to_turning(model, subject.data))).items()
+    before, after, upright = (
+        figures[f"{name}, %"] for name in ("before", "after", "upright before")
+    )
+    yield "recovered, %", 100 * (after - before) / (upright - before)
+
+
+def adapt_to_turning(model: snnhw.Model, data: Dataset) -> Figures:
     """Means over three draws of the examples."""
-    model, data = subject.trained(preset).model, subject.data
     test, upright = turned(data.test), Dataset(data.test, data.test)
     draws = [data.train[seed * TURNED_EXAMPLES :][:TURNED_EXAMPLES] for seed in SEEDS]
     runs = [snnhw.learn(model, Dataset(turned(draw), test), check=upright) for draw in draws]
     yield "before, %", 100 * runs[0].accuracy_before
     yield "after, %", 100 * mean(run.accuracy for run in runs)
+    yield "upright before, %", 100 * mean(run.old.before.accuracy for run in runs if run.old)
     yield "upright after, %", 100 * mean(run.old.after.accuracy for run in runs if run.old)
 
 
 def new_digits(subject: Subject, preset: str) -> Figures:
     """A model of 0 to 7 is taught 8 and 9, sorted by class. Means over three draws."""
-    splits = subject.data.train, subject.data.test
-    old = Dataset(*(split[split.labels < OLD_DIGITS] for split in splits))
+    train, test = subject.data.train, subject.data.test
+    old = Dataset(train[train.labels < OLD_DIGITS], test[test.labels < OLD_DIGITS])
     trained = snnhw.train(preset, old, epochs=subject.epochs, spare_classes=NEW_DIGITS)
     yield "before: old, %", 100 * trained.accuracy
     yield from teach_new_digits(trained.model, subject.data, old)

@@ -16,6 +16,7 @@ from snnhw.flows.backends import SOFTWARE, check_backend, open_backend
 from snnhw.flows.board import PortLike, as_port
 from snnhw.flows.forgetting import fitted_forgetting
 from snnhw.flows.new_classes import data_with_any_classes, taught_names, with_classes
+from snnhw.flows.plastic import with_rule
 from snnhw.flows.teaching import Teacher
 from snnhw.flows.training import Evaluation, score
 from snnhw.flows.training_record import spread
@@ -55,7 +56,7 @@ class Learned:
     passes: int
     new_classes: tuple[str, ...]
     unscored: tuple[str, ...]  # The classes that it knew, and that no scored sample has.
-    needs_bitstream: bool  # The network had to grow.
+    needs_bitstream: bool  # The network had to grow, or to get a learning rule.
 
     @property
     def accuracy_before(self) -> float:
@@ -119,14 +120,19 @@ def learn(
         with open_backend(backend, start, port) as chip:
             start, port = replace(start, state=chip.read_state()), replace(port, keep_model=False)
 
+    built_for = fingerprint(start.graph)
+    if start.network.stepped and not start.graph.learns:
+        start = with_rule(start, datasets[0].train)
     known, rehearses = taught_names(start), rehearse is not None
     names = _untaught(known, datasets[: 1 + rehearses])
+    if names and start.network.stepped:
+        raise InputError(f"an imported network can't get new classes, such as {names[0]}")
     model = with_classes(start, names, protect=bool(known) and not rehearses)
-    needs_bitstream = fingerprint(model.graph) != fingerprint(start.graph)
+    needs_bitstream = fingerprint(model.graph) != built_for
     if needs_bitstream and backend == "board":
+        lack = f"room for the new classes {listed(names)}" if names else "learning rule"
         raise InputError(
-            f"the chip has no room for the new classes {listed(names)}; learn them without "
-            "--backend board and build the result, or train with --spare-classes"
+            f"the chip has no {lack}; learn without --backend board, and build the result"
         )
     seed = model.network.with_training(seed=seed).training.seed
     new, *others = (
@@ -183,7 +189,7 @@ def _check_options(rate: object, passes: object, rehearse: object, check: object
 
 def _check_learns(model: Model) -> None:
     model.network.check_classifies()
-    if not isinstance(model.graph.layers[-1].rule, SupervisedRule):
+    if not (model.network.stepped or isinstance(model.graph.layers[-1].rule, SupervisedRule)):
         raise InputError(
             "this model's last layer doesn't learn with labels, so it can't be taught examples; "
             'train one whose rule is "reward" or "count-reward"'

@@ -58,8 +58,8 @@ def verify(
     with about_to_write(*outputs):
         opened = open_net(net)
     network = opened.network if isinstance(opened, Model) else opened
-    if learn and network.stepped:
-        raise InputError("layers with dynamics don't learn, so verify them without --learn")
+    if learn and network.stepped and not network.layers[-1].learns:
+        raise InputError("these layers with dynamics don't learn, so verify them without --learn")
     if not network.layers:
         if learn:
             network.check_classifies()

@@ -1,7 +1,7 @@
 """A layer: a connection, its neurons and its learning rule."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from snnhw.ir.connection import Connection, lower_connection
@@ -182,4 +182,10 @@ def lower_stepped_layer(
     connection = lower_connection(train, keys.convolution, recurrent, keys.neurons, path)
     dynamics = lower_dynamics(keys, weights, train, last, path)
     neurons = Neurons(Quantised(0, 1), None, keys.neurons, refractory=0, dynamics=dynamics)
-    return LayerNode(number, keys.neurons, classes, train, weights, neurons, connection=connection)
+    rule = None
+    if lower_rule := RULES.get(keys.plasticity.rule):
+        counted = replace(train, counted=train.steps)
+        rule = lower_rule(keys.plasticity, weights, counted, keys.neurons, classes)
+    return LayerNode(
+        number, keys.neurons, classes, train, weights, neurons, rule, connection=connection
+    )

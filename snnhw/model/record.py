@@ -7,6 +7,7 @@ import numpy as np
 
 from snnhw.ir.arrays import Integers
 from snnhw.ir.layer import LayerNode
+from snnhw.ir.readout import STEP_MAX
 from snnhw.ir.trace import LayerTrace
 from snnhw.ir.workload import Activity
 from snnhw.model.counts import Spikes
@@ -53,7 +54,9 @@ class LayerRun:
 
     def trace(self) -> LayerTrace:
         record, run = self.record, self.writes[:, 0]
-        writes = np.column_stack([run, record.steps[run] - 1, self.writes[:, 1:]])
+        writes = np.column_stack(
+            [run, np.minimum(record.steps[run] - 1, STEP_MAX), self.writes[:, 1:]]
+        )
         wrote = np.flatnonzero(np.bincount(run))
         outcomes = np.column_stack([wrote, record.outcome[wrote]])
         potentials = record.potentials[: self.traced]

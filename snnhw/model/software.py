@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from snnhw.model.plasticity import NO_LABEL, Frozen, RuleBuilder
 from snnhw.model.readout import read_out
 from snnhw.model.record import LayerRun, new_record
 from snnhw.model.spikes import SpikeTrains
+from snnhw.model.step_learning import learn_stepped
 from snnhw.model.step_trains import StepTrains
 from snnhw.model.stepped import StepArithmetic, run_stepped
 
@@ -131,6 +133,7 @@ class SoftwareBackend(ABC):
         """Code these samples once, and give a `learn` that takes them by their numbers."""
         self.graph.check_samples(samples)
         kind = SpikeCounts if self.graph.encoder.output.counted else SpikeTrains
+        kind = StepTrains if self.graph.stepped else kind
         parts: Any = (
             self.encoder.code(samples[part], self.state) for part in self._slices(samples)
         )
@@ -224,7 +227,11 @@ class SoftwareBackend(ABC):
         """The layer learns from the samples whose label is not NO_LABEL."""
         if isinstance(spikes, StepTrains):
             registers = of_layer(self.state, layer.number)
-            return run_stepped(layer, self.dynamics(layer), registers, spikes, tracing)
+            run = partial(run_stepped, layer, self.dynamics(layer), registers, tracing=tracing)
+            if layer.rule is None or (labels == NO_LABEL).all():
+                return run(spikes)
+            rule = self.rules[layer.rule.name](layer, registers)
+            return learn_stepped(run, rule, spikes, labels, tracing)
         origins = None
         if layer.convolution and isinstance(spikes, SpikeTrains):
             spikes, origins = cut_patches(layer.convolution, spikes)

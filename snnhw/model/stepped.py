@@ -56,7 +56,7 @@ class SteppedRun(LayerRun):
             active=trains.totals(sweeps * reached),
             steps=self.record.steps,
             crossings=self.record.crossings,
-            learning=np.zeros(len(samples), bool),
+            learning=self.labels != NO_LABEL,
             outcome=self.record.outcome,
         )
 

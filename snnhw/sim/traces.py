@@ -80,18 +80,21 @@ def _decode_layer(layer: Layer | BinaryConvolution | SteppedLayer, captured: Cap
     step = np.arange(steps) - np.searchsorted(run, run)
     potentials = np.column_stack([run, step, values[:, : node.size]])
 
-    # A write of the host's may still be on its way as the first sample comes in.
-    learned = captured.cycles[trace + "weight"] > captured.cycles["trace_input"][:1].sum()
-    run = run_of("weight")
-    step = np.append(captured.payloads[trace + "done"], 0)[run]
-    writes = np.column_stack([run, step, captured.payloads[trace + "weight"]])
-
     spikes = np.column_stack([run_of("spike"), captured.payloads[trace + "spike"]])
-    decoded = LayerTrace(potentials, spikes, writes[learned])
+    decoded = LayerTrace(potentials, spikes, _decode_writes(trace, captured))
     if not node.convolution:
         return decoded
     patches = np.arange(len(captured.cycles[trace + "done"]) + 1)
     return decoded.of_patches(np.column_stack(np.divmod(patches, node.positions)), node.steps)
+
+
+def _decode_writes(trace: str, captured: Capture) -> Integers:
+    cycles = captured.cycles[trace + "weight"]
+    run = np.searchsorted(captured.cycles[trace + "done"], cycles)
+    step = np.append(captured.payloads[trace + "done"], 0)[run]
+    writes = np.column_stack([run, step, captured.payloads[trace + "weight"]])
+    # A write of the host's may still be on its way as the first sample comes in.
+    return writes[cycles > captured.cycles["trace_input"][:1].sum()]
 
 
 def _decode_step_inputs(grid: Grid, payloads: Integers) -> Integers:
@@ -114,5 +117,5 @@ def _decode_steps(layer: SteppedLayer, captured: Capture) -> LayerTrace:
     return LayerTrace(
         np.column_stack([steps, potentials.reshape(-1, neurons)]),
         np.column_stack([steps[step], neuron]),
-        np.empty((0, 5), int),
+        _decode_writes(trace, captured),
     )

@@ -113,7 +113,7 @@ class Layer(Section):
                 "refractory", "must be unset in a convolution, which passes on first spikes only"
             )
         races_on = self.winners > 1 or self.refractory is not None or self.homeostasis
-        if rule.supervised and races_on:
+        if rule.supervised and races_on and not self.dynamics:
             raise DescriptionError(
                 "plasticity.rule",
                 f'is "{rule.rule}", which learns when the first crossing ends the image: '

@@ -29,12 +29,14 @@ def check_stepped(encoder: EncoderKeys, layers: Sequence[Layer], classes: int | 
 def _refusal(layer: Layer, earlier: Sequence[Layer], last: bool) -> tuple[str, str] | None:
     """A key of the layer, and what is wrong with it."""
     dynamics, patches, threshold = layer.dynamics, layer.convolution, layer.threshold
+    rule = layer.plasticity
     if dynamics is None:
         return "dynamics", "must be given, as this encoder runs its layers step by step"
     for name, fits, wanted in (
         ("threshold.rule", isinstance(threshold, FixedThreshold | NoThreshold), '"fixed" or "off"'),
         ("inhibition.rule", isinstance(layer.inhibition, NoInhibition), '"off"'),
-        ("plasticity.rule", not layer.plasticity.learns, '"off"'),
+        ("plasticity.rule", not rule.learns or rule.takes_counts, '"off" or "count-reward"'),
+        ("plasticity.spare_classes", not getattr(rule, "spare_classes", 0), "0"),
         ("homeostasis", not layer.homeostasis, "left out"),
         ("refractory", layer.refractory is None, "left out"),
         ("read_bits", layer.read_bits is None, "left out"),
@@ -49,6 +51,12 @@ def _refusal(layer: Layer, earlier: Sequence[Layer], last: bool) -> tuple[str, s
             return "threshold.rule", 'is "off", but this layer is one that must fire'
     elif threshold.gain > dynamics.parameter_max:
         return "threshold.gain", f"must be at most dynamics.parameter_max, {dynamics.parameter_max}"
+    after_dense = earlier and not earlier[-1].convolution
+    if rule.learns and (dynamics.recurrent or not (last and after_dense)):
+        return (
+            "plasticity.rule",
+            'must be "off": only a last, forward layer after a dense one learns',
+        )
     if dynamics.readout and not last:
         return "dynamics.readout", "is only for the last layer"
     if patches and last:

@@ -91,8 +91,7 @@ def _warnings(done: "Learned", rehearsed: bool) -> Lines:
         lines.append(("Not scored", f"the old classes {listed(done.unscored)}{advice}"))
     if done.needs_bitstream:
         neurons = done.model.network.layers[-1].neurons
-        grown = (
-            f"a new bitstream is needed: the model had no spare room, and has {neurons} neurons now"
-        )
-        lines.append(("Hardware", grown))
+        grown = f"the model had no spare room, and has {neurons} neurons now"
+        cause = grown if done.new_classes else "the last layer has a learning rule now"
+        lines.append(("Hardware", f"a new bitstream is needed: {cause}"))
     return lines

@@ -8,6 +8,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
+from snnhw.hdl.learn import RULES
+from snnhw.hdl.learn.rule import Rule
 from snnhw.hdl.lib.pipeline import delays
 from snnhw.hdl.neuron.inhibition import WinnerTakesAll
 from snnhw.hdl.neuron.scanner import Scan, scan_signature
@@ -70,6 +72,8 @@ class SteppedLayer(wiring.Component):
         self.synapses = Synapses(layer, datapath, registers["weights"])
         self.update = Update(layer, datapath, registers)
         self.registers = {"weights": self.synapses.host} | self.update.registers
+        self.rule = layer.rule and RULES[layer.rule.name](layer, datapath, registers)
+        self.registers |= self.rule.registers if self.rule else {}
         units = {f"unit{n}": state(layer) for n in range(datapath.units)}
         step = streams.index(min(layer.steps, STEP_MAX + 1))
         super().__init__(
@@ -99,7 +103,11 @@ class SteppedLayer(wiring.Component):
             own = activity.outputs.sum(axis=1) * (1 - 1 / steps)
             sweeps, positions, per_step = sweeps + own, positions + own, per_step + 3
         words = self.datapath.words(self.node.size)
-        return np.asarray(positions * words + sweeps * GAP_CYCLES + steps * per_step, float)
+        cycles = np.asarray(positions * words + sweeps * GAP_CYCLES + steps * per_step, float)
+        if self.rule:  # At most, every input has fired.
+            fired = activity._replace(active=np.minimum(sweeps, self.node.inputs))
+            cycles += self.rule.sample_cycles + self.rule.cycles(fired, np.multiply)
+        return cycles
 
     def elaborate(self, platform: Any) -> Module:
         m, layer, datapath = Module(), self.node, self.datapath
@@ -124,7 +132,7 @@ class SteppedLayer(wiring.Component):
         with m.FSM() as control:
             with m.State("CLEAR"), m.If(update.done):
                 m.next = "BEGIN"
-            with m.State("BEGIN"):
+            with m.State("BEGIN"), m.If(~self.rule.preparing if self.rule else 1):
                 m.d.sync += update.first.eq(1)
                 m.next = "SUM"
             with m.State("SUM"):
@@ -133,16 +141,21 @@ class SteppedLayer(wiring.Component):
                 with m.If(moves(self.i) & self.i.p.ends_step):
                     m.next = "SETTLE"
             with m.State("SETTLE"), m.If(summed):
-                m.d.comb += update.start.eq(1)
-                m.next = "UPDATE"
+                with m.If(last_step if self.rule else 0):
+                    m.next = "LABEL" if self.rule else "UPDATE"
+                with m.Else():
+                    m.d.comb += update.start.eq(1)
+                    m.next = "UPDATE"
             with m.State("UPDATE"), m.If(update.done):
                 m.d.sync += update.first.eq(0)
                 m.next = "RECUR"
             with m.State("RECUR"), m.If(self._recur(m, fired, fan_out.i, last_step)):
                 with m.If(last_step):
-                    m.next = "REPORT"
+                    m.next = "LEARN" if self.rule else "REPORT"
                 with m.Else():
                     m.next = "SUM"
+            if self.rule:
+                self._learning_states(m, self.rule)
             with m.State("REPORT"), m.If(self.task.valid):
                 m.d.comb += self.finished.valid.eq(1)
                 with m.If(self.finished.ready if self.decides else 1):
@@ -153,6 +166,8 @@ class SteppedLayer(wiring.Component):
 
         if self.decides:
             self._report(m, last_step, control.ongoing("BEGIN"), control.ongoing("RECUR"))
+        if self.rule:
+            self._show(m, self.rule)
         connect(m, synapses.edited, flipped(self.weight))
         m.d.comb += [
             self.taken.valid.eq(moves(self.i)),
@@ -165,6 +180,42 @@ class SteppedLayer(wiring.Component):
             self.done.p.step.eq(self.step),
         ]
         return m
+
+    def _learning_states(self, m: Module, rule: Rule) -> None:
+        """The rule needs the label before the last step's scores come, and edits after them."""
+        with m.State("LABEL"), m.If(self.task.valid):
+            m.d.comb += rule.start.eq(self.task.p.learn)
+            m.next = "MARGIN"
+        with m.State("MARGIN"), m.If(~rule.preparing):
+            m.d.comb += self.update.start.eq(1)
+            m.next = "UPDATE"
+        with m.State("LEARN"), m.If(rule.done):
+            m.next = "WRITE"
+        with m.State("WRITE"), m.If(self.synapses.idle):
+            m.next = "REPORT"
+
+    def _show(self, m: Module, rule: Rule) -> None:
+        """It sees the scores a cycle late, because it must know each one's class a cycle ahead."""
+        m.submodules.rule, scores = rule, self.scan.candidates
+        connect(m, rule.edit, self.synapses.edit)
+        ended = delays(m, scores.valid & self.update.done, 2, "scored", reset=True)[-1]
+        m.d.sync += [
+            rule.scan.candidates.valid.eq(scores.valid),
+            rule.scan.candidates.payload.eq(scores.payload),
+        ]
+        m.d.comb += [
+            rule.scan.begins.eq(self.scan.begins),
+            rule.scan.following.valid.eq(scores.valid),
+            rule.scan.following.p.label.eq(scores.p.label),
+            rule.scan.ended.eq(ended),
+            rule.input.valid.eq(moves(self.i)),
+            rule.input.p.spike.eq(self.i.p.value),
+            rule.input.p.source.eq(self.i.p.channel),
+            rule.label.eq(self.task.p.label),
+            rule.count.eq(self.count),
+            rule.settled.eq(self.synapses.idle),
+            self.finished.payload.eq(rule.outcome),
+        ]
 
     def _queue(self, m: Module, last_step: Value) -> stream.Interface | None:
         """The layer's spikes, if anything takes them."""

@@ -67,7 +67,9 @@ class Update(wiring.Component):
             for unit in range(units)
         ]
         self.latency, self.slots = self.neurons[0].latency, self.neurons[0].slots
-        self.registers = host_ports(*(name for name in registers if name != "weights"))
+        self.registers = host_ports(
+            *(own.name for own in layer.stepping.dynamics.registers(layer.size))
+        )
         super().__init__(
             {
                 "start": In(1),
