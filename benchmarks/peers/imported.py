@@ -122,7 +122,7 @@ def _braille(subject: Subject) -> Race:
     nodes = nir.read(
         imported.paper(subject, f"braille/braille_{imported.BRAILLE['zero']}.nir")
     ).nodes
-    keys = {"reset_mechanism": "zero", "reset_delay": False}
+    keys = {"reset_mechanism": "none"}  # In snnTorch 1.0, RSynaptic loses an undelayed reset.
     hidden = snntorch.RSynaptic(alpha=0.55, beta=0.9, linear_features=38, **keys)
     hidden.recurrent = _weighted(nodes["lif1.w_rec"])
     output = snntorch.Synaptic(alpha=0.5, beta=0.55, **keys)
@@ -131,8 +131,10 @@ def _braille(subject: Subject) -> Race:
     def counts(part: slice) -> torch.Tensor:
         total, inner, outer = 0, hidden.reset_mem(), output.reset_mem()
         for step in inputs[part].float().unbind(1):
-            inner = hidden(first(step), *inner)
-            spikes, *outer = output(second(inner[0]), *outer)
+            fired, current, potential = hidden(first(step), *inner)
+            inner = fired, current, potential * (1 - fired)
+            spikes, current, potential = output(second(fired), *outer)
+            outer = current, potential * (1 - spikes)
             total = total + spikes
         return total
 
