@@ -40,7 +40,7 @@ def last_inputs(golden: GoldenBackend, samples: Split) -> np.ndarray:
     """For each sample, the spikes of each of the last layer's inputs."""
     inputs, rows = golden.graph.layers[-1].inputs, []
     for batch in golden.batches(samples.images, None):
-        sample, _, source = batch.layers[-1].inputs.rows().T  # pyright: ignore[reportAttributeAccessIssue]
+        sample, _, source = batch.last.inputs.rows().T
         counts = np.bincount(
             sample * inputs + source, minlength=len(batch.decisions.label) * inputs
         )

@@ -27,7 +27,7 @@ def with_rule(model: Model, samples: Split) -> Model:
     golden.load(model.state)
     leads, spikes, fired = [], 0, 0
     for batch in golden.batches(spread(samples, FITTED_SAMPLES).images, None):
-        pairs = batch.layers[-1].inputs.rows()[:, ::2]  # pyright: ignore[reportAttributeAccessIssue]
+        pairs = batch.last.inputs.rows()[:, ::2]
         spikes, fired = spikes + len(pairs), fired + len(np.unique(pairs, axis=0))
         leads += batch.decisions.lead.tolist()
     lead_per_spike = np.median(leads) * len(leads) / max(spikes, 1)
