@@ -95,7 +95,7 @@ def data_for_model(model: Model, data: Data, classes: Sequence[str] = ()) -> Dat
     """Prepared as the model's training samples were, and with its numbers for the classes."""
     network, classes = model.network, classes or model.classes
     network.check_classifies()
-    with progress.status("reading the data"), _naming_presets(network, data):
+    with progress.status("reading the data"), _naming_presets(network, data), _naming_option(data):
         if network.kind != InputKind.IMAGE:
             return sensor_data_like(data, classes, sensor_plan(model), network.input)
         plain = Preparation((network.shape[:2],), kind=Kind.PHOTOS, upright=False)
@@ -172,6 +172,18 @@ def _naming_presets(network: Network, data: Data) -> Iterator[None]:
             f"{cause} seems to hold no {CONTENTS[network.kind]}, which this network takes; "
             f"use {_presets(kinds)}"
         ) from None
+
+
+@contextmanager
+def _naming_option(data: Data) -> Iterator[None]:
+    """If the default data doesn't suit a model, `--data` was probably forgotten."""
+    try:
+        yield
+    except InputError as error:
+        if as_keyword(data) == "sample":
+            advice = "give the data that this model learned from with --data"
+            error.args = (f"{error}. The sample is only the default: {advice}",)
+        raise
 
 
 def _called(data: Data) -> str:
