@@ -5,9 +5,9 @@
 /* verilator lint_off WIDTHTRUNC */
 /* verilator lint_off CASEOVERLAP */
 
-module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_valid, access_write, access_number, access_row, access_index, access_word, reply_ready, clk, rst, pixel_ready, result_valid, result_label, result_neuron, result_step, result_fired, result_learned, access_ready
-, reply_valid, reply_word, trace_input_valid, trace_input_source, trace_input_spike, trace_input_ends_step, trace0_potentials_valid, trace0_potentials_lane0, trace0_potentials_lane1, trace0_potentials_lane2, trace0_potentials_lane3, trace0_potentials_lane4, trace0_potentials_lane5, trace0_potentials_lane6, trace0_potentials_lane7, trace0_spike_valid, trace0_spike_step, trace0_spike_neuron, trace0_weight_valid, trace0_weight_neuron, trace0_weight_source
-, trace0_weight_weight, trace0_done_valid, trace0_done_step, pixel_valid);
+module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_valid, access_write, access_number, access_row, access_index, access_word, reply_ready, clk, rst, pixel_ready, result_valid, result_label, result_neuron, result_step, result_fired, result_learned, result_lead
+, result_unsure, access_ready, reply_valid, reply_word, trace_input_valid, trace_input_source, trace_input_spike, trace_input_ends_step, trace0_potentials_valid, trace0_potentials_lane0, trace0_potentials_lane1, trace0_potentials_lane2, trace0_potentials_lane3, trace0_potentials_lane4, trace0_potentials_lane5, trace0_potentials_lane6, trace0_potentials_lane7, trace0_spike_valid, trace0_spike_step, trace0_spike_neuron, trace0_weight_valid
+, trace0_weight_neuron, trace0_weight_source, trace0_weight_weight, trace0_done_valid, trace0_done_step, pixel_valid);
   input [7:0] pixel_value;
   wire [7:0] pixel_value;
   input pixel_learn;
@@ -48,6 +48,10 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   wire result_fired;
   output [1:0] result_learned;
   wire [1:0] result_learned;
+  output [23:0] result_lead;
+  wire [23:0] result_lead;
+  output result_unsure;
+  wire result_unsure;
   output access_ready;
   wire access_ready;
   output reply_valid;
@@ -118,12 +122,14 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   wire [15:0] \reply__payload.word ;
   wire reply__ready;
   wire reply__valid;
-  wire [34:0] result__payload;
+  wire [59:0] result__payload;
   wire \result__payload.fired ;
   wire [7:0] \result__payload.label ;
+  wire [23:0] \result__payload.lead ;
   wire [1:0] \result__payload.learned ;
   wire [15:0] \result__payload.neuron ;
   wire [7:0] \result__payload.step ;
+  wire \result__payload.unsure ;
   wire result__ready;
   wire result__valid;
   wire [2:0] trace0_done__payload;
@@ -159,22 +165,22 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
     .access__valid(access_valid),
     .clk(clk),
     .i__payload(trace_input__payload),
+    .\i__payload$43 ({ pixel_label, pixel_learn, pixel_value }),
+    .\i__valid$47 (pixel_valid),
     .o__1__ready(trace0_done_valid),
-    .pixel__payload({ pixel_label, pixel_learn, pixel_value }),
+    .\o__ready$32 (result_ready),
     .pixel__ready(pixel_ready),
-    .pixel__valid(pixel_valid),
     .reply__payload(reply_word),
     .reply__ready(reply_ready),
     .reply__valid(reply_valid),
     .result__payload(result__payload),
-    .result__ready(result_ready),
     .result__valid(result_valid),
     .rst(rst),
-    .trace0_done__payload(trace0_done_step),
+    .spike(trace0_spike_valid),
+    .step(trace0_done_step),
     .trace0_potentials__payload(trace0_potentials__payload),
     .trace0_potentials__valid(trace0_potentials_valid),
     .trace0_spike__payload(trace0_spike__payload),
-    .trace0_spike__valid(trace0_spike_valid),
     .trace0_weight__payload(trace0_weight__payload),
     .trace0_weight__valid(trace0_weight_valid),
     .trace_input__valid(trace_input_valid)
@@ -202,6 +208,8 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign \access__payload.row  = access_row;
   assign \access__payload.number  = access_number;
   assign \access__payload.write  = access_write;
+  assign \result__payload.unsure  = result__payload[59];
+  assign \result__payload.lead  = result__payload[58:35];
   assign \result__payload.learned  = result__payload[34:33];
   assign \result__payload.fired  = result__payload[32];
   assign \result__payload.step  = result__payload[31:24];
@@ -226,6 +234,8 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign trace_input_ends_step = trace_input__payload[11];
   assign trace_input_spike = trace_input__payload[10];
   assign trace_input_source = trace_input__payload[9:0];
+  assign result_unsure = result__payload[59];
+  assign result_lead = result__payload[58:35];
   assign result_learned = result__payload[34:33];
   assign result_fired = result__payload[32];
   assign result_step = result__payload[31:24];
@@ -250,10 +260,10 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign pixel__valid = pixel_valid;
 endmodule
 
-module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, pixel__ready, trace0_spike__valid, trace_input__valid, trace0_potentials__valid, pixel__payload, access__payload, i__payload, result__payload, result__valid, o__1__ready, trace0_weight__payload, trace0_weight__valid, trace0_potentials__payload, trace0_spike__payload, trace0_done__payload, access__ready
-, reply__payload, reply__valid, pixel__valid);
-  input result__ready;
-  wire result__ready;
+module \snnhw_core.core (\o__ready$32 , access__valid, reply__ready, clk, rst, spike, trace_input__valid, trace0_potentials__valid, pixel__ready, \i__payload$43 , access__payload, i__payload, o__1__ready, trace0_weight__payload, trace0_weight__valid, trace0_potentials__payload, trace0_spike__payload, step, result__valid, result__payload, access__ready
+, reply__payload, reply__valid, \i__valid$47 );
+  input \o__ready$32 ;
+  wire \o__ready$32 ;
   input access__valid;
   wire access__valid;
   input reply__ready;
@@ -262,24 +272,20 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire clk;
   input rst;
   wire rst;
-  output pixel__ready;
-  wire pixel__ready;
-  output trace0_spike__valid;
-  wire trace0_spike__valid;
+  output spike;
+  wire spike;
   output trace_input__valid;
   wire trace_input__valid;
   output trace0_potentials__valid;
   wire trace0_potentials__valid;
-  input [16:0] pixel__payload;
-  wire [16:0] pixel__payload;
+  output pixel__ready;
+  wire pixel__ready;
+  input [16:0] \i__payload$43 ;
+  wire [16:0] \i__payload$43 ;
   input [56:0] access__payload;
   wire [56:0] access__payload;
   output [11:0] i__payload;
   wire [11:0] i__payload;
-  output [34:0] result__payload;
-  wire [34:0] result__payload;
-  output result__valid;
-  wire result__valid;
   output o__1__ready;
   wire o__1__ready;
   output [24:0] trace0_weight__payload;
@@ -290,105 +296,101 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire [143:0] trace0_potentials__payload;
   output [9:0] trace0_spike__payload;
   wire [9:0] trace0_spike__payload;
-  output [2:0] trace0_done__payload;
-  wire [2:0] trace0_done__payload;
+  output [2:0] step;
+  wire [2:0] step;
+  output result__valid;
+  wire result__valid;
+  output [59:0] result__payload;
+  wire [59:0] result__payload;
   output access__ready;
   wire access__ready;
   output [15:0] reply__payload;
   wire [15:0] reply__payload;
   output reply__valid;
   wire reply__valid;
-  input pixel__valid;
-  wire pixel__valid;
-  wire _00_;
-  wire _01_;
-  wire _02_;
-  wire _03_;
-  wire _04_;
-  wire _05_;
-  wire _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  wire _10_;
-  wire _11_;
-  wire _12_;
-  wire _13_;
-  wire _14_;
-  wire [10:0] _15_;
-  wire [10:0] _16_;
-  wire _17_;
-  wire _18_;
-  wire _19_;
-  wire _20_;
-  wire _21_;
-  wire [9:0] _22_;
-  wire _23_;
-  wire _24_;
-  wire [9:0] _25_;
-  wire _26_;
-  wire _27_;
-  wire [56:0] \access__payload$37 ;
-  wire [15:0] \access__payload$37.index ;
-  wire [7:0] \access__payload$37.number ;
-  wire [15:0] \access__payload$37.row ;
-  wire [15:0] \access__payload$37.word ;
-  wire \access__payload$37.write ;
+  input \i__valid$47 ;
+  wire \i__valid$47 ;
+  wire _0_;
+  wire [56:0] \access__payload$80 ;
+  wire [15:0] \access__payload$80.index ;
+  wire [7:0] \access__payload$80.number ;
+  wire [15:0] \access__payload$80.row ;
+  wire [15:0] \access__payload$80.word ;
+  wire \access__payload$80.write ;
   wire [15:0] \access__payload.index ;
   wire [7:0] \access__payload.number ;
   wire [15:0] \access__payload.row ;
   wire [15:0] \access__payload.word ;
   wire \access__payload.write ;
-  wire \access__ready$39 ;
-  wire \access__valid$41 ;
-  reg admitted = 1'h0;
+  wire \access__ready$82 ;
+  wire \access__valid$83 ;
   wire allowed;
+  wire busy;
+  wire closed;
+  wire [9:0] count;
+  wire [9:0] \count$41 ;
   wire [2:0] done__payload;
   wire [2:0] \done__payload.step ;
   wire done__valid;
   wire empty;
+  wire [1:0] finished__payload;
+  wire finished__ready;
+  wire finished__valid;
   wire full;
   wire host__done;
-  wire \host__done$103 ;
-  wire \host__done$95 ;
-  wire \host__done$97 ;
-  wire \host__done$99 ;
+  wire \host__done$135 ;
+  wire \host__done$137 ;
+  wire \host__done$139 ;
+  wire \host__done$141 ;
+  wire \host__done$145 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$78 ;
-  wire [15:0] \host__index$88 ;
+  wire [15:0] \host__index$118 ;
+  wire [15:0] \host__index$128 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$107 ;
-  wire [15:0] \host__reply$108 ;
-  wire [15:0] \host__reply$109 ;
-  wire [15:0] \host__reply$111 ;
+  wire [15:0] \host__reply$149 ;
+  wire [15:0] \host__reply$150 ;
+  wire [15:0] \host__reply$151 ;
+  wire [15:0] \host__reply$152 ;
+  wire [15:0] \host__reply$154 ;
   wire [15:0] host__row;
   wire host__select;
-  wire \host__select$102 ;
-  wire \host__select$94 ;
-  wire \host__select$96 ;
-  wire \host__select$98 ;
+  wire \host__select$134 ;
+  wire \host__select$136 ;
+  wire \host__select$138 ;
+  wire \host__select$140 ;
+  wire \host__select$144 ;
   wire [15:0] host__word;
-  wire [15:0] \host__word$76 ;
-  wire [15:0] \host__word$80 ;
-  wire [15:0] \host__word$82 ;
-  wire [15:0] \host__word$87 ;
+  wire [15:0] \host__word$114 ;
+  wire [15:0] \host__word$116 ;
+  wire [15:0] \host__word$120 ;
+  wire [15:0] \host__word$122 ;
+  wire [15:0] \host__word$127 ;
   wire host__write;
-  wire \host__write$75 ;
-  wire \host__write$79 ;
-  wire \host__write$81 ;
-  wire \host__write$86 ;
-  wire [7:0] \i__payload$12 ;
-  wire [4:0] \i__payload$7 ;
-  wire [3:0] \i__payload$7.label ;
-  wire \i__payload$7.learn ;
+  wire \host__write$113 ;
+  wire \host__write$115 ;
+  wire \host__write$119 ;
+  wire \host__write$121 ;
+  wire \host__write$126 ;
+  wire [1:0] \i__payload$24 ;
+  wire [7:0] \i__payload$43.label ;
+  wire \i__payload$43.learn ;
+  wire [7:0] \i__payload$43.value ;
+  wire [4:0] \i__payload$49 ;
+  wire [3:0] \i__payload$49.label ;
+  wire \i__payload$49.learn ;
+  wire [7:0] \i__payload$58 ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
   wire i__ready;
-  wire \i__ready$14 ;
+  wire \i__ready$27 ;
+  wire \i__ready$46 ;
+  wire \i__ready$61 ;
   wire i__valid;
-  reg \i__valid$35  = 1'h0;
-  wire \i__valid$9 ;
+  wire \i__valid$28 ;
+  wire \i__valid$51 ;
+  wire \i__valid$56 ;
+  wire [3:0] label;
   wire learn__payload;
   wire learn__ready;
   wire learn__valid;
@@ -407,15 +409,29 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire \o__1__payload.learn ;
   wire o__1__valid;
   wire [11:0] o__payload;
+  wire [59:0] \o__payload$31 ;
+  wire \o__payload$31.fired ;
+  wire [7:0] \o__payload$31.label ;
+  wire [23:0] \o__payload$31.lead ;
+  wire [1:0] \o__payload$31.learned ;
+  wire [15:0] \o__payload$31.neuron ;
+  wire [7:0] \o__payload$31.step ;
+  wire \o__payload$31.unsure ;
+  wire [7:0] \o__payload$59 ;
+  wire [7:0] \o__payload$59.value ;
   wire \o__payload.ends_step ;
   wire [9:0] \o__payload.source ;
   wire \o__payload.spike ;
   wire o__ready;
+  wire \o__ready$60 ;
   wire o__valid;
+  wire \o__valid$35 ;
+  wire \o__valid$57 ;
+  wire [16:0] pixel__payload;
   wire [7:0] \pixel__payload.label ;
   wire \pixel__payload.learn ;
   wire [7:0] \pixel__payload.value ;
-  reg [9:0] position = 10'h000;
+  wire pixel__valid;
   wire [143:0] potentials__payload;
   wire signed [17:0] \potentials__payload.lane0 ;
   wire signed [17:0] \potentials__payload.lane1 ;
@@ -426,24 +442,53 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire signed [17:0] \potentials__payload.lane6 ;
   wire signed [17:0] \potentials__payload.lane7 ;
   wire potentials__valid;
-  wire [15:0] \reply__payload$43 ;
-  wire [15:0] \reply__payload$43.word ;
+  wire [15:0] \reply__payload$85 ;
+  wire [15:0] \reply__payload$85.word ;
   wire [15:0] \reply__payload.word ;
-  wire \reply__ready$45 ;
-  wire \reply__valid$47 ;
-  wire [34:0] \result__payload$28 ;
-  wire \result__payload$28.fired ;
-  wire [7:0] \result__payload$28.label ;
-  wire [1:0] \result__payload$28.learned ;
-  wire [15:0] \result__payload$28.neuron ;
-  wire [7:0] \result__payload$28.step ;
+  wire \reply__ready$87 ;
+  wire \reply__valid$89 ;
   wire \result__payload.fired ;
   wire [7:0] \result__payload.label ;
+  wire [23:0] \result__payload.lead ;
   wire [1:0] \result__payload.learned ;
   wire [15:0] \result__payload.neuron ;
   wire [7:0] \result__payload.step ;
-  wire \result__ready$30 ;
-  wire \result__valid$32 ;
+  wire \result__payload.unsure ;
+  wire result__ready;
+  wire scan__begins;
+  wire \scan__begins$7 ;
+  wire [28:0] scan__best;
+  wire [28:0] \scan__best$9 ;
+  wire [3:0] \scan__best$9.label ;
+  wire signed [17:0] \scan__best$9.level ;
+  wire [6:0] \scan__best$9.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [28:0] scan__candidates__payload;
+  wire [28:0] \scan__candidates__payload$11 ;
+  wire [3:0] \scan__candidates__payload$11.label ;
+  wire signed [17:0] \scan__candidates__payload$11.level ;
+  wire [6:0] \scan__candidates__payload$11.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire \scan__candidates__valid$13 ;
+  wire scan__ended;
+  wire \scan__ended$15 ;
+  wire [10:0] scan__following__payload;
+  wire [10:0] \scan__following__payload$17 ;
+  wire [3:0] \scan__following__payload$17.label ;
+  wire [6:0] \scan__following__payload$17.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire \scan__following__valid$19 ;
+  wire scan__found;
+  wire \scan__found$21 ;
+  wire scan__leads;
+  wire \scan__leads$23 ;
   wire [9:0] spike__payload;
   wire [6:0] \spike__payload.neuron ;
   wire [2:0] \spike__payload.step ;
@@ -456,10 +501,15 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire [15:0] table__word;
   wire table__write;
   wire [4:0] task__payload;
+  wire [4:0] \task__payload$73 ;
+  wire [3:0] \task__payload$73.label ;
+  wire \task__payload$73.learn ;
   wire [3:0] \task__payload.label ;
   wire \task__payload.learn ;
   wire task__ready;
   wire task__valid;
+  wire \task__valid$71 ;
+  wire [2:0] trace0_done__payload;
   wire [2:0] \trace0_done__payload.step ;
   wire trace0_done__valid;
   wire signed [17:0] \trace0_potentials__payload.lane0 ;
@@ -472,6 +522,7 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire signed [17:0] \trace0_potentials__payload.lane7 ;
   wire [6:0] \trace0_spike__payload.neuron ;
   wire [2:0] \trace0_spike__payload.step ;
+  wire trace0_spike__valid;
   wire [6:0] \trace0_weight__payload.neuron ;
   wire [9:0] \trace0_weight__payload.source ;
   wire signed [7:0] \trace0_weight__payload.weight ;
@@ -485,102 +536,117 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   wire unused__select;
   wire [15:0] unused__word;
   wire unused__write;
+  wire vote;
   wire [24:0] weight__payload;
   wire [6:0] \weight__payload.neuron ;
   wire [9:0] \weight__payload.source ;
   wire signed [7:0] \weight__payload.weight ;
   wire weight__valid;
-  assign _00_ = ~ pixel__payload[12];
-  assign _08_ = ~ pixel__payload[11];
-  assign _19_ = ~ pixel__payload[10];
-  assign _23_ = _08_ & _19_;
-  assign _24_ = _00_ | _23_;
-  assign _01_ = ! { 4'h0, pixel__payload[16:13] };
-  assign _02_ = _24_ & _01_;
-  assign \i__payload$7.learn  = pixel__payload[8] & _02_;
-  assign \i__valid$9  = pixel__valid & admitted;
-  assign pixel__ready = \i__ready$14  & admitted;
-  assign _03_ = ~ \i__valid$35 ;
-  assign allowed = empty & _03_;
-  assign _04_ = ~ \i__valid$35 ;
-  assign _05_ = pixel__valid & _04_;
-  assign _06_ = ~ admitted;
-  assign _07_ = _05_ & _06_;
-  assign _09_ = ~ access__valid;
-  assign _10_ = _07_ & _09_;
-  assign _11_ = ~ full;
-  assign _12_ = _10_ & _11_;
-  assign _13_ = pixel__valid & pixel__ready;
-  assign _14_ = position == 10'h30f;
-  assign _15_ = position + 1'h1;
-  assign _16_ = _14_ ? 11'h000 : _15_;
-  assign _17_ = position == 10'h30f;
-  assign _18_ = ~ _17_;
-  always @(posedge clk)
-    \i__valid$35  <= _20_;
-  always @(posedge clk)
-    admitted <= _21_;
-  always @(posedge clk)
-    position <= _22_;
-  assign _25_ = _13_ ? _16_[9:0] : position;
-  assign _22_ = rst ? 10'h000 : _25_;
-  assign _26_ = \i__valid$35  ? 1'h1 : admitted;
-  assign _27_ = _13_ ? _18_ : _26_;
-  assign _21_ = rst ? 1'h0 : _27_;
-  assign _20_ = rst ? 1'h0 : _12_;
+  assign _0_ = ~ busy;
+  assign allowed = empty & _0_;
+  assign closed = access__valid | full;
+  \snnhw_core.core.admission  admission (
+    .busy(busy),
+    .clk(clk),
+    .closed(closed),
+    .i__payload(\i__payload$43 ),
+    .i__ready(pixel__ready),
+    .i__valid(\i__valid$47 ),
+    .o__ready(\o__ready$60 ),
+    .o__valid(\i__valid$56 ),
+    .rst(rst),
+    .task__payload(\i__payload$49 ),
+    .task__valid(\i__valid$51 )
+  );
   \snnhw_core.core.encoder  encoder (
     .clk(clk),
     .host__reply(host__reply),
     .host__select(host__select),
     .host__write(access__payload[0]),
-    .i__payload(pixel__payload[7:0]),
-    .i__ready(\i__ready$14 ),
-    .i__valid(\i__valid$9 ),
+    .i__payload(\i__payload$43 [7:0]),
+    .i__ready(\o__ready$60 ),
+    .i__valid(\i__valid$56 ),
     .learn__payload(o__0__payload[0]),
     .learn__ready(o__0__ready),
     .learn__valid(learn__valid),
     .\o__payload$24 (i__payload),
     .\o__ready$26 (o__ready),
     .\o__valid$28 (i__valid),
-    .\port$1199$25 (access__payload[56:25]),
+    .\port$1455$25 (access__payload[56:25]),
     .rst(rst)
   );
   \snnhw_core.core.layer0  layer0 (
     .clk(clk),
-    .done__payload(trace0_done__payload),
+    .count(count),
+    .done__payload(step),
     .done__valid(o__1__ready),
-    .host__done(\host__done$95 ),
-    .\host__reply$139 (\host__reply$111 ),
-    .host__select(\host__select$94 ),
-    .\host__select$125 (\host__select$96 ),
-    .\host__select$127 (\host__select$98 ),
-    .\host__select$131 (\host__select$102 ),
+    .finished__payload(\i__payload$24 ),
+    .finished__ready(finished__ready),
+    .finished__valid(\i__valid$28 ),
+    .host__done(\host__done$137 ),
+    .\host__reply$174 (\host__reply$154 ),
+    .host__select(\host__select$136 ),
+    .\host__select$160 (\host__select$138 ),
+    .\host__select$162 (\host__select$140 ),
+    .\host__select$166 (\host__select$144 ),
     .host__write(access__payload[0]),
     .i__payload(i__payload),
     .i__ready(o__ready),
     .i__valid(i__valid),
     .measured__valid(trace_input__valid),
-    .\port$1199$9 (access__payload[56:9]),
-    .\port$1418$0 (\host__reply$108 [14:0]),
-    .\port$1663$0 (\host__reply$109 [14:0]),
-    .\port$879$0 (unused__reply[7:0]),
+    .\port$1006$0 (unused__reply[7:0]),
+    .\port$1455$9 (access__payload[56:9]),
+    .\port$1999$0 (\host__reply$152 [14:0]),
+    .\port$2025$0 (\host__reply$151 [14:0]),
     .potentials__payload(trace0_potentials__payload),
     .potentials__valid(trace0_potentials__valid),
-    .result__payload(result__payload),
-    .result__ready(result__ready),
-    .result__valid(result__valid),
+    .rewind(scan__ended),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .spike__payload(trace0_spike__payload),
-    .spike__valid(trace0_spike__valid),
+    .spike__valid(spike),
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
     .task__payload(o__1__payload),
-    .task__valid(task__valid),
+    .task__valid(\task__valid$71 ),
     .unused__done(unused__done),
     .unused__select(unused__select),
     .weight__payload(trace0_weight__payload),
     .weight__valid(trace0_weight__valid)
+  );
+  \snnhw_core.core.readout  readout (
+    .clk(clk),
+    .count(count),
+    .decided__payload(result__payload),
+    .decided__ready(\o__ready$32 ),
+    .decided__valid(result__valid),
+    .host__select(\host__select$134 ),
+    .host__word(access__payload[56:41]),
+    .host__write(access__payload[0]),
+    .i__payload(\i__payload$24 ),
+    .i__ready(finished__ready),
+    .i__valid(\i__valid$28 ),
+    .\port$2057$0 (\host__reply$149 [14:0]),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .spike(spike),
+    .step(step)
   );
   \snnhw_core.core.registers  registers (
     .access__payload(access__payload),
@@ -588,18 +654,20 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
     .access__valid(access__valid),
     .allowed(allowed),
     .clk(clk),
-    .\host__done$39 (\host__done$95 ),
+    .\host__done$45 (\host__done$137 ),
     .host__reply(host__reply),
-    .\host__reply$57 (\host__reply$111 ),
+    .\host__reply$64 (\host__reply$154 ),
     .host__select(host__select),
-    .\host__select$38 (\host__select$94 ),
-    .\host__select$40 (\host__select$96 ),
-    .\host__select$42 (\host__select$98 ),
-    .\host__select$46 (\host__select$102 ),
-    .\port$1418$0 (\host__reply$108 [14:0]),
-    .\port$1433$17 (trace0_weight__payload[24:17]),
-    .\port$1663$0 (\host__reply$109 [14:0]),
-    .\port$879$0 (unused__reply[7:0]),
+    .\host__select$42 (\host__select$134 ),
+    .\host__select$44 (\host__select$136 ),
+    .\host__select$46 (\host__select$138 ),
+    .\host__select$48 (\host__select$140 ),
+    .\host__select$52 (\host__select$144 ),
+    .\port$1006$0 (unused__reply[7:0]),
+    .\port$1676$17 (trace0_weight__payload[24:17]),
+    .\port$1999$0 (\host__reply$152 [14:0]),
+    .\port$2025$0 (\host__reply$151 [14:0]),
+    .\port$2057$0 (\host__reply$149 [14:0]),
     .reply__payload(reply__payload),
     .reply__ready(reply__ready),
     .reply__valid(reply__valid),
@@ -614,16 +682,17 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
     .clk(clk),
     .empty(empty),
     .full(full),
-    .i__payload({ pixel__payload[12:9], \i__payload$7.learn  }),
-    .i__valid(\i__valid$35 ),
+    .i__payload(\i__payload$49 ),
+    .i__valid(\i__valid$51 ),
     .o__0__ready(o__0__ready),
     .o__0__valid(learn__valid),
     .o__1__ready(o__1__ready),
-    .o__1__valid(task__valid),
+    .o__1__valid(\task__valid$71 ),
     .rst(rst),
     .\task (o__0__payload),
     .\task$13 (o__1__payload)
   );
+  assign \trace0_weight__payload.source  = trace0_weight__payload[16:7];
   assign \trace0_weight__payload.neuron  = trace0_weight__payload[6:0];
   assign \spike__payload.neuron  = trace0_spike__payload[9:3];
   assign \spike__payload.step  = trace0_spike__payload[2:0];
@@ -651,131 +720,282 @@ module \snnhw_core.core (result__ready, access__valid, reply__ready, clk, rst, p
   assign \trace_input__payload.ends_step  = i__payload[11];
   assign \trace_input__payload.spike  = i__payload[10];
   assign \trace_input__payload.source  = i__payload[9:0];
-  assign \reply__payload$43.word  = reply__payload;
+  assign \reply__payload$85.word  = reply__payload;
   assign \reply__payload.word  = reply__payload;
-  assign \access__payload$37.word  = access__payload[56:41];
-  assign \access__payload$37.index  = access__payload[40:25];
-  assign \access__payload$37.row  = access__payload[24:9];
-  assign \access__payload$37.number  = access__payload[8:1];
-  assign \access__payload$37.write  = access__payload[0];
+  assign \access__payload$80.word  = access__payload[56:41];
+  assign \access__payload$80.index  = access__payload[40:25];
+  assign \access__payload$80.row  = access__payload[24:9];
+  assign \access__payload$80.number  = access__payload[8:1];
+  assign \access__payload$80.write  = access__payload[0];
   assign \access__payload.word  = access__payload[56:41];
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.row  = access__payload[24:9];
   assign \access__payload.number  = access__payload[8:1];
   assign \access__payload.write  = access__payload[0];
-  assign \result__payload$28.learned  = result__payload[34:33];
-  assign \result__payload$28.fired  = result__payload[32];
-  assign \result__payload$28.step  = result__payload[31:24];
-  assign \result__payload$28.neuron  = result__payload[23:8];
-  assign \result__payload$28.label  = result__payload[7:0];
+  assign \task__payload$73.label  = o__1__payload[4:1];
+  assign \task__payload$73.learn  = o__1__payload[0];
+  assign \o__1__payload.label  = o__1__payload[4:1];
+  assign \o__1__payload.learn  = o__1__payload[0];
+  assign \o__0__payload.label  = o__0__payload[4:1];
+  assign \o__0__payload.learn  = o__0__payload[0];
+  assign \o__payload$59.value  = \i__payload$43 [7:0];
+  assign \task__payload.label  = \i__payload$49 [4:1];
+  assign \task__payload.learn  = \i__payload$49 [0];
+  assign \i__payload$49.label  = \i__payload$49 [4:1];
+  assign \i__payload$49.learn  = \i__payload$49 [0];
+  assign \pixel__payload.label  = \i__payload$43 [16:9];
+  assign \pixel__payload.learn  = \i__payload$43 [8];
+  assign \pixel__payload.value  = \i__payload$43 [7:0];
+  assign \i__payload$43.label  = \i__payload$43 [16:9];
+  assign \i__payload$43.learn  = \i__payload$43 [8];
+  assign \i__payload$43.value  = \i__payload$43 [7:0];
+  assign \done__payload.step  = step;
+  assign \o__payload$31.unsure  = result__payload[59];
+  assign \o__payload$31.lead  = result__payload[58:35];
+  assign \o__payload$31.learned  = result__payload[34:33];
+  assign \o__payload$31.fired  = result__payload[32];
+  assign \o__payload$31.step  = result__payload[31:24];
+  assign \o__payload$31.neuron  = result__payload[23:8];
+  assign \o__payload$31.label  = result__payload[7:0];
+  assign \result__payload.unsure  = result__payload[59];
+  assign \result__payload.lead  = result__payload[58:35];
   assign \result__payload.learned  = result__payload[34:33];
   assign \result__payload.fired  = result__payload[32];
   assign \result__payload.step  = result__payload[31:24];
   assign \result__payload.neuron  = result__payload[23:8];
   assign \result__payload.label  = result__payload[7:0];
-  assign \o__1__payload.label  = o__1__payload[4:1];
-  assign \o__1__payload.learn  = o__1__payload[0];
-  assign \task__payload.label  = o__1__payload[4:1];
-  assign \task__payload.learn  = o__1__payload[0];
-  assign \o__0__payload.label  = o__0__payload[4:1];
-  assign \o__0__payload.learn  = o__0__payload[0];
-  assign \pixel__payload.label  = pixel__payload[16:9];
-  assign \pixel__payload.learn  = pixel__payload[8];
-  assign \pixel__payload.value  = pixel__payload[7:0];
-  assign \i__payload$7.label  = pixel__payload[12:9];
+  assign \scan__following__payload$17.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$17.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$11.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$11.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$11.level  = scan__candidates__payload[17:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[17:0];
+  assign \scan__best$9.label  = scan__best[28:25];
+  assign \scan__best$9.neuron  = scan__best[24:18];
+  assign \scan__best$9.level  = scan__best[17:0];
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
   assign \o__payload.ends_step  = i__payload[11];
   assign \o__payload.spike  = i__payload[10];
   assign \o__payload.source  = i__payload[9:0];
   assign \i__payload.ends_step  = i__payload[11];
   assign \i__payload.spike  = i__payload[10];
   assign \i__payload.source  = i__payload[9:0];
-  assign \done__payload.step  = trace0_done__payload;
-  assign \trace0_done__payload.step  = trace0_done__payload;
-  assign \weight__payload.weight  = trace0_weight__payload[24:17];
-  assign \weight__payload.source  = trace0_weight__payload[16:7];
-  assign \weight__payload.neuron  = trace0_weight__payload[6:0];
   assign \trace0_weight__payload.weight  = trace0_weight__payload[24:17];
-  assign \trace0_weight__payload.source  = trace0_weight__payload[16:7];
+  assign \weight__payload.neuron  = trace0_weight__payload[6:0];
+  assign \weight__payload.source  = trace0_weight__payload[16:7];
+  assign \weight__payload.weight  = trace0_weight__payload[24:17];
+  assign \trace0_done__payload.step  = step;
   assign unused__reply[15:8] = 8'h00;
-  assign \host__reply$109 [15] = 1'h0;
-  assign \host__reply$108 [15] = 1'h0;
-  assign \host__reply$107  = { trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24:17] };
-  assign \host__done$103  = \host__select$102 ;
-  assign \host__done$99  = \host__select$98 ;
-  assign \host__done$97  = \host__select$96 ;
+  assign \host__reply$152 [15] = 1'h0;
+  assign \host__reply$151 [15] = 1'h0;
+  assign \host__reply$150  = { trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24:17] };
+  assign \host__reply$149 [15] = 1'h0;
+  assign \host__done$145  = \host__select$144 ;
+  assign \host__done$141  = \host__select$140 ;
+  assign \host__done$139  = \host__select$138 ;
+  assign \host__done$135  = \host__select$134 ;
   assign host__done = host__select;
   assign unused__index = access__payload[40:25];
   assign unused__word = access__payload[56:41];
   assign unused__write = access__payload[0];
-  assign \host__index$88  = access__payload[40:25];
-  assign \host__word$87  = access__payload[56:41];
-  assign \host__write$86  = access__payload[0];
+  assign \host__index$128  = access__payload[40:25];
+  assign \host__word$127  = access__payload[56:41];
+  assign \host__write$126  = access__payload[0];
   assign table__index = access__payload[40:25];
   assign table__word = access__payload[56:41];
   assign table__write = access__payload[0];
-  assign \host__word$82  = access__payload[56:41];
-  assign \host__write$81  = access__payload[0];
-  assign \host__word$80  = access__payload[56:41];
-  assign \host__write$79  = access__payload[0];
-  assign \host__index$78  = access__payload[40:25];
+  assign \host__word$122  = access__payload[56:41];
+  assign \host__write$121  = access__payload[0];
+  assign \host__word$120  = access__payload[56:41];
+  assign \host__write$119  = access__payload[0];
+  assign \host__index$118  = access__payload[40:25];
   assign host__row = access__payload[24:9];
-  assign \host__word$76  = access__payload[56:41];
-  assign \host__write$75  = access__payload[0];
+  assign \host__word$116  = access__payload[56:41];
+  assign \host__write$115  = access__payload[0];
+  assign \host__word$114  = access__payload[56:41];
+  assign \host__write$113  = access__payload[0];
   assign host__index = access__payload[40:25];
   assign host__word = access__payload[56:41];
   assign host__write = access__payload[0];
   assign done__valid = o__1__ready;
   assign trace0_done__valid = o__1__ready;
-  assign done__payload = trace0_done__payload;
+  assign trace0_done__payload = step;
   assign weight__valid = trace0_weight__valid;
   assign weight__payload = trace0_weight__payload;
-  assign spike__valid = trace0_spike__valid;
+  assign trace0_spike__valid = spike;
   assign spike__payload = trace0_spike__payload;
   assign potentials__valid = trace0_potentials__valid;
   assign potentials__payload = trace0_potentials__payload;
   assign measured__valid = trace_input__valid;
   assign measured__payload = i__payload;
   assign trace_input__payload = i__payload;
-  assign \reply__valid$47  = reply__valid;
-  assign \reply__ready$45  = reply__ready;
-  assign \reply__payload$43  = reply__payload;
-  assign \access__valid$41  = access__valid;
-  assign \access__ready$39  = access__ready;
-  assign \access__payload$37  = access__payload;
-  assign \result__valid$32  = result__valid;
-  assign \result__ready$30  = result__ready;
-  assign \result__payload$28  = result__payload;
+  assign \reply__valid$89  = reply__valid;
+  assign \reply__ready$87  = reply__ready;
+  assign \reply__payload$85  = reply__payload;
+  assign \access__valid$83  = access__valid;
+  assign \access__ready$82  = access__ready;
+  assign \access__payload$80  = access__payload;
   assign task__ready = o__1__ready;
-  assign task__payload = o__1__payload;
-  assign o__1__valid = task__valid;
+  assign \task__payload$73  = o__1__payload;
+  assign o__1__valid = \task__valid$71 ;
+  assign label = o__1__payload[4:1];
+  assign vote = o__1__payload[0];
   assign learn__ready = o__0__ready;
   assign learn__payload = o__0__payload[0];
   assign o__0__valid = learn__valid;
-  assign \i__payload$12  = pixel__payload[7:0];
-  assign \i__payload$7  = { pixel__payload[12:9], \i__payload$7.learn  };
+  assign \i__ready$61  = \o__ready$60 ;
+  assign \o__payload$59  = \i__payload$43 [7:0];
+  assign \i__payload$58  = \i__payload$43 [7:0];
+  assign \o__valid$57  = \i__valid$56 ;
+  assign task__valid = \i__valid$51 ;
+  assign task__payload = \i__payload$49 ;
+  assign pixel__valid = \i__valid$47 ;
+  assign \i__ready$46  = pixel__ready;
+  assign pixel__payload = \i__payload$43 ;
   assign spikes__ready = 1'h1;
+  assign \count$41  = count;
+  assign spike__valid = spike;
+  assign done__payload = step;
+  assign \o__valid$35  = result__valid;
+  assign result__ready = \o__ready$32 ;
+  assign \o__payload$31  = result__payload;
+  assign finished__valid = \i__valid$28 ;
+  assign \i__ready$27  = finished__ready;
+  assign finished__payload = \i__payload$24 ;
+  assign \scan__leads$23  = scan__leads;
+  assign \scan__found$21  = scan__found;
+  assign \scan__following__valid$19  = scan__following__valid;
+  assign \scan__following__payload$17  = scan__following__payload;
+  assign \scan__ended$15  = scan__ended;
+  assign \scan__candidates__valid$13  = scan__candidates__valid;
+  assign \scan__candidates__payload$11  = scan__candidates__payload;
+  assign \scan__best$9  = scan__best;
+  assign \scan__begins$7  = scan__begins;
   assign o__valid = i__valid;
   assign i__ready = o__ready;
   assign o__payload = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder (rst, i__valid, i__ready, host__reply, \o__ready$26 , i__payload, host__write, \port$1199$25 , learn__ready, \o__payload$24 , \o__valid$28 , learn__payload, learn__valid, host__select, clk);
+module \snnhw_core.core.admission (clk, rst, closed, o__ready, busy, o__valid, i__ready, i__payload, task__payload, task__valid, i__valid);
+  input clk;
+  wire clk;
   input rst;
   wire rst;
+  input closed;
+  wire closed;
+  input o__ready;
+  wire o__ready;
+  output busy;
+  wire busy;
+  output o__valid;
+  wire o__valid;
+  output i__ready;
+  wire i__ready;
+  input [16:0] i__payload;
+  wire [16:0] i__payload;
+  output [4:0] task__payload;
+  wire [4:0] task__payload;
+  output task__valid;
+  reg task__valid = 1'h0;
   input i__valid;
   wire i__valid;
+  wire _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire [10:0] _10_;
+  wire [10:0] _11_;
+  wire _12_;
+  wire _13_;
+  wire _14_;
+  wire _15_;
+  wire [9:0] _16_;
+  wire _17_;
+  wire _18_;
+  wire _19_;
+  wire [9:0] _20_;
+  wire _21_;
+  wire _22_;
+  reg admitted = 1'h0;
+  wire [7:0] \i__payload.label ;
+  wire \i__payload.learn ;
+  wire [7:0] \i__payload.value ;
+  wire [7:0] o__payload;
+  wire [7:0] \o__payload.value ;
+  reg [9:0] position = 10'h000;
+  wire [3:0] \task__payload.label ;
+  wire \task__payload.learn ;
+  assign busy = admitted | task__valid;
+  assign o__valid = i__valid & admitted;
+  assign i__ready = o__ready & admitted;
+  assign _00_ = ~ i__payload[12];
+  assign _09_ = ~ i__payload[11];
+  assign _17_ = ~ i__payload[10];
+  assign _18_ = _09_ & _17_;
+  assign _19_ = _00_ | _18_;
+  assign _01_ = ! { 4'h0, i__payload[16:13] };
+  assign _02_ = _19_ & _01_;
+  assign \task__payload.learn  = i__payload[8] & _02_;
+  assign _03_ = ~ busy;
+  assign _04_ = i__valid & _03_;
+  assign _05_ = ~ closed;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = i__valid & i__ready;
+  assign _08_ = position == 10'h30f;
+  assign _10_ = position + 1'h1;
+  assign _11_ = _08_ ? 11'h000 : _10_;
+  assign _12_ = position == 10'h30f;
+  assign _13_ = ~ _12_;
+  always @(posedge clk)
+    task__valid <= _14_;
+  always @(posedge clk)
+    admitted <= _15_;
+  always @(posedge clk)
+    position <= _16_;
+  assign _20_ = _07_ ? _11_[9:0] : position;
+  assign _16_ = rst ? 10'h000 : _20_;
+  assign _21_ = task__valid ? 1'h1 : admitted;
+  assign _22_ = _07_ ? _13_ : _21_;
+  assign _15_ = rst ? 1'h0 : _22_;
+  assign _14_ = rst ? 1'h0 : _06_;
+  assign \i__payload.learn  = i__payload[8];
+  assign \i__payload.value  = i__payload[7:0];
+  assign \o__payload.value  = i__payload[7:0];
+  assign \task__payload.label  = i__payload[12:9];
+  assign \i__payload.label  = i__payload[16:9];
+  assign task__payload = { i__payload[12:9], \task__payload.learn  };
+  assign o__payload = i__payload[7:0];
+endmodule
+
+module \snnhw_core.core.encoder (rst, i__ready, host__reply, \o__ready$26 , i__valid, i__payload, host__write, \port$1455$25 , learn__ready, \o__payload$24 , \o__valid$28 , learn__payload, learn__valid, host__select, clk);
+  input rst;
+  wire rst;
   output i__ready;
   wire i__ready;
   output [15:0] host__reply;
   wire [15:0] host__reply;
   input \o__ready$26 ;
   wire \o__ready$26 ;
+  input i__valid;
+  wire i__valid;
   input [7:0] i__payload;
   wire [7:0] i__payload;
   input host__write;
   wire host__write;
-  input [31:0] \port$1199$25 ;
-  wire [31:0] \port$1199$25 ;
+  input [31:0] \port$1455$25 ;
+  wire [31:0] \port$1455$25 ;
   output learn__ready;
   wire learn__ready;
   output [11:0] \o__payload$24 ;
@@ -869,9 +1089,9 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, host__reply, \o__ready
     .o__payload(\i__payload$18 ),
     .o__ready(\o__ready$20 ),
     .o__valid(\i__valid$22 ),
-    .\port$1199$25 (\port$1199$25 ),
-    .\port$1280$0 (\i__payload$12.source ),
-    .\port$1281$0 (\i__payload$12 [14:10]),
+    .\port$1455$25 (\port$1455$25 ),
+    .\port$1527$0 (\i__payload$12.source ),
+    .\port$1528$0 (\i__payload$12 [14:10]),
     .rst(rst)
   );
   \snnhw_core.core.encoder.sorter  sorter (
@@ -891,8 +1111,8 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, host__reply, \o__ready
     .\i__valid$4 (\i__valid$10 ),
     .o__ready(\o__ready$14 ),
     .o__valid(\i__valid$16 ),
-    .\port$1280$0 (\i__payload$12.source ),
-    .\port$1281$0 (\i__payload$12 [14:10]),
+    .\port$1527$0 (\i__payload$12.source ),
+    .\port$1528$0 (\i__payload$12 [14:10]),
     .rst(rst)
   );
   assign \o__payload$24.spike  = \o__payload$24 [10];
@@ -921,8 +1141,8 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, host__reply, \o__ready
   assign \o__payload$25.spike  = \o__payload$24 [10];
   assign \o__payload$25.ends_step  = \o__payload$24 [11];
   assign host__done = host__select;
-  assign host__index = \port$1199$25 [15:0];
-  assign host__word = \port$1199$25 [31:16];
+  assign host__index = \port$1455$25 [15:0];
+  assign host__word = \port$1455$25 [31:16];
   assign \learn__valid$35  = learn__valid;
   assign \learn__ready$33  = learn__ready;
   assign \learn__payload$31  = learn__payload;
@@ -944,15 +1164,15 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, host__reply, \o__ready
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__payload, o__payload, o__valid, clk);
+module \snnhw_core.core.encoder.filter (rst, i__ready, o__ready, i__valid, i__payload, o__payload, o__valid, clk);
   input rst;
   wire rst;
-  input i__valid;
-  wire i__valid;
   output i__ready;
   wire i__ready;
   input o__ready;
   wire o__ready;
+  input i__valid;
+  wire i__valid;
   input [7:0] i__payload;
   wire [7:0] i__payload;
   output [13:0] o__payload;
@@ -1018,49 +1238,49 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   wire _054_;
   wire _055_;
   wire _056_;
-  wire _057_;
-  wire _058_;
-  wire _059_;
-  wire _060_;
-  wire [4:0] _061_;
-  wire [4:0] _062_;
-  wire [4:0] _063_;
+  wire [2:0] _057_;
+  wire [2:0] _058_;
+  wire [2:0] _059_;
+  wire [2:0] _060_;
+  wire _061_;
+  wire _062_;
+  wire _063_;
   wire _064_;
-  wire _065_;
-  wire _066_;
-  wire _067_;
+  wire [4:0] _065_;
+  wire [4:0] _066_;
+  wire [4:0] _067_;
   wire _068_;
   wire _069_;
   wire _070_;
   wire _071_;
   wire _072_;
   wire _073_;
-  wire [12:0] _074_;
-  wire [13:0] _075_;
-  wire [13:0] _076_;
-  wire [13:0] _077_;
-  wire [12:0] _078_;
-  wire [10:0] _079_;
-  wire [2:0] _080_;
-  wire [2:0] _081_;
-  wire [2:0] _082_;
-  wire [2:0] _083_;
-  wire [2:0] _084_;
+  wire _074_;
+  wire _075_;
+  wire _076_;
+  wire _077_;
+  wire _078_;
+  wire _079_;
+  wire [4:0] _080_;
+  wire [4:0] _081_;
+  wire [4:0] _082_;
+  wire _083_;
+  wire _084_;
   wire _085_;
   wire _086_;
   wire _087_;
   wire _088_;
-  wire [4:0] _089_;
-  wire [4:0] _090_;
-  wire [4:0] _091_;
+  wire _089_;
+  wire _090_;
+  wire _091_;
   wire _092_;
-  wire _093_;
-  wire _094_;
-  wire _095_;
-  wire _096_;
-  wire _097_;
-  wire _098_;
-  wire _099_;
+  wire [12:0] _093_;
+  wire [13:0] _094_;
+  wire [13:0] _095_;
+  wire [13:0] _096_;
+  wire [12:0] _097_;
+  wire [10:0] _098_;
+  wire [2:0] _099_;
   wire [31:0] above;
   wire [7:0] \above[0] ;
   wire [7:0] \above[1] ;
@@ -1271,47 +1491,11 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   assign \beat.last  = x[7] & y[7];
   assign above = top_row ? 32'd0 : read__data;
   assign _022_ = advance ? column_beat_1[0] : 1'h0;
-  assign _057_ = _028_ ? 1'h1 : x[7];
-  assign _058_ = x[7] ? 1'h0 : _057_;
-  assign _059_ = \beat.valid  ? _058_ : x[7];
-  assign _060_ = advance ? _059_ : x[7];
-  assign _023_[7] = rst ? 1'h0 : _060_;
-  assign _061_ = x[7] ? 5'h00 : _000_[4:0];
-  assign _062_ = \beat.valid  ? _061_ : x[4:0];
-  assign _063_ = advance ? _062_ : x[4:0];
-  assign _023_[4:0] = rst ? 5'h00 : _063_;
-  assign _064_ = _021_ ? 1'h1 : x[6];
-  assign _065_ = x[7] ? 1'h0 : _064_;
-  assign _066_ = \beat.valid  ? _065_ : x[6];
-  assign _067_ = advance ? _066_ : x[6];
-  assign _023_[6] = rst ? 1'h0 : _067_;
-  assign _068_ = _011_ ? 1'h1 : x[5];
-  assign _069_ = x[7] ? 1'h0 : _068_;
-  assign _070_ = \beat.valid  ? _069_ : x[5];
-  assign _071_ = advance ? _070_ : x[5];
-  assign _023_[5] = rst ? 1'h0 : _071_;
-  assign _072_ = advance ? _014_ : o__valid;
-  assign _053_ = rst ? 1'h0 : _072_;
-  assign _073_ = advance ? beat_3[2] : o__payload[13];
-  assign _052_[13] = rst ? 1'h0 : _073_;
-  assign _074_ = advance ? _016_[12:0] : o__payload[12:0];
-  assign _052_[12:0] = rst ? 13'h0000 : _074_;
-  assign _075_ = beat_2[0] ? _013_[13:0] : partial_4;
-  assign _051_ = advance ? _075_ : partial_4;
-  assign _076_ = beat_2[0] ? _012_[13:0] : partial_3;
-  assign _049_ = advance ? _076_ : partial_3;
-  assign _077_ = beat_2[0] ? _010_ : partial_2;
-  assign _048_ = advance ? _077_ : partial_2;
-  assign _078_ = beat_2[0] ? _009_ : partial_1;
-  assign _047_ = advance ? _078_ : partial_1;
-  assign _079_ = beat_2[0] ? product_0_0_0 : partial_0;
-  assign _046_ = advance ? _079_ : partial_0;
-  assign _080_ = advance ? beat_2 : beat_3;
-  assign _045_ = rst ? 3'h0 : _080_;
-  assign _081_ = advance ? beat_1 : beat_2;
-  assign _044_ = rst ? 3'h0 : _081_;
-  assign _082_ = advance ? column_beat_2 : beat_1;
-  assign _043_ = rst ? 3'h0 : _082_;
+  assign _045_ = rst ? 3'h0 : _099_;
+  assign _057_ = advance ? beat_1 : beat_2;
+  assign _044_ = rst ? 3'h0 : _057_;
+  assign _058_ = advance ? column_beat_2 : beat_1;
+  assign _043_ = rst ? 3'h0 : _058_;
   assign _042_ = advance ? _008_ : product_2_0_0;
   assign _041_ = advance ? _007_ : product_1_0_0;
   assign _040_ = advance ? _006_ : product_0_0_0;
@@ -1325,30 +1509,66 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   assign _031_ = advance ? above[7:0] : column_0;
   assign _030_ = advance ? x[4:0] : column_x;
   assign _029_ = advance ? _003_ : top_row;
-  assign _083_ = advance ? column_beat_1 : column_beat_2;
-  assign _027_ = rst ? 3'h0 : _083_;
-  assign _084_ = advance ? { \beat.last , \beat.keep , \beat.valid  } : column_beat_1;
-  assign _026_ = rst ? 3'h0 : _084_;
+  assign _059_ = advance ? column_beat_1 : column_beat_2;
+  assign _027_ = rst ? 3'h0 : _059_;
+  assign _060_ = advance ? { \beat.last , \beat.keep , \beat.valid  } : column_beat_1;
+  assign _026_ = rst ? 3'h0 : _060_;
   assign _025_ = advance ? _002_ : pixel;
-  assign _085_ = _056_ ? 1'h1 : y[7];
-  assign _086_ = y[7] ? 1'h0 : _085_;
-  assign _087_ = _039_ ? _086_ : y[7];
-  assign _088_ = advance ? _087_ : y[7];
-  assign _024_[7] = rst ? 1'h0 : _088_;
-  assign _089_ = y[7] ? 5'h00 : _050_[4:0];
-  assign _090_ = _039_ ? _089_ : y[4:0];
-  assign _091_ = advance ? _090_ : y[4:0];
-  assign _024_[4:0] = rst ? 5'h00 : _091_;
-  assign _092_ = _055_ ? 1'h1 : y[6];
-  assign _093_ = y[7] ? 1'h0 : _092_;
-  assign _094_ = _039_ ? _093_ : y[6];
-  assign _095_ = advance ? _094_ : y[6];
-  assign _024_[6] = rst ? 1'h0 : _095_;
-  assign _096_ = _054_ ? 1'h1 : y[5];
-  assign _097_ = y[7] ? 1'h0 : _096_;
-  assign _098_ = _039_ ? _097_ : y[5];
-  assign _099_ = advance ? _098_ : y[5];
-  assign _024_[5] = rst ? 1'h0 : _099_;
+  assign _061_ = _056_ ? 1'h1 : y[7];
+  assign _062_ = y[7] ? 1'h0 : _061_;
+  assign _063_ = _039_ ? _062_ : y[7];
+  assign _064_ = advance ? _063_ : y[7];
+  assign _024_[7] = rst ? 1'h0 : _064_;
+  assign _065_ = y[7] ? 5'h00 : _050_[4:0];
+  assign _066_ = _039_ ? _065_ : y[4:0];
+  assign _067_ = advance ? _066_ : y[4:0];
+  assign _024_[4:0] = rst ? 5'h00 : _067_;
+  assign _068_ = _055_ ? 1'h1 : y[6];
+  assign _069_ = y[7] ? 1'h0 : _068_;
+  assign _070_ = _039_ ? _069_ : y[6];
+  assign _071_ = advance ? _070_ : y[6];
+  assign _024_[6] = rst ? 1'h0 : _071_;
+  assign _072_ = _054_ ? 1'h1 : y[5];
+  assign _073_ = y[7] ? 1'h0 : _072_;
+  assign _074_ = _039_ ? _073_ : y[5];
+  assign _075_ = advance ? _074_ : y[5];
+  assign _024_[5] = rst ? 1'h0 : _075_;
+  assign _076_ = _028_ ? 1'h1 : x[7];
+  assign _077_ = x[7] ? 1'h0 : _076_;
+  assign _078_ = \beat.valid  ? _077_ : x[7];
+  assign _079_ = advance ? _078_ : x[7];
+  assign _023_[7] = rst ? 1'h0 : _079_;
+  assign _080_ = x[7] ? 5'h00 : _000_[4:0];
+  assign _081_ = \beat.valid  ? _080_ : x[4:0];
+  assign _082_ = advance ? _081_ : x[4:0];
+  assign _023_[4:0] = rst ? 5'h00 : _082_;
+  assign _083_ = _021_ ? 1'h1 : x[6];
+  assign _084_ = x[7] ? 1'h0 : _083_;
+  assign _085_ = \beat.valid  ? _084_ : x[6];
+  assign _086_ = advance ? _085_ : x[6];
+  assign _023_[6] = rst ? 1'h0 : _086_;
+  assign _087_ = _011_ ? 1'h1 : x[5];
+  assign _088_ = x[7] ? 1'h0 : _087_;
+  assign _089_ = \beat.valid  ? _088_ : x[5];
+  assign _090_ = advance ? _089_ : x[5];
+  assign _023_[5] = rst ? 1'h0 : _090_;
+  assign _091_ = advance ? _014_ : o__valid;
+  assign _053_ = rst ? 1'h0 : _091_;
+  assign _092_ = advance ? beat_3[2] : o__payload[13];
+  assign _052_[13] = rst ? 1'h0 : _092_;
+  assign _093_ = advance ? _016_[12:0] : o__payload[12:0];
+  assign _052_[12:0] = rst ? 13'h0000 : _093_;
+  assign _094_ = beat_2[0] ? _013_[13:0] : partial_4;
+  assign _051_ = advance ? _094_ : partial_4;
+  assign _095_ = beat_2[0] ? _012_[13:0] : partial_3;
+  assign _049_ = advance ? _095_ : partial_3;
+  assign _096_ = beat_2[0] ? _010_ : partial_2;
+  assign _048_ = advance ? _096_ : partial_2;
+  assign _097_ = beat_2[0] ? _009_ : partial_1;
+  assign _047_ = advance ? _097_ : partial_1;
+  assign _098_ = beat_2[0] ? product_0_0_0 : partial_0;
+  assign _046_ = advance ? _098_ : partial_0;
+  assign _099_ = advance ? beat_2 : beat_3;
   assign \write__data[3]  = pixel;
   assign \write__data[2]  = above[31:24];
   assign \write__data[1]  = above[23:16];
@@ -1393,19 +1613,19 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   assign beat = { \beat.last , \beat.keep , \beat.valid  };
 endmodule
 
-module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$1199$25 , \port$1280$0 , \port$1281$0 , i__valid, o__valid, o__payload, learn__ready, i__ready, o__ready, learn__payload, learn__valid, host__select, clk);
+module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$1455$25 , \port$1527$0 , \port$1528$0 , i__valid, o__valid, o__payload, learn__ready, i__ready, o__ready, learn__payload, learn__valid, host__select, clk);
   input rst;
   wire rst;
   output [15:0] host__reply;
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1199$25 ;
-  wire [31:0] \port$1199$25 ;
-  input [9:0] \port$1280$0 ;
-  wire [9:0] \port$1280$0 ;
-  input [4:0] \port$1281$0 ;
-  wire [4:0] \port$1281$0 ;
+  input [31:0] \port$1455$25 ;
+  wire [31:0] \port$1455$25 ;
+  input [9:0] \port$1527$0 ;
+  wire [9:0] \port$1527$0 ;
+  input [4:0] \port$1528$0 ;
+  wire [4:0] \port$1528$0 ;
   input i__valid;
   wire i__valid;
   output o__valid;
@@ -1534,9 +1754,9 @@ module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$119
   assign _011_ = _008_ ? 6'h00 : _010_;
   assign _012_ = $signed(_011_) + $signed(\$signal );
   assign _013_ = i__valid & i__ready;
-  assign _014_ = _013_ & \port$1281$0 [4];
+  assign _014_ = _013_ & \port$1528$0 [4];
   assign _015_ = i__valid & i__ready;
-  assign _016_ = \port$1280$0  + offset;
+  assign _016_ = \port$1527$0  + offset;
   assign _017_ = \$signal  == 2'h3;
   assign _018_ = ! \$signal$15 ;
   assign _019_ = _017_ & _018_;
@@ -1545,7 +1765,7 @@ module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$119
   assign _022_ = _020_ & _021_;
   assign _023_ = _019_ | _022_;
   assign _024_ = ~ _023_;
-  assign _025_ = \port$1281$0 [3] & _024_;
+  assign _025_ = \port$1528$0 [3] & _024_;
   assign _026_ = down == 2'h3;
   assign _027_ = ! y;
   assign _028_ = _026_ & _027_;
@@ -1558,7 +1778,7 @@ module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$119
   assign _035_ = \$signal$15  + 1'h1;
   assign _036_ = \$signal$15  == 5'h1b;
   assign _037_ = y + 1'h1;
-  assign _038_ = \port$1281$0 [4] ? 6'h00 : _037_;
+  assign _038_ = \port$1528$0 [4] ? 6'h00 : _037_;
   assign _039_ = learn__valid & learn__payload;
   assign _040_ = ~ o__valid;
   assign _041_ = _040_ | o__ready;
@@ -1591,9 +1811,9 @@ module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$119
   assign _055_ = _036_ ? 5'h00 : _035_[4:0];
   assign _056_ = _015_ ? _055_ : \$signal$15 ;
   assign _048_ = rst ? 5'h00 : _056_;
-  assign _057_ = _015_ ? \port$1281$0 [4] : o__payload[14];
+  assign _057_ = _015_ ? \port$1528$0 [4] : o__payload[14];
   assign _047_[14] = rst ? 1'h0 : _057_;
-  assign _058_ = _015_ ? \port$1281$0 [2:0] : o__payload[12:10];
+  assign _058_ = _015_ ? \port$1528$0 [2:0] : o__payload[12:10];
   assign _047_[12:10] = rst ? 3'h0 : _058_;
   assign _059_ = _015_ ? _016_[9:0] : o__payload[9:0];
   assign _047_[9:0] = rst ? 10'h000 : _059_;
@@ -1640,7 +1860,7 @@ module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$119
     .host__done(host__select),
     .host__reply(host__reply),
     .host__write(host__write),
-    .\port$1199$25 (\port$1199$25 ),
+    .\port$1455$25 (\port$1455$25 ),
     .rst(rst),
     .word(word)
   );
@@ -1648,17 +1868,17 @@ module \snnhw_core.core.encoder.jitter (rst, host__reply, host__write, \port$119
   assign \o__payload.fires  = o__payload[13];
   assign \o__payload.step  = o__payload[12:10];
   assign \o__payload.source  = o__payload[9:0];
-  assign \i__payload.last  = \port$1281$0 [4];
-  assign \i__payload.fires  = \port$1281$0 [3];
-  assign \i__payload.step  = \port$1281$0 [2:0];
-  assign \i__payload.source  = \port$1280$0 ;
+  assign \i__payload.last  = \port$1528$0 [4];
+  assign \i__payload.fires  = \port$1528$0 [3];
+  assign \i__payload.step  = \port$1528$0 [2:0];
+  assign \i__payload.source  = \port$1527$0 ;
   assign host__done = host__select;
-  assign host__index = \port$1199$25 [15:0];
-  assign host__word = \port$1199$25 [31:16];
-  assign i__payload = { \port$1281$0 , \port$1280$0  };
+  assign host__index = \port$1455$25 [15:0];
+  assign host__word = \port$1455$25 [31:16];
+  assign i__payload = { \port$1528$0 , \port$1527$0  };
 endmodule
 
-module \snnhw_core.core.encoder.jitter.random (rst, word, host__reply, host__write, \port$1199$25 , draw, host__done, clk);
+module \snnhw_core.core.encoder.jitter.random (rst, word, host__reply, host__write, \port$1455$25 , draw, host__done, clk);
   input rst;
   wire rst;
   output [15:0] word;
@@ -1667,8 +1887,8 @@ module \snnhw_core.core.encoder.jitter.random (rst, word, host__reply, host__wri
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1199$25 ;
-  wire [31:0] \port$1199$25 ;
+  input [31:0] \port$1455$25 ;
+  wire [31:0] \port$1455$25 ;
   input draw;
   wire draw;
   input host__done;
@@ -1691,25 +1911,25 @@ module \snnhw_core.core.encoder.jitter.random (rst, word, host__reply, host__wri
   wire host__select;
   wire [15:0] host__word;
   reg [15:0] older = 16'h0eff;
-  assign host__reply = \port$1199$25 [0] ? older : \$signal ;
+  assign host__reply = \port$1455$25 [0] ? older : \$signal ;
   assign _00_ = host__done & host__write;
-  assign _01_ = ! \port$1199$25 [0];
+  assign _01_ = ! \port$1455$25 [0];
   assign _02_ = _00_ & _01_;
   assign _03_ = host__done & host__write;
-  assign _04_ = _03_ & \port$1199$25 [0];
+  assign _04_ = _03_ & \port$1455$25 [0];
   always @(posedge clk)
     \$signal  <= _05_;
   always @(posedge clk)
     older <= _06_;
   assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
   assign _07_ = draw ? \$signal  : older;
-  assign _08_ = _04_ ? \port$1199$25 [31:16] : _07_;
+  assign _08_ = _04_ ? \port$1455$25 [31:16] : _07_;
   assign _06_ = rst ? 16'h0eff : _08_;
   assign _09_ = draw ? word : \$signal ;
-  assign _10_ = _02_ ? \port$1199$25 [31:16] : _09_;
+  assign _10_ = _02_ ? \port$1455$25 [31:16] : _09_;
   assign _05_ = rst ? 16'hda0d : _10_;
-  assign host__word = \port$1199$25 [31:16];
-  assign host__index = \port$1199$25 [15:0];
+  assign host__word = \port$1455$25 [31:16];
+  assign host__index = \port$1455$25 [15:0];
   assign host__select = host__done;
 endmodule
 
@@ -2823,7 +3043,7 @@ module \snnhw_core.core.encoder.sorter.buckets (rst, push__valid, last, push__pa
   assign read__addr = bucket;
 endmodule
 
-module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid$4 , \port$1280$0 , \port$1281$0 , o__valid, o__ready, clk);
+module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid$4 , \port$1527$0 , \port$1528$0 , o__valid, o__ready, clk);
   input rst;
   wire rst;
   output i__ready;
@@ -2832,10 +3052,10 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid
   wire [13:0] i__payload;
   input \i__valid$4 ;
   wire \i__valid$4 ;
-  output [9:0] \port$1280$0 ;
-  reg [9:0] \port$1280$0  = 10'h000;
-  output [4:0] \port$1281$0 ;
-  wire [4:0] \port$1281$0 ;
+  output [9:0] \port$1527$0 ;
+  reg [9:0] \port$1527$0  = 10'h000;
+  output [4:0] \port$1528$0 ;
+  wire [4:0] \port$1528$0 ;
   output o__valid;
   wire o__valid;
   input o__ready;
@@ -2926,10 +3146,10 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid
   assign _02_ = { peak, 2'h0 } - peak;
   assign _03_ = $signed({ 1'h0, peak }) - $signed(floor_0_0[15:4]);
   assign _04_ = o__valid & o__ready;
-  assign _05_ = \port$1280$0  + 1'h1;
-  assign _06_ = \port$1281$0 [4] ? 11'h000 : _05_;
+  assign _05_ = \port$1527$0  + 1'h1;
+  assign _06_ = \port$1528$0 [4] ? 11'h000 : _05_;
   assign _07_ = o__valid & o__ready;
-  assign _08_ = _07_ & \port$1281$0 [4];
+  assign _08_ = _07_ & \port$1528$0 [4];
   assign _09_ = \o__valid$23  & \o__ready$10 ;
   assign _10_ = _09_ & \o__payload$24 [13];
   always @(posedge clk)
@@ -2941,7 +3161,7 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid
   always @(posedge clk)
     span <= _14_;
   always @(posedge clk)
-    \port$1280$0  <= _15_;
+    \port$1527$0  <= _15_;
   always @(posedge clk)
     taken_1 <= _16_;
   always @(posedge clk)
@@ -2979,7 +3199,7 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid
   assign _18_ = fsm_state ? peak : _32_;
   assign _17_ = rst ? 1'h0 : taken_1;
   assign _16_ = rst ? 1'h0 : take;
-  assign _33_ = _04_ ? _06_[9:0] : \port$1280$0 ;
+  assign _33_ = _04_ ? _06_[9:0] : \port$1527$0 ;
   assign _15_ = rst ? 10'h000 : _33_;
   assign _14_ = rst ? 13'h0000 : _03_[12:0];
   assign _34_ = _01_ ? i__payload[12:0] : running_peak;
@@ -2999,9 +3219,9 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid
     .o__valid(\o__valid$23 ),
     .\o__valid$20 (o__valid),
     .peak(peak),
-    .\port$106$0 (\$signal ),
-    .\port$1280$0 (\port$1280$0 ),
-    .\port$1281$0 (\port$1281$0 ),
+    .\port$1527$0 (\port$1527$0 ),
+    .\port$1528$0 (\port$1528$0 ),
+    .\port$75$0 (\$signal ),
     .rst(rst),
     .span(span)
   );
@@ -3017,31 +3237,31 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, i__payload, \i__valid
   );
   assign \o__payload$24.last  = \o__payload$24 [13];
   assign \o__payload$24.value  = \o__payload$24 [12:0];
-  assign \o__payload.last  = \port$1281$0 [4];
-  assign \o__payload.fires  = \port$1281$0 [3];
-  assign \o__payload.step  = \port$1281$0 [2:0];
-  assign \o__payload.source  = \port$1280$0 ;
+  assign \o__payload.last  = \port$1528$0 [4];
+  assign \o__payload.fires  = \port$1528$0 [3];
+  assign \o__payload.step  = \port$1528$0 [2:0];
+  assign \o__payload.source  = \port$1527$0 ;
   assign \i__payload$6.last  = i__payload[13];
   assign \i__payload$6.value  = i__payload[12:0];
   assign \i__payload.last  = i__payload[13];
   assign \i__payload.value  = i__payload[12:0];
-  assign o__payload = { \port$1281$0 , \port$1280$0  };
+  assign o__payload = { \port$1528$0 , \port$1527$0  };
   assign \i__payload$6  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.time_coder.divider (rst, \port$106$0 , o__payload, span, \port$1280$0 , \port$1281$0 , peak, feeding, o__valid, \o__valid$20 , clk);
+module \snnhw_core.core.encoder.time_coder.divider (rst, \port$75$0 , o__payload, span, \port$1527$0 , \port$1528$0 , peak, feeding, o__valid, \o__valid$20 , clk);
   input rst;
   wire rst;
-  input \port$106$0 ;
-  wire \port$106$0 ;
+  input \port$75$0 ;
+  wire \port$75$0 ;
   input [13:0] o__payload;
   wire [13:0] o__payload;
   input [12:0] span;
   wire [12:0] span;
-  input [9:0] \port$1280$0 ;
-  wire [9:0] \port$1280$0 ;
-  output [4:0] \port$1281$0 ;
-  wire [4:0] \port$1281$0 ;
+  input [9:0] \port$1527$0 ;
+  wire [9:0] \port$1527$0 ;
+  output [4:0] \port$1528$0 ;
+  wire [4:0] \port$1528$0 ;
   input [12:0] peak;
   wire [12:0] peak;
   input feeding;
@@ -3154,21 +3374,21 @@ module \snnhw_core.core.encoder.time_coder.divider (rst, \port$106$0 , o__payloa
     fires_2 <= _21_;
   always @(posedge clk)
     fires_3 <= _22_;
-  assign _22_ = \port$106$0  ? fires_2 : fires_3;
-  assign _21_ = \port$106$0  ? fires_1 : fires_2;
-  assign _20_ = \port$106$0  ? _10_ : fires_1;
-  assign _28_ = \port$106$0  ? beat_3 : beat_4;
+  assign _22_ = \port$75$0  ? fires_2 : fires_3;
+  assign _21_ = \port$75$0  ? fires_1 : fires_2;
+  assign _20_ = \port$75$0  ? _10_ : fires_1;
+  assign _28_ = \port$75$0  ? beat_3 : beat_4;
   assign _19_ = rst ? 2'h0 : _28_;
-  assign _29_ = \port$106$0  ? beat_2 : beat_3;
+  assign _29_ = \port$75$0  ? beat_2 : beat_3;
   assign _17_ = rst ? 2'h0 : _29_;
-  assign _30_ = \port$106$0  ? beat_1 : beat_2;
+  assign _30_ = \port$75$0  ? beat_1 : beat_2;
   assign _16_ = rst ? 2'h0 : _30_;
-  assign _31_ = \port$106$0  ? { o__payload[13], \beat.valid  } : beat_1;
+  assign _31_ = \port$75$0  ? { o__payload[13], \beat.valid  } : beat_1;
   assign _15_ = rst ? 2'h0 : _31_;
-  assign _14_ = \port$106$0  ? { _08_[12:0], division_1[1:0], _05_ } : division_2;
-  assign _13_ = \port$106$0  ? { _03_[12:0], division_0[1:0], _27_ } : division_1;
-  assign _12_ = \port$106$0  ? { _25_[12:0], 2'h0, _18_ } : division_0;
-  assign _11_ = \port$106$0  ? _00_[12:0] : drop;
+  assign _14_ = \port$75$0  ? { _08_[12:0], division_1[1:0], _05_ } : division_2;
+  assign _13_ = \port$75$0  ? { _03_[12:0], division_0[1:0], _27_ } : division_1;
+  assign _12_ = \port$75$0  ? { _25_[12:0], 2'h0, _18_ } : division_0;
+  assign _11_ = \port$75$0  ? _00_[12:0] : drop;
   assign \beat_3.last  = beat_3[1];
   assign \beat_3.valid  = beat_3[0];
   assign \beat_2.last  = beat_2[1];
@@ -3181,14 +3401,14 @@ module \snnhw_core.core.encoder.time_coder.divider (rst, \port$106$0 , o__payloa
   assign \o__payload.last  = o__payload[13];
   assign \o__payload.value  = o__payload[12:0];
   assign \o__payload$21.step  = division_2[2:0];
-  assign \o__payload$21.source  = \port$1280$0 ;
+  assign \o__payload$21.source  = \port$1527$0 ;
   assign \beat_4.last  = beat_4[1];
   assign \beat_4.valid  = beat_4[0];
   assign \o__valid$20  = beat_4[0];
-  assign \port$1281$0  = { beat_4[1], fires_3, division_2[2:0] };
-  assign \o__payload$21  = { beat_4[1], fires_3, division_2[2:0], \port$1280$0  };
+  assign \port$1528$0  = { beat_4[1], fires_3, division_2[2:0] };
+  assign \o__payload$21  = { beat_4[1], fires_3, division_2[2:0], \port$1527$0  };
   assign beat = { o__payload[13], \beat.valid  };
-  assign \$signal  = \port$106$0 ;
+  assign \$signal  = \port$75$0 ;
 endmodule
 
 module \snnhw_core.core.encoder.time_coder.frame (rst, i__valid, o__ready, o__payload, write__data, o__valid, room, clk);
@@ -4309,10 +4529,9 @@ module \snnhw_core.core.encoder.time_coder.frame (rst, i__valid, o__ready, o__pa
   assign i__ready = room;
 endmodule
 
-module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__valid, potentials__valid, \host__reply$139 , table__reply, \port$879$0 , host__write, \port$1199$9 , task__payload, i__payload, i__valid, result__payload, result__valid, done__valid, \port$1418$0 , host__done, weight__payload, weight__valid
-, potentials__payload, spike__payload, done__payload, table__done, unused__done, \port$1663$0 , task__valid, host__select, \host__select$125 , \host__select$127 , table__select, \host__select$131 , unused__select, result__ready);
-  input clk;
-  wire clk;
+module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, potentials__valid, scan__leads, \host__reply$174 , \port$1006$0 , table__reply, finished__ready, host__write, \port$1455$9 , task__payload, i__payload, i__valid, finished__payload, finished__valid, done__valid, count, host__done, weight__payload
+, weight__valid, potentials__payload, scan__begins, scan__following__valid, scan__candidates__valid, rewind, scan__following__payload, scan__candidates__payload, scan__best, scan__found, spike__payload, done__payload, table__done, unused__done, \port$1999$0 , \port$2025$0 , task__valid, host__select, \host__select$160 , \host__select$162 , table__select
+, \host__select$166 , unused__select, clk);
   input rst;
   wire rst;
   output spike__valid;
@@ -4323,30 +4542,34 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire measured__valid;
   output potentials__valid;
   wire potentials__valid;
-  output [15:0] \host__reply$139 ;
-  wire [15:0] \host__reply$139 ;
+  output scan__leads;
+  wire scan__leads;
+  output [15:0] \host__reply$174 ;
+  wire [15:0] \host__reply$174 ;
+  output [7:0] \port$1006$0 ;
+  wire [7:0] \port$1006$0 ;
   output [15:0] table__reply;
   wire [15:0] table__reply;
-  output [7:0] \port$879$0 ;
-  wire [7:0] \port$879$0 ;
+  input finished__ready;
+  wire finished__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1199$9 ;
-  wire [47:0] \port$1199$9 ;
+  input [47:0] \port$1455$9 ;
+  wire [47:0] \port$1455$9 ;
   input [4:0] task__payload;
   wire [4:0] task__payload;
   input [11:0] i__payload;
   wire [11:0] i__payload;
   input i__valid;
   wire i__valid;
-  output [34:0] result__payload;
-  wire [34:0] result__payload;
-  output result__valid;
-  wire result__valid;
+  output [1:0] finished__payload;
+  wire [1:0] finished__payload;
+  output finished__valid;
+  wire finished__valid;
   output done__valid;
   wire done__valid;
-  output [14:0] \port$1418$0 ;
-  wire [14:0] \port$1418$0 ;
+  output [9:0] count;
+  wire [9:0] count;
   output host__done;
   wire host__done;
   output [24:0] weight__payload;
@@ -4355,6 +4578,22 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire weight__valid;
   output [143:0] potentials__payload;
   wire [143:0] potentials__payload;
+  output scan__begins;
+  wire scan__begins;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output rewind;
+  wire rewind;
+  output [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  output [28:0] scan__candidates__payload;
+  wire [28:0] scan__candidates__payload;
+  output [28:0] scan__best;
+  wire [28:0] scan__best;
+  output scan__found;
+  wire scan__found;
   output [9:0] spike__payload;
   wire [9:0] spike__payload;
   output [2:0] done__payload;
@@ -4363,133 +4602,136 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire table__done;
   output unused__done;
   wire unused__done;
-  output [14:0] \port$1663$0 ;
-  wire [14:0] \port$1663$0 ;
+  output [14:0] \port$1999$0 ;
+  wire [14:0] \port$1999$0 ;
+  output [14:0] \port$2025$0 ;
+  wire [14:0] \port$2025$0 ;
   input task__valid;
   wire task__valid;
   input host__select;
   wire host__select;
-  input \host__select$125 ;
-  wire \host__select$125 ;
-  input \host__select$127 ;
-  wire \host__select$127 ;
+  input \host__select$160 ;
+  wire \host__select$160 ;
+  input \host__select$162 ;
+  wire \host__select$162 ;
   input table__select;
   wire table__select;
-  input \host__select$131 ;
-  wire \host__select$131 ;
+  input \host__select$166 ;
+  wire \host__select$166 ;
   input unused__select;
   wire unused__select;
-  input result__ready;
-  wire result__ready;
+  input clk;
+  wire clk;
   wire _00_;
   wire _01_;
-  wire [2:0] _02_;
-  wire [2:0] _03_;
+  wire _02_;
+  wire _03_;
   wire _04_;
-  wire [2:0] _05_;
+  wire _05_;
   wire _06_;
-  wire [2:0] _07_;
-  wire _08_;
+  wire _07_;
+  wire [2:0] _08_;
   wire [2:0] _09_;
   wire _10_;
   wire [2:0] _11_;
   wire _12_;
-  wire _13_;
-  wire [2:0] _14_;
-  wire _15_;
+  wire [2:0] _13_;
+  wire _14_;
+  wire [2:0] _15_;
   wire _16_;
-  wire _17_;
+  wire [2:0] _17_;
   wire _18_;
   wire _19_;
-  wire _20_;
+  wire [2:0] _20_;
   wire _21_;
+  wire _22_;
+  wire _23_;
+  wire _24_;
+  wire _25_;
+  wire _26_;
+  wire _27_;
+  wire \$signal ;
+  wire again;
+  wire \again$32 ;
   wire busy;
-  wire [28:0] contenders__payload;
-  wire [3:0] \contenders__payload.label ;
-  wire signed [17:0] \contenders__payload.level ;
-  wire [6:0] \contenders__payload.neuron ;
-  wire contenders__valid;
   wire control__advance;
-  wire [28:0] control__contenders__payload;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [17:0] \control__contenders__payload.level ;
-  wire [6:0] \control__contenders__payload.neuron ;
-  wire control__contenders__valid;
   wire control__crossed;
-  wire [3:0] control__next_class__payload;
-  wire control__next_class__valid;
+  wire control__may_fire;
   wire control__resting;
   wire control__scan;
-  wire control__scanned;
   wire control__stepped;
   wire [6:0] control__upcoming;
-  wire [9:0] count;
-  wire [9:0] \count$43 ;
-  wire [9:0] \count$86 ;
-  wire decided;
+  wire [9:0] \count$115 ;
+  wire [9:0] \count$3 ;
   wire done;
-  wire \done$102 ;
+  wire \done$137 ;
   wire [2:0] \done__payload.step ;
-  wire [26:0] edit__payload;
-  wire [26:0] \edit__payload$68 ;
-  wire signed [8:0] \edit__payload$68.change ;
-  wire [6:0] \edit__payload$68.neuron ;
-  wire \edit__payload$68.replace ;
-  wire [9:0] \edit__payload$68.source ;
+  wire [27:0] edit__payload;
+  wire [27:0] \edit__payload$88 ;
+  wire \edit__payload$88.apart ;
+  wire signed [8:0] \edit__payload$88.change ;
+  wire [6:0] \edit__payload$88.neuron ;
+  wire \edit__payload$88.replace ;
+  wire [9:0] \edit__payload$88.source ;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [6:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
   wire [9:0] \edit__payload.source ;
   wire edit__ready;
-  wire \edit__ready$70 ;
+  wire \edit__ready$90 ;
   wire edit__valid;
-  wire \edit__valid$72 ;
+  wire \edit__valid$92 ;
   wire [24:0] edited__payload;
   wire [6:0] \edited__payload.neuron ;
   wire [9:0] \edited__payload.source ;
   wire signed [7:0] \edited__payload.weight ;
   wire edited__valid;
   wire [21:0] fetch__payload;
-  wire [21:0] \fetch__payload$13 ;
-  wire [13:0] \fetch__payload$13.address ;
-  wire [7:0] \fetch__payload$13.wanted ;
+  wire [21:0] \fetch__payload$34 ;
+  wire [13:0] \fetch__payload$34.address ;
+  wire [7:0] \fetch__payload$34.wanted ;
   wire [13:0] \fetch__payload.address ;
   wire [7:0] \fetch__payload.wanted ;
   wire fetch__valid;
-  wire \fetch__valid$15 ;
+  wire \fetch__valid$36 ;
   reg [2:0] fsm_state = 3'h0;
-  wire \host__done$126 ;
-  wire \host__done$128 ;
-  wire \host__done$132 ;
+  wire \host__done$161 ;
+  wire \host__done$163 ;
+  wire \host__done$167 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$119 ;
+  wire [15:0] \host__index$154 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$136 ;
-  wire [15:0] \host__reply$137 ;
+  wire [15:0] \host__reply$171 ;
+  wire [15:0] \host__reply$172 ;
   wire [15:0] host__row;
   wire [15:0] host__word;
-  wire [15:0] \host__word$111 ;
-  wire [15:0] \host__word$113 ;
-  wire [15:0] \host__word$118 ;
-  wire \host__write$110 ;
-  wire \host__write$112 ;
-  wire \host__write$117 ;
-  wire [11:0] \i__payload$1 ;
-  wire \i__payload$1.ends_step ;
-  wire [9:0] \i__payload$1.source ;
-  wire \i__payload$1.spike ;
-  wire [11:0] \i__payload$6 ;
-  wire \i__payload$6.ends_step ;
-  wire [9:0] \i__payload$6.source ;
-  wire \i__payload$6.spike ;
+  wire [15:0] \host__word$146 ;
+  wire [15:0] \host__word$148 ;
+  wire [15:0] \host__word$153 ;
+  wire \host__write$145 ;
+  wire \host__write$147 ;
+  wire \host__write$152 ;
+  wire [11:0] \i__payload$13 ;
+  wire \i__payload$13.ends_step ;
+  wire [9:0] \i__payload$13.source ;
+  wire \i__payload$13.spike ;
+  wire [11:0] \i__payload$8 ;
+  wire \i__payload$8.ends_step ;
+  wire [9:0] \i__payload$8.source ;
+  wire \i__payload$8.spike ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
-  wire \i__ready$3 ;
-  wire \i__ready$9 ;
-  wire \i__valid$10 ;
-  wire \i__valid$5 ;
+  wire \i__ready$10 ;
+  wire \i__ready$16 ;
+  wire \i__valid$12 ;
+  wire \i__valid$17 ;
   wire idle;
+  wire [11:0] input__payload;
+  wire \input__payload.ends_step ;
+  wire [9:0] \input__payload.source ;
+  wire \input__payload.spike ;
   wire [3:0] label;
   wire loaded;
   wire [11:0] measured__payload;
@@ -4497,21 +4739,12 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire [9:0] \measured__payload.source ;
   wire \measured__payload.spike ;
   wire neurons__advance;
-  wire [28:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [17:0] \neurons__contenders__payload.level ;
-  wire [6:0] \neurons__contenders__payload.neuron ;
-  wire neurons__contenders__valid;
   wire neurons__crossed;
-  wire [3:0] neurons__next_class__payload;
-  wire neurons__next_class__valid;
+  wire neurons__may_fire;
   wire neurons__resting;
   wire neurons__scan;
-  wire neurons__scanned;
   wire neurons__stepped;
   wire [6:0] neurons__upcoming;
-  wire [3:0] next_class__payload;
-  wire next_class__valid;
   wire [11:0] o__payload;
   wire \o__payload.ends_step ;
   wire [9:0] \o__payload.source ;
@@ -4527,6 +4760,7 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire signed [17:0] \potentials__payload.lane5 ;
   wire signed [17:0] \potentials__payload.lane6 ;
   wire signed [17:0] \potentials__payload.lane7 ;
+  wire preparing;
   wire [16:0] product;
   wire \release ;
   wire [11:0] replay__payload;
@@ -4535,28 +4769,17 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire \replay__payload.spike ;
   wire replay__ready;
   wire replay__valid;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
-  wire \result__payload.fired ;
-  wire [7:0] \result__payload.label ;
-  wire [1:0] \result__payload.learned ;
-  wire [15:0] \result__payload.neuron ;
-  wire [7:0] \result__payload.step ;
-  wire rewind;
+  wire \rewind$29 ;
   wire [63:0] row;
-  wire [63:0] \row$47 ;
-  wire signed [7:0] \row$47[0] ;
-  wire signed [7:0] \row$47[1] ;
-  wire signed [7:0] \row$47[2] ;
-  wire signed [7:0] \row$47[3] ;
-  wire signed [7:0] \row$47[4] ;
-  wire signed [7:0] \row$47[5] ;
-  wire signed [7:0] \row$47[6] ;
-  wire signed [7:0] \row$47[7] ;
+  wire [63:0] \row$98 ;
+  wire signed [7:0] \row$98[0] ;
+  wire signed [7:0] \row$98[1] ;
+  wire signed [7:0] \row$98[2] ;
+  wire signed [7:0] \row$98[3] ;
+  wire signed [7:0] \row$98[4] ;
+  wire signed [7:0] \row$98[5] ;
+  wire signed [7:0] \row$98[6] ;
+  wire signed [7:0] \row$98[7] ;
   wire signed [7:0] \row[0] ;
   wire signed [7:0] \row[1] ;
   wire signed [7:0] \row[2] ;
@@ -4565,25 +4788,91 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire signed [7:0] \row[5] ;
   wire signed [7:0] \row[6] ;
   wire signed [7:0] \row[7] ;
+  wire run;
+  wire \scan__begins$52 ;
+  wire \scan__begins$69 ;
+  wire \scan__begins$78 ;
+  wire [28:0] \scan__best$54 ;
+  wire [3:0] \scan__best$54.label ;
+  wire signed [17:0] \scan__best$54.level ;
+  wire [6:0] \scan__best$54.neuron ;
+  wire [28:0] \scan__best$70 ;
+  wire [3:0] \scan__best$70.label ;
+  wire signed [17:0] \scan__best$70.level ;
+  wire [6:0] \scan__best$70.neuron ;
+  wire [28:0] \scan__best$79 ;
+  wire [3:0] \scan__best$79.label ;
+  wire signed [17:0] \scan__best$79.level ;
+  wire [6:0] \scan__best$79.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [28:0] \scan__candidates__payload$56 ;
+  wire [3:0] \scan__candidates__payload$56.label ;
+  wire signed [17:0] \scan__candidates__payload$56.level ;
+  wire [6:0] \scan__candidates__payload$56.neuron ;
+  wire [28:0] \scan__candidates__payload$71 ;
+  wire [3:0] \scan__candidates__payload$71.label ;
+  wire signed [17:0] \scan__candidates__payload$71.level ;
+  wire [6:0] \scan__candidates__payload$71.neuron ;
+  wire [28:0] \scan__candidates__payload$80 ;
+  wire [3:0] \scan__candidates__payload$80.label ;
+  wire signed [17:0] \scan__candidates__payload$80.level ;
+  wire [6:0] \scan__candidates__payload$80.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$58 ;
+  wire \scan__candidates__valid$72 ;
+  wire \scan__candidates__valid$81 ;
+  wire scan__ended;
+  wire \scan__ended$60 ;
+  wire \scan__ended$73 ;
+  wire \scan__ended$82 ;
+  wire [10:0] \scan__following__payload$62 ;
+  wire [3:0] \scan__following__payload$62.label ;
+  wire [6:0] \scan__following__payload$62.neuron ;
+  wire [10:0] \scan__following__payload$74 ;
+  wire [3:0] \scan__following__payload$74.label ;
+  wire [6:0] \scan__following__payload$74.neuron ;
+  wire [10:0] \scan__following__payload$83 ;
+  wire [3:0] \scan__following__payload$83.label ;
+  wire [6:0] \scan__following__payload$83.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$64 ;
+  wire \scan__following__valid$75 ;
+  wire \scan__following__valid$84 ;
+  wire \scan__found$66 ;
+  wire \scan__found$76 ;
+  wire \scan__found$85 ;
+  wire \scan__leads$68 ;
+  wire \scan__leads$77 ;
+  wire \scan__leads$86 ;
   wire settled;
-  wire [9:0] \spike__payload$59 ;
-  wire [6:0] \spike__payload$59.neuron ;
-  wire [2:0] \spike__payload$59.step ;
+  wire skip;
+  wire \skip$31 ;
+  wire [9:0] \spike__payload$107 ;
+  wire [6:0] \spike__payload$107.neuron ;
+  wire [2:0] \spike__payload$107.step ;
+  wire [9:0] \spike__payload$118 ;
+  wire [6:0] \spike__payload$118.neuron ;
+  wire [2:0] \spike__payload$118.step ;
   wire [6:0] \spike__payload.neuron ;
   wire [2:0] \spike__payload.step ;
   wire spike__ready;
-  wire \spike__valid$56 ;
+  wire \spike__valid$104 ;
   wire [9:0] spikes__payload;
   wire [6:0] \spikes__payload.neuron ;
   wire [2:0] \spikes__payload.step ;
   wire spikes__ready;
   wire spikes__valid;
   wire start;
-  wire \start$49 ;
-  wire \start$82 ;
-  wire \start$83 ;
+  wire \start$112 ;
+  wire \start$22 ;
+  wire \start$23 ;
   wire [2:0] step;
-  wire [2:0] \step$88 ;
+  wire [2:0] \step$116 ;
   wire [15:0] table__index;
   wire [15:0] table__word;
   wire table__write;
@@ -4591,7 +4880,7 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire \task__payload.learn ;
   wire task__ready;
   wire [16:0] threshold;
-  wire [16:0] \threshold$50 ;
+  wire [16:0] \threshold$6 ;
   wire [15:0] unused__index;
   wire [15:0] unused__reply;
   wire [15:0] unused__word;
@@ -4609,129 +4898,150 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   wire signed [17:0] \written__payload[6] ;
   wire signed [17:0] \written__payload[7] ;
   wire written__valid;
-  assign o__ready = \i__ready$9  | replay__ready;
-  assign \start$82  = \start$83  & task__payload[0];
-  assign _00_ = loaded & task__valid;
-  assign _01_ = task__payload[0] ? \done$102  : done;
+  assign o__ready = \i__ready$16  | replay__ready;
+  assign \start$112  = start & task__payload[0];
+  assign _00_ = ~ busy;
+  assign _01_ = ~ preparing;
+  assign _02_ = _00_ & _01_;
+  assign _03_ = loaded & task__valid;
+  assign _04_ = ~ busy;
+  assign _05_ = ~ preparing;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = task__payload[0] ? \done$137  : done;
   always @(posedge clk)
-    fsm_state <= _02_;
-  function [2:0] _27_;
+    fsm_state <= _08_;
+  function [2:0] _39_;
     input [2:0] a;
     input [20:0] b;
     input [6:0] s;
     (* parallel_case *)
     casez (s)
       7'b??????1:
-        _27_ = b[2:0];
+        _39_ = b[2:0];
       7'b?????1?:
-        _27_ = b[5:3];
+        _39_ = b[5:3];
       7'b????1??:
-        _27_ = b[8:6];
+        _39_ = b[8:6];
       7'b???1???:
-        _27_ = b[11:9];
+        _39_ = b[11:9];
       7'b??1????:
-        _27_ = b[14:12];
+        _39_ = b[14:12];
       7'b?1?????:
-        _27_ = b[17:15];
+        _39_ = b[17:15];
       7'b1??????:
-        _27_ = b[20:18];
+        _39_ = b[20:18];
       default:
-        _27_ = a;
+        _39_ = a;
     endcase
   endfunction
-  assign _03_ = _27_(fsm_state, { _14_, 3'h2, _11_, _09_, _07_, _05_, 3'h0 }, { _15_, _13_, _12_, _10_, _08_, _06_, _04_ });
-  assign _04_ = fsm_state == 3'h6;
-  assign _05_ = result__ready ? 3'h6 : fsm_state;
-  assign _06_ = fsm_state == 3'h5;
-  assign _07_ = settled ? 3'h5 : fsm_state;
-  assign _08_ = fsm_state == 3'h4;
-  assign _09_ = _01_ ? 3'h4 : fsm_state;
-  assign _10_ = fsm_state == 3'h3;
-  assign _11_ = busy ? fsm_state : 3'h3;
-  assign _12_ = fsm_state == 3'h2;
-  assign _13_ = fsm_state == 3'h1;
-  assign _14_ = _00_ ? 3'h1 : fsm_state;
-  assign _15_ = ! fsm_state;
-  assign _02_ = rst ? 3'h0 : _03_;
-  assign done__valid = _16_ ? 1'h1 : 1'h0;
-  assign _16_ = fsm_state == 3'h6;
-  assign \release  = _17_ ? 1'h1 : 1'h0;
-  assign _17_ = fsm_state == 3'h6;
-  assign result__valid = _18_ ? 1'h1 : 1'h0;
-  assign _18_ = fsm_state == 3'h5;
-  assign _19_ = busy ? 1'h0 : 1'h1;
-  assign start = _20_ ? _19_ : 1'h0;
-  assign _20_ = fsm_state == 3'h2;
-  assign \start$83  = _21_ ? 1'h1 : 1'h0;
-  assign _21_ = fsm_state == 3'h1;
-  assign \result__payload.learned  = task__payload[0] ? outcome : 2'h0;
+  assign _09_ = _39_(fsm_state, { _20_, 3'h2, _17_, _15_, _13_, _11_, 3'h0 }, { _21_, _19_, _18_, _16_, _14_, _12_, _10_ });
+  assign _10_ = fsm_state == 3'h6;
+  assign _11_ = finished__ready ? 3'h6 : fsm_state;
+  assign _12_ = fsm_state == 3'h5;
+  assign _13_ = settled ? 3'h5 : fsm_state;
+  assign _14_ = fsm_state == 3'h4;
+  assign _15_ = _07_ ? 3'h4 : fsm_state;
+  assign _16_ = fsm_state == 3'h3;
+  assign _17_ = _06_ ? 3'h3 : fsm_state;
+  assign _18_ = fsm_state == 3'h2;
+  assign _19_ = fsm_state == 3'h1;
+  assign _20_ = _03_ ? 3'h1 : fsm_state;
+  assign _21_ = ! fsm_state;
+  assign _08_ = rst ? 3'h0 : _09_;
+  assign done__valid = _22_ ? 1'h1 : 1'h0;
+  assign _22_ = fsm_state == 3'h6;
+  assign \release  = _23_ ? 1'h1 : 1'h0;
+  assign _23_ = fsm_state == 3'h6;
+  assign finished__valid = _24_ ? 1'h1 : 1'h0;
+  assign _24_ = fsm_state == 3'h5;
+  assign _25_ = _02_ ? 1'h1 : 1'h0;
+  assign \start$23  = _26_ ? _25_ : 1'h0;
+  assign _26_ = fsm_state == 3'h2;
+  assign start = _27_ ? 1'h1 : 1'h0;
+  assign _27_ = fsm_state == 3'h1;
+  assign finished__payload = task__payload[0] ? outcome : 2'h0;
   \snnhw_core.core.layer0.firing  firing (
-    .clear(control__scan),
     .clk(clk),
     .done(done),
-    .i__payload(neurons__contenders__payload),
     .neurons__advance(control__advance),
-    .neurons__contenders__valid(neurons__contenders__valid),
     .neurons__crossed(neurons__crossed),
-    .neurons__scanned(neurons__scanned),
+    .neurons__scan(control__scan),
     .neurons__stepped(neurons__stepped),
-    .\port$1592$0 (result__payload[31:0]),
-    .\port$1596$0 (\result.fired ),
     .rst(rst),
+    .scan__best(scan__best),
+    .scan__ended(rewind),
     .spike__payload(spike__payload),
-    .spike__valid(\spike__valid$56 ),
-    .start(start),
+    .spike__valid(\spike__valid$104 ),
+    .start(\start$23 ),
     .step(done__payload)
   );
   \snnhw_core.core.layer0.neurons  neurons (
+    .advance(control__advance),
+    .again(again),
     .clk(clk),
-    .control__advance(control__advance),
-    .control__contenders__payload(neurons__contenders__payload),
-    .control__contenders__valid(neurons__contenders__valid),
     .control__crossed(neurons__crossed),
-    .control__next_class__payload(neurons__next_class__payload),
-    .control__next_class__valid(neurons__next_class__valid),
-    .control__scan(control__scan),
-    .control__scanned(neurons__scanned),
     .control__stepped(neurons__stepped),
     .control__upcoming(neurons__upcoming),
     .fetch__payload(fetch__payload),
     .fetch__valid(fetch__valid),
-    .i__payload(\i__payload$6 ),
-    .i__ready(\i__ready$9 ),
-    .i__valid(\i__valid$10 ),
-    .\port$1420$8 (product[1:0]),
-    .\port$1422$0 (product[16:2]),
-    .row(row),
+    .i__payload(\i__payload$13 ),
+    .i__ready(\i__ready$16 ),
+    .i__valid(\i__valid$17 ),
+    .pause(control__scan),
+    .peek__finished(potentials__valid),
+    .\port$2027$8 (product[1:0]),
+    .\port$2029$0 (product[16:2]),
+    .\port$310$0 (\row$98 [7:0]),
+    .\port$311$0 (\row$98 [15:8]),
+    .\port$312$0 (\row$98 [23:16]),
+    .\port$313$0 (\row$98 [31:24]),
+    .\port$314$0 (\row$98 [39:32]),
+    .\port$315$0 (\row$98 [47:40]),
+    .\port$316$0 (\row$98 [55:48]),
+    .\port$317$0 (\row$98 [63:56]),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(rewind),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .start(start),
-    .written__payload(potentials__payload),
-    .written__valid(potentials__valid)
+    .written__payload(potentials__payload)
   );
-  \snnhw_core.core.layer0.plasticity  plasticity (
+  \snnhw_core.core.layer0.rule  rule (
     .clk(clk),
     .count(count),
-    .decided(neurons__scanned),
-    .done(\done$102 ),
+    .done(\done$137 ),
     .edit__payload(edit__payload),
     .edit__ready(edit__ready),
     .edit__valid(edit__valid),
-    .\host__reply$79 (\host__reply$139 ),
-    .host__select(\host__select$127 ),
-    .\host__select$76 (\host__select$131 ),
-    .i__payload(neurons__contenders__payload),
+    .\host__reply$78 (\host__reply$174 ),
+    .host__select(\host__select$162 ),
+    .\host__select$73 (\host__select$166 ),
     .label(task__payload[4:1]),
-    .next_class__payload(neurons__next_class__payload),
-    .next_class__valid(neurons__next_class__valid),
     .outcome(outcome),
-    .\port$1199$25 (\port$1199$9 [47:16]),
-    .\port$1663$0 (\port$1663$0 ),
-    .\read__data$31 (\port$879$0 ),
-    .replay__payload(\i__payload$6 ),
+    .\port$1006$0 (\port$1006$0 ),
+    .\port$1455$25 (\port$1455$9 [47:16]),
+    .\port$1999$0 (\port$1999$0 ),
+    .preparing(preparing),
+    .replay__payload(\i__payload$13 ),
     .replay__ready(replay__ready),
-    .replay__valid(\i__valid$10 ),
+    .replay__valid(\i__valid$17 ),
     .rst(rst),
-    .start(\start$82 ),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(rewind),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .start(\start$112 ),
     .step(done__payload),
     .table__done(table__done),
     .table__reply(table__reply),
@@ -4741,6 +5051,7 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
     .unused__select(unused__select)
   );
   \snnhw_core.core.layer0.store  store (
+    .again(again),
     .clk(clk),
     .count(count),
     .i__payload(i__payload),
@@ -4748,11 +5059,11 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
     .i__valid(measured__valid),
     .\i__valid$9 (i__valid),
     .loaded(loaded),
-    .o__payload(\i__payload$6 ),
+    .o__payload(\i__payload$13 ),
     .o__ready(o__ready),
-    .o__valid(\i__valid$10 ),
+    .o__valid(\i__valid$17 ),
     .\release (\release ),
-    .rewind(neurons__scanned),
+    .rewind(rewind),
     .rst(rst)
   );
   \snnhw_core.core.layer0.synapses  synapses (
@@ -4767,54 +5078,23 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
     .host__select(host__select),
     .host__write(host__write),
     .idle(settled),
-    .\port$1199$9 (\port$1199$9 ),
-    .row(row),
+    .\port$1455$9 (\port$1455$9 ),
+    .row(\row$98 ),
     .rst(rst)
   );
-  \snnhw_core.core.layer0.threshold$142  \threshold$142  (
+  \snnhw_core.core.layer0.threshold$181  \threshold$181  (
     .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$1418$0 ),
+    .factor(\port$2025$0 ),
     .high(product[16:2]),
-    .host__done(\host__select$125 ),
-    .host__word(\port$1199$9 [47:32]),
+    .host__done(\host__select$160 ),
+    .host__word(\port$1455$9 [47:32]),
     .host__write(host__write),
-    .\port$1420$8 (product[1:0]),
+    .\port$2027$8 (product[1:0]),
     .rst(rst),
-    .start(\start$83 )
+    .start(start)
   );
-  assign \measured__payload.source  = i__payload[9:0];
-  assign \result.learned  = 2'h0;
-  assign \result.step  = result__payload[31:24];
-  assign \result.neuron  = result__payload[23:8];
-  assign \result.label  = result__payload[7:0];
-  assign \result__payload.fired  = \result.fired ;
-  assign \result__payload.step  = result__payload[31:24];
-  assign \result__payload.neuron  = result__payload[23:8];
-  assign \result__payload.label  = result__payload[7:0];
-  assign \task__payload.label  = task__payload[4:1];
-  assign \task__payload.learn  = task__payload[0];
-  assign \contenders__payload.label  = neurons__contenders__payload[28:25];
-  assign \contenders__payload.neuron  = neurons__contenders__payload[24:18];
-  assign \contenders__payload.level  = neurons__contenders__payload[17:0];
-  assign \replay__payload.ends_step  = \i__payload$6 [11];
-  assign \replay__payload.spike  = \i__payload$6 [10];
-  assign \replay__payload.source  = \i__payload$6 [9:0];
-  assign \edit__payload$68.replace  = edit__payload[26];
-  assign \edit__payload$68.change  = edit__payload[25:17];
-  assign \edit__payload$68.source  = edit__payload[16:7];
-  assign \edit__payload$68.neuron  = edit__payload[6:0];
-  assign \edit__payload.replace  = edit__payload[26];
-  assign \edit__payload.change  = edit__payload[25:17];
-  assign \edit__payload.source  = edit__payload[16:7];
-  assign \edit__payload.neuron  = edit__payload[6:0];
-  assign \spikes__payload.neuron  = spike__payload[9:3];
-  assign \spikes__payload.step  = spike__payload[2:0];
-  assign \done__payload.step  = done__payload;
-  assign \spike__payload$59.neuron  = spike__payload[9:3];
-  assign \spike__payload$59.step  = spike__payload[2:0];
-  assign \spike__payload.neuron  = spike__payload[9:3];
   assign \spike__payload.step  = spike__payload[2:0];
   assign \written__payload[7]  = potentials__payload[143:126];
   assign \written__payload[6]  = potentials__payload[125:108];
@@ -4832,156 +5112,228 @@ module \snnhw_core.core.layer0 (clk, rst, spike__valid, i__ready, measured__vali
   assign \potentials__payload.lane2  = potentials__payload[53:36];
   assign \potentials__payload.lane1  = potentials__payload[35:18];
   assign \potentials__payload.lane0  = potentials__payload[17:0];
-  assign \row$47[7]  = row[63:56];
-  assign \row$47[6]  = row[55:48];
-  assign \row$47[5]  = row[47:40];
-  assign \row$47[4]  = row[39:32];
-  assign \row$47[3]  = row[31:24];
-  assign \row$47[2]  = row[23:16];
-  assign \row$47[1]  = row[15:8];
-  assign \row$47[0]  = row[7:0];
-  assign \row[7]  = row[63:56];
-  assign \row[6]  = row[55:48];
-  assign \row[5]  = row[47:40];
-  assign \row[4]  = row[39:32];
-  assign \row[3]  = row[31:24];
-  assign \row[2]  = row[23:16];
-  assign \row[1]  = row[15:8];
-  assign \row[0]  = row[7:0];
+  assign \row$98[7]  = \row$98 [63:56];
+  assign \row$98[6]  = \row$98 [55:48];
+  assign \row$98[5]  = \row$98 [47:40];
+  assign \row$98[4]  = \row$98 [39:32];
+  assign \row$98[3]  = \row$98 [31:24];
+  assign \row$98[2]  = \row$98 [23:16];
+  assign \row$98[1]  = \row$98 [15:8];
+  assign \row$98[0]  = \row$98 [7:0];
+  assign \row[7]  = \row$98 [63:56];
+  assign \row[6]  = \row$98 [55:48];
+  assign \row[5]  = \row$98 [47:40];
+  assign \row[4]  = \row$98 [39:32];
+  assign \row[3]  = \row$98 [31:24];
+  assign \row[2]  = \row$98 [23:16];
+  assign \row[1]  = \row$98 [15:8];
+  assign \row[0]  = \row$98 [7:0];
   assign \edited__payload.weight  = weight__payload[24:17];
   assign \edited__payload.source  = weight__payload[16:7];
   assign \edited__payload.neuron  = weight__payload[6:0];
   assign \weight__payload.weight  = weight__payload[24:17];
   assign \weight__payload.source  = weight__payload[16:7];
   assign \weight__payload.neuron  = weight__payload[6:0];
-  assign \control__contenders__payload.label  = neurons__contenders__payload[28:25];
-  assign \control__contenders__payload.neuron  = neurons__contenders__payload[24:18];
-  assign \control__contenders__payload.level  = neurons__contenders__payload[17:0];
-  assign \neurons__contenders__payload.label  = neurons__contenders__payload[28:25];
-  assign \neurons__contenders__payload.neuron  = neurons__contenders__payload[24:18];
-  assign \neurons__contenders__payload.level  = neurons__contenders__payload[17:0];
-  assign \fetch__payload$13.wanted  = fetch__payload[21:14];
-  assign \fetch__payload$13.address  = fetch__payload[13:0];
+  assign \edit__payload$88.apart  = edit__payload[27];
+  assign \edit__payload$88.replace  = edit__payload[26];
+  assign \edit__payload$88.change  = edit__payload[25:17];
+  assign \edit__payload$88.source  = edit__payload[16:7];
+  assign \edit__payload$88.neuron  = edit__payload[6:0];
+  assign \edit__payload.apart  = edit__payload[27];
+  assign \edit__payload.replace  = edit__payload[26];
+  assign \edit__payload.change  = edit__payload[25:17];
+  assign \edit__payload.source  = edit__payload[16:7];
+  assign \edit__payload.neuron  = edit__payload[6:0];
+  assign \scan__following__payload$83.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$83.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$80.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$80.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$80.level  = scan__candidates__payload[17:0];
+  assign \scan__best$79.label  = scan__best[28:25];
+  assign \scan__best$79.neuron  = scan__best[24:18];
+  assign \scan__best$79.level  = scan__best[17:0];
+  assign \scan__following__payload$74.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$74.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$71.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$71.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$71.level  = scan__candidates__payload[17:0];
+  assign \scan__best$70.label  = scan__best[28:25];
+  assign \scan__best$70.neuron  = scan__best[24:18];
+  assign \scan__best$70.level  = scan__best[17:0];
+  assign \scan__following__payload$62.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$62.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$56.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$56.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$56.level  = scan__candidates__payload[17:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[17:0];
+  assign \scan__best$54.label  = scan__best[28:25];
+  assign \scan__best$54.neuron  = scan__best[24:18];
+  assign \scan__best$54.level  = scan__best[17:0];
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign \fetch__payload$34.wanted  = fetch__payload[21:14];
+  assign \fetch__payload$34.address  = fetch__payload[13:0];
   assign \fetch__payload.wanted  = fetch__payload[21:14];
   assign \fetch__payload.address  = fetch__payload[13:0];
-  assign \o__payload.ends_step  = \i__payload$6 [11];
-  assign \o__payload.spike  = \i__payload$6 [10];
-  assign \o__payload.source  = \i__payload$6 [9:0];
-  assign \i__payload$6.ends_step  = \i__payload$6 [11];
-  assign \i__payload$6.spike  = \i__payload$6 [10];
-  assign \i__payload$6.source  = \i__payload$6 [9:0];
-  assign \i__payload$1.ends_step  = i__payload[11];
-  assign \i__payload$1.spike  = i__payload[10];
-  assign \i__payload$1.source  = i__payload[9:0];
+  assign \replay__payload.ends_step  = \i__payload$13 [11];
+  assign \replay__payload.spike  = \i__payload$13 [10];
+  assign \replay__payload.source  = \i__payload$13 [9:0];
+  assign \input__payload.ends_step  = \i__payload$13 [11];
+  assign \input__payload.spike  = \i__payload$13 [10];
+  assign \input__payload.source  = \i__payload$13 [9:0];
+  assign \o__payload.ends_step  = \i__payload$13 [11];
+  assign \o__payload.spike  = \i__payload$13 [10];
+  assign \o__payload.source  = \i__payload$13 [9:0];
+  assign \i__payload$13.ends_step  = \i__payload$13 [11];
+  assign \i__payload$13.spike  = \i__payload$13 [10];
+  assign \i__payload$13.source  = \i__payload$13 [9:0];
+  assign \i__payload$8.ends_step  = i__payload[11];
+  assign \i__payload$8.spike  = i__payload[10];
+  assign \i__payload$8.source  = i__payload[9:0];
   assign \i__payload.ends_step  = i__payload[11];
   assign \i__payload.spike  = i__payload[10];
   assign \i__payload.source  = i__payload[9:0];
   assign \measured__payload.ends_step  = i__payload[11];
   assign \measured__payload.spike  = i__payload[10];
-  assign result__payload[34:32] = { \result__payload.learned , \result.fired  };
-  assign spike__valid = \spike__valid$56 ;
-  assign unused__reply = { 8'h00, \port$879$0  };
-  assign \host__reply$137  = { 1'h0, \port$1663$0  };
-  assign \host__reply$136  = { 1'h0, \port$1418$0  };
+  assign \measured__payload.source  = i__payload[9:0];
+  assign \spikes__payload.neuron  = spike__payload[9:3];
+  assign \spikes__payload.step  = spike__payload[2:0];
+  assign \spike__payload$118.neuron  = spike__payload[9:3];
+  assign \spike__payload$118.step  = spike__payload[2:0];
+  assign \task__payload.label  = task__payload[4:1];
+  assign \task__payload.learn  = task__payload[0];
+  assign \done__payload.step  = done__payload;
+  assign spike__valid = \spike__valid$104 ;
+  assign unused__reply = { 8'h00, \port$1006$0  };
+  assign \host__reply$172  = { 1'h0, \port$1999$0  };
+  assign \host__reply$171  = { 1'h0, \port$2025$0  };
   assign host__reply = { weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24:17] };
-  assign \host__done$132  = \host__select$131 ;
-  assign \host__done$128  = \host__select$127 ;
-  assign \host__done$126  = \host__select$125 ;
-  assign unused__index = \port$1199$9 [31:16];
-  assign unused__word = \port$1199$9 [47:32];
+  assign \host__done$167  = \host__select$166 ;
+  assign \host__done$163  = \host__select$162 ;
+  assign \host__done$161  = \host__select$160 ;
+  assign unused__index = \port$1455$9 [31:16];
+  assign unused__word = \port$1455$9 [47:32];
   assign unused__write = host__write;
-  assign \host__index$119  = \port$1199$9 [31:16];
-  assign \host__word$118  = \port$1199$9 [47:32];
-  assign \host__write$117  = host__write;
-  assign table__index = \port$1199$9 [31:16];
-  assign table__word = \port$1199$9 [47:32];
+  assign \host__index$154  = \port$1455$9 [31:16];
+  assign \host__word$153  = \port$1455$9 [47:32];
+  assign \host__write$152  = host__write;
+  assign table__index = \port$1455$9 [31:16];
+  assign table__word = \port$1455$9 [47:32];
   assign table__write = host__write;
-  assign \host__word$113  = \port$1199$9 [47:32];
-  assign \host__write$112  = host__write;
-  assign \host__word$111  = \port$1199$9 [47:32];
-  assign \host__write$110  = host__write;
-  assign host__index = \port$1199$9 [31:16];
-  assign host__row = \port$1199$9 [15:0];
-  assign host__word = \port$1199$9 [47:32];
+  assign \host__word$148  = \port$1455$9 [47:32];
+  assign \host__write$147  = host__write;
+  assign \host__word$146  = \port$1455$9 [47:32];
+  assign \host__write$145  = host__write;
+  assign host__index = \port$1455$9 [31:16];
+  assign host__row = \port$1455$9 [15:0];
+  assign host__word = \port$1455$9 [47:32];
   assign measured__payload = i__payload;
-  assign result = { 2'h0, \result.fired , result__payload[31:0] };
-  assign rewind = neurons__scanned;
-  assign \step$88  = done__payload;
-  assign decided = neurons__scanned;
-  assign \count$86  = count;
-  assign label = task__payload[4:1];
-  assign contenders__valid = neurons__contenders__valid;
-  assign contenders__payload = neurons__contenders__payload;
-  assign next_class__valid = neurons__next_class__valid;
-  assign next_class__payload = neurons__next_class__payload;
-  assign replay__payload = \i__payload$6 ;
-  assign replay__valid = \i__valid$10 ;
-  assign idle = settled;
-  assign \edit__valid$72  = edit__valid;
-  assign \edit__ready$70  = edit__ready;
-  assign \edit__payload$68  = edit__payload;
-  assign spikes__valid = \spike__valid$56 ;
+  assign spikes__valid = \spike__valid$104 ;
   assign spikes__ready = 1'h1;
   assign spikes__payload = spike__payload;
+  assign idle = settled;
+  assign \spike__payload$107.neuron  = spike__payload[9:3];
+  assign \spike__payload$118  = spike__payload;
+  assign \spike__payload$107.step  = spike__payload[2:0];
+  assign \step$116  = done__payload;
+  assign \count$115  = count;
+  assign label = task__payload[4:1];
   assign step = done__payload;
   assign task__ready = done__valid;
-  assign \spike__payload$59  = spike__payload;
+  assign \spike__payload$107  = spike__payload;
   assign spike__ready = 1'h1;
   assign written__payload = potentials__payload;
   assign written__valid = potentials__valid;
-  assign \threshold$50  = product;
-  assign \start$49  = start;
-  assign \row$47  = row;
-  assign threshold = product;
-  assign \count$43  = count;
+  assign row = \row$98 ;
   assign edited__valid = weight__valid;
   assign edited__payload = weight__payload;
+  assign \edit__valid$92  = edit__valid;
+  assign \edit__ready$90  = edit__ready;
+  assign \edit__payload$88  = edit__payload;
+  assign \scan__leads$86  = scan__leads;
+  assign \scan__found$85  = scan__found;
+  assign \scan__following__valid$84  = scan__following__valid;
+  assign \scan__following__payload$83  = scan__following__payload;
+  assign \scan__ended$82  = rewind;
+  assign \scan__candidates__valid$81  = scan__candidates__valid;
+  assign \scan__candidates__payload$80  = scan__candidates__payload;
+  assign \scan__best$79  = scan__best;
+  assign \scan__begins$78  = scan__begins;
+  assign \scan__leads$77  = scan__leads;
+  assign \scan__found$76  = scan__found;
+  assign \scan__following__valid$75  = scan__following__valid;
+  assign \scan__following__payload$74  = scan__following__payload;
+  assign \scan__ended$73  = rewind;
+  assign \scan__candidates__valid$72  = scan__candidates__valid;
+  assign \scan__candidates__payload$71  = scan__candidates__payload;
+  assign \scan__best$70  = scan__best;
+  assign \scan__begins$69  = scan__begins;
+  assign \scan__leads$68  = scan__leads;
+  assign \scan__found$66  = scan__found;
+  assign \scan__following__valid$64  = scan__following__valid;
+  assign \scan__following__payload$62  = scan__following__payload;
+  assign \scan__ended$60  = rewind;
+  assign scan__ended = rewind;
+  assign \scan__candidates__valid$58  = scan__candidates__valid;
+  assign \scan__candidates__payload$56  = scan__candidates__payload;
+  assign \scan__best$54  = scan__best;
+  assign \scan__begins$52  = scan__begins;
   assign control__upcoming = neurons__upcoming;
   assign control__stepped = neurons__stepped;
-  assign control__scanned = neurons__scanned;
   assign neurons__scan = control__scan;
   assign neurons__resting = 1'h0;
   assign control__resting = 1'h0;
-  assign control__next_class__valid = neurons__next_class__valid;
-  assign control__next_class__payload = neurons__next_class__payload;
+  assign neurons__may_fire = 1'h1;
+  assign control__may_fire = 1'h1;
   assign control__crossed = neurons__crossed;
-  assign control__contenders__valid = neurons__contenders__valid;
-  assign control__contenders__payload = neurons__contenders__payload;
   assign neurons__advance = control__advance;
-  assign \fetch__valid$15  = fetch__valid;
-  assign \fetch__payload$13  = fetch__payload;
-  assign o__valid = \i__valid$10 ;
-  assign o__payload = \i__payload$6 ;
-  assign \i__valid$5  = i__valid;
-  assign \i__ready$3  = i__ready;
-  assign \i__payload$1  = i__payload;
+  assign \fetch__valid$36  = fetch__valid;
+  assign \fetch__payload$34  = fetch__payload;
+  assign \again$32  = again;
+  assign \skip$31  = 1'h0;
+  assign skip = 1'h0;
+  assign \rewind$29  = rewind;
+  assign replay__payload = \i__payload$13 ;
+  assign replay__valid = \i__valid$17 ;
+  assign run = \start$23 ;
+  assign \start$22  = start;
+  assign input__payload = \i__payload$13 ;
+  assign \spike__payload.neuron  = spike__payload[9:3];
+  assign o__valid = \i__valid$17 ;
+  assign o__payload = \i__payload$13 ;
+  assign \i__valid$12  = i__valid;
+  assign \i__ready$10  = i__ready;
+  assign \i__payload$8  = i__payload;
+  assign \threshold$6  = product;
+  assign threshold = product;
+  assign \count$3  = count;
+  assign \$signal  = start;
 endmodule
 
-module \snnhw_core.core.layer0.firing (rst, start, i__payload, neurons__contenders__valid, neurons__scanned, neurons__stepped, neurons__crossed, \port$1592$0 , \port$1596$0 , spike__payload, neurons__advance, clear, done, spike__valid, step, clk);
+module \snnhw_core.core.layer0.firing (rst, start, neurons__stepped, neurons__crossed, scan__ended, scan__best, spike__payload, neurons__advance, neurons__scan, done, spike__valid, step, clk);
   input rst;
   wire rst;
   input start;
   wire start;
-  input [28:0] i__payload;
-  wire [28:0] i__payload;
-  input neurons__contenders__valid;
-  wire neurons__contenders__valid;
-  input neurons__scanned;
-  wire neurons__scanned;
   input neurons__stepped;
   wire neurons__stepped;
   input neurons__crossed;
   wire neurons__crossed;
-  output [31:0] \port$1592$0 ;
-  wire [31:0] \port$1592$0 ;
-  output \port$1596$0 ;
-  reg \port$1596$0  = 1'h0;
+  input scan__ended;
+  wire scan__ended;
+  input [28:0] scan__best;
+  wire [28:0] scan__best;
   output [9:0] spike__payload;
   wire [9:0] spike__payload;
   output neurons__advance;
   wire neurons__advance;
-  output clear;
-  wire clear;
+  output neurons__scan;
+  wire neurons__scan;
   output done;
   wire done;
   output spike__valid;
@@ -4993,28 +5345,28 @@ module \snnhw_core.core.layer0.firing (rst, start, i__payload, neurons__contende
   wire _00_;
   wire _01_;
   wire [3:0] _02_;
-  wire _03_;
-  wire [2:0] _04_;
-  wire [1:0] _05_;
+  wire [2:0] _03_;
+  wire [1:0] _04_;
+  wire _05_;
   wire _06_;
   wire _07_;
-  wire [1:0] _08_;
+  wire _08_;
   wire _09_;
   wire [1:0] _10_;
-  wire [1:0] _11_;
-  wire _12_;
+  wire _11_;
+  wire [1:0] _12_;
   wire [1:0] _13_;
-  wire [1:0] _14_;
-  wire _15_;
+  wire _14_;
+  wire [1:0] _15_;
   wire [1:0] _16_;
   wire _17_;
-  wire [2:0] _18_;
-  wire [2:0] _19_;
+  wire [1:0] _18_;
+  wire _19_;
   wire [2:0] _20_;
-  wire _21_;
+  wire [2:0] _21_;
   wire [2:0] _22_;
   wire _23_;
-  wire _24_;
+  wire [2:0] _24_;
   wire _25_;
   wire _26_;
   wire _27_;
@@ -5030,43 +5382,30 @@ module \snnhw_core.core.layer0.firing (rst, start, i__payload, neurons__contende
   wire _37_;
   wire _38_;
   wire _39_;
-  wire _40_;
-  wire _41_;
+  reg crossed = 1'h0;
   reg [1:0] fsm_state = 2'h0;
-  wire [3:0] \i__payload.label ;
-  wire signed [17:0] \i__payload.level ;
-  wire [6:0] \i__payload.neuron ;
-  wire i__valid;
-  wire [28:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [17:0] \neurons__contenders__payload.level ;
-  wire [6:0] \neurons__contenders__payload.neuron ;
-  wire neurons__scan;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
+  wire neurons__may_fire;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
   wire [6:0] \spike__payload.neuron ;
   wire [2:0] \spike__payload.step ;
   wire spike__ready;
-  wire [28:0] winner;
-  wire [3:0] \winner.label ;
-  wire signed [17:0] \winner.level ;
-  wire [6:0] \winner.neuron ;
   assign _00_ = step == 3'h7;
   assign _06_ = neurons__crossed | _00_;
   assign _07_ = step == 3'h7;
   assign _01_ = neurons__crossed | _07_;
   assign _02_ = step + 1'h1;
   always @(posedge clk)
-    \port$1596$0  <= _03_;
+    step <= _03_;
   always @(posedge clk)
-    step <= _04_;
+    fsm_state <= _04_;
   always @(posedge clk)
-    fsm_state <= _05_;
-  function [1:0] _50_;
+    crossed <= _05_;
+  assign _08_ = neurons__stepped ? neurons__crossed : crossed;
+  assign _05_ = _09_ ? _08_ : crossed;
+  assign _09_ = fsm_state == 2'h1;
+  function [1:0] _51_;
     input [1:0] a;
     input [7:0] b;
     input [3:0] s;
@@ -5074,52 +5413,52 @@ module \snnhw_core.core.layer0.firing (rst, start, i__payload, neurons__contende
     (* parallel_case *)
     casez (s)
       4'b???1:
-        _50_ = b[1:0];
+        _51_ = b[1:0];
       4'b??1?:
-        _50_ = b[3:2];
+        _51_ = b[3:2];
       4'b?1??:
-        _50_ = b[5:4];
+        _51_ = b[5:4];
       4'b1???:
-        _50_ = b[7:6];
+        _51_ = b[7:6];
       default:
-        _50_ = a;
+        _51_ = a;
     endcase
   endfunction
-  assign _08_ = _50_(fsm_state, { _16_, _14_, _11_, 2'h0 }, { _17_, _15_, _12_, _09_ });
-  assign _09_ = fsm_state == (* full_case = 1 *) 2'h3;
-  assign _10_ = \port$1596$0  ? (* full_case = 1 *) 2'h3 : 2'h0;
-  assign _11_ = neurons__scanned ? _10_ : fsm_state;
-  assign _12_ = fsm_state == (* full_case = 1 *) 2'h2;
-  assign _13_ = _01_ ? (* full_case = 1 *) 2'h2 : 2'h1;
-  assign _14_ = neurons__stepped ? _13_ : fsm_state;
-  assign _15_ = fsm_state == (* full_case = 1 *) 2'h1;
-  assign _16_ = start ? 2'h1 : fsm_state;
-  assign _17_ = ! (* full_case = 1 *) fsm_state;
-  assign _05_ = rst ? 2'h0 : _08_;
-  assign _18_ = _01_ ? (* full_case = 1 *) step : _02_[2:0];
-  assign _19_ = neurons__stepped ? _18_ : step;
-  function [2:0] _63_;
+  assign _10_ = _51_(fsm_state, { _18_, _16_, _13_, 2'h0 }, { _19_, _17_, _14_, _11_ });
+  assign _11_ = fsm_state == (* full_case = 1 *) 2'h3;
+  assign _12_ = crossed ? (* full_case = 1 *) 2'h3 : 2'h0;
+  assign _13_ = scan__ended ? _12_ : fsm_state;
+  assign _14_ = fsm_state == (* full_case = 1 *) 2'h2;
+  assign _15_ = _01_ ? (* full_case = 1 *) 2'h2 : 2'h1;
+  assign _16_ = neurons__stepped ? _15_ : fsm_state;
+  assign _17_ = fsm_state == (* full_case = 1 *) 2'h1;
+  assign _18_ = start ? 2'h1 : fsm_state;
+  assign _19_ = ! (* full_case = 1 *) fsm_state;
+  assign _04_ = rst ? 2'h0 : _10_;
+  assign _20_ = _01_ ? (* full_case = 1 *) step : _02_[2:0];
+  assign _21_ = neurons__stepped ? _20_ : step;
+  function [2:0] _64_;
     input [2:0] a;
     input [5:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _63_ = b[2:0];
+        _64_ = b[2:0];
       2'b1?:
-        _63_ = b[5:3];
+        _64_ = b[5:3];
       default:
-        _63_ = a;
+        _64_ = a;
     endcase
   endfunction
-  assign _20_ = _63_(step, { _22_, _19_ }, { _23_, _21_ });
-  assign _21_ = fsm_state == 2'h1;
-  assign _22_ = start ? 3'h0 : step;
-  assign _23_ = ! fsm_state;
-  assign _04_ = rst ? 3'h0 : _20_;
-  assign spike__valid = _24_ ? (* full_case = 1 *) 1'h1 : 1'h0;
-  assign _24_ = fsm_state == (* full_case = 1 *) 2'h3;
-  function [0:0] _70_;
+  assign _22_ = _64_(step, { _24_, _21_ }, { _25_, _23_ });
+  assign _23_ = fsm_state == 2'h1;
+  assign _24_ = start ? 3'h0 : step;
+  assign _25_ = ! fsm_state;
+  assign _03_ = rst ? 3'h0 : _22_;
+  assign spike__valid = _26_ ? (* full_case = 1 *) 1'h1 : 1'h0;
+  assign _26_ = fsm_state == (* full_case = 1 *) 2'h3;
+  function [0:0] _71_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
@@ -5127,19 +5466,19 @@ module \snnhw_core.core.layer0.firing (rst, start, i__payload, neurons__contende
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _70_ = b[0:0];
+        _71_ = b[0:0];
       2'b1?:
-        _70_ = b[1:1];
+        _71_ = b[1:1];
       default:
-        _70_ = a;
+        _71_ = a;
     endcase
   endfunction
-  assign done = _70_(1'h0, { _27_, 1'h1 }, { _28_, _25_ });
-  assign _25_ = fsm_state == (* full_case = 1 *) 2'h3;
-  assign _26_ = \port$1596$0  ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _27_ = neurons__scanned ? _26_ : 1'h0;
-  assign _28_ = fsm_state == (* full_case = 1 *) 2'h2;
-  function [0:0] _75_;
+  assign done = _71_(1'h0, { _29_, 1'h1 }, { _30_, _27_ });
+  assign _27_ = fsm_state == (* full_case = 1 *) 2'h3;
+  assign _28_ = crossed ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _29_ = scan__ended ? _28_ : 1'h0;
+  assign _30_ = fsm_state == (* full_case = 1 *) 2'h2;
+  function [0:0] _76_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
@@ -5147,311 +5486,217 @@ module \snnhw_core.core.layer0.firing (rst, start, i__payload, neurons__contende
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _75_ = b[0:0];
+        _76_ = b[0:0];
       2'b1?:
-        _75_ = b[1:1];
+        _76_ = b[1:1];
       default:
-        _75_ = a;
+        _76_ = a;
     endcase
   endfunction
-  assign clear = _75_(1'h0, { _31_, 1'h0 }, { _32_, _29_ });
-  assign _29_ = fsm_state == (* full_case = 1 *) 2'h3;
-  assign _30_ = _06_ ? 1'h1 : 1'h0;
-  assign _31_ = neurons__stepped ? _30_ : 1'h0;
-  assign _32_ = fsm_state == (* full_case = 1 *) 2'h1;
-  assign _33_ = _06_ ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _34_ = neurons__stepped ? _33_ : 1'h0;
-  function [0:0] _82_;
+  assign neurons__scan = _76_(1'h0, { _33_, 1'h0 }, { _34_, _31_ });
+  assign _31_ = fsm_state == (* full_case = 1 *) 2'h3;
+  assign _32_ = _06_ ? 1'h1 : 1'h0;
+  assign _33_ = neurons__stepped ? _32_ : 1'h0;
+  assign _34_ = fsm_state == (* full_case = 1 *) 2'h1;
+  assign _35_ = _06_ ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _36_ = neurons__stepped ? _35_ : 1'h0;
+  function [0:0] _83_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _82_ = b[0:0];
+        _83_ = b[0:0];
       2'b1?:
-        _82_ = b[1:1];
+        _83_ = b[1:1];
       default:
-        _82_ = a;
+        _83_ = a;
     endcase
   endfunction
-  assign neurons__advance = _82_(1'h0, { _36_, _34_ }, { _37_, _35_ });
-  assign _35_ = fsm_state == 2'h1;
-  assign _36_ = start ? 1'h1 : 1'h0;
-  assign _37_ = ! fsm_state;
-  assign _38_ = start ? 1'h0 : \port$1596$0 ;
-  assign _39_ = _40_ ? _38_ : \port$1596$0 ;
-  assign _40_ = ! fsm_state;
-  assign _41_ = neurons__stepped ? neurons__crossed : _39_;
-  assign _03_ = rst ? 1'h0 : _41_;
-  \snnhw_core.core.layer0.firing.inhibition  inhibition (
-    .clear(clear),
-    .clk(clk),
-    .i__payload(i__payload),
-    .i__valid(neurons__contenders__valid),
-    .rst(rst),
-    .winner(winner)
-  );
-  assign \spike__payload.neuron  = winner[24:18];
+  assign neurons__advance = _83_(1'h0, { _38_, _36_ }, { _39_, _37_ });
+  assign _37_ = fsm_state == 2'h1;
+  assign _38_ = start ? 1'h1 : 1'h0;
+  assign _39_ = ! fsm_state;
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign \spike__payload.neuron  = scan__best[24:18];
   assign \spike__payload.step  = step;
-  assign \neurons__contenders__payload.label  = i__payload[28:25];
-  assign \neurons__contenders__payload.neuron  = i__payload[24:18];
-  assign \neurons__contenders__payload.level  = i__payload[17:0];
-  assign \i__payload.label  = i__payload[28:25];
-  assign \i__payload.neuron  = i__payload[24:18];
-  assign \i__payload.level  = i__payload[17:0];
-  assign \winner.label  = winner[28:25];
-  assign \winner.neuron  = winner[24:18];
-  assign \winner.level  = winner[17:0];
-  assign \result.learned  = 2'h0;
-  assign \result.fired  = \port$1596$0 ;
-  assign \result.step  = { 5'h00, step };
-  assign \result.neuron  = { 9'h000, winner[24:18] };
-  assign \result.label  = { 4'h0, winner[28:25] };
-  assign spike__payload = { winner[24:18], step };
-  assign \port$1592$0  = { 5'h00, step, 9'h000, winner[24:18], 4'h0, winner[28:25] };
+  assign spike__payload = { scan__best[24:18], step };
   assign spike__ready = 1'h1;
-  assign neurons__contenders__payload = i__payload;
-  assign i__valid = neurons__contenders__valid;
-  assign neurons__scan = clear;
-  assign result = { 2'h0, \port$1596$0 , 5'h00, step, 9'h000, winner[24:18], 4'h0, winner[28:25] };
+  assign neurons__may_fire = 1'h1;
 endmodule
 
-module \snnhw_core.core.layer0.firing.inhibition (rst, i__valid, i__payload, clear, winner, clk);
+module \snnhw_core.core.layer0.neurons (rst, \port$310$0 , \port$311$0 , \port$312$0 , \port$313$0 , \port$314$0 , \port$315$0 , \port$316$0 , \port$317$0 , i__payload, i__ready, again, peek__finished, scan__leads, start, i__valid, fetch__payload, fetch__valid, control__stepped, control__crossed, written__payload
+, scan__begins, control__upcoming, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, advance, pause, \port$2027$8 , \port$2029$0 , clk);
   input rst;
   wire rst;
-  input i__valid;
-  wire i__valid;
-  input [28:0] i__payload;
-  wire [28:0] i__payload;
-  input clear;
-  wire clear;
-  output [28:0] winner;
-  wire [28:0] winner;
-  input clk;
-  wire clk;
-  wire _00_;
-  wire [28:0] _01_;
-  wire _02_;
-  wire [18:0] _03_;
-  wire _04_;
-  wire _05_;
-  wire [17:0] _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  reg [28:0] best = 29'h00000000;
-  wire [3:0] \best.label ;
-  wire signed [17:0] \best.level ;
-  wire [6:0] \best.neuron ;
-  reg found = 1'h0;
-  wire [3:0] \i__payload.label ;
-  wire signed [17:0] \i__payload.level ;
-  wire [6:0] \i__payload.neuron ;
-  wire leads;
-  wire [3:0] \winner.label ;
-  wire signed [17:0] \winner.level ;
-  wire [6:0] \winner.neuron ;
-  assign _00_ = ~ found;
-  assign _03_ = $signed(i__payload[17:0]) + $signed(best[17:0]);
-  assign _04_ = ~ _03_[18];
-  assign _05_ = _00_ | _04_;
-  assign leads = i__valid & _05_;
-  assign \winner.level  = ~ best[17:0];
-  assign _06_ = ~ i__payload[17:0];
-  assign _07_ = found | i__valid;
-  assign _08_ = ~ clear;
-  assign _09_ = _07_ & _08_;
-  always @(posedge clk)
-    best <= _01_;
-  always @(posedge clk)
-    found <= _02_;
-  assign _02_ = rst ? 1'h0 : _09_;
-  assign _01_[28:18] = leads ? i__payload[28:18] : best[28:18];
-  assign _01_[17:0] = leads ? _06_ : best[17:0];
-  assign \winner.neuron  = best[24:18];
-  assign \best.label  = best[28:25];
-  assign \best.neuron  = best[24:18];
-  assign \best.level  = best[17:0];
-  assign \i__payload.label  = i__payload[28:25];
-  assign \i__payload.neuron  = i__payload[24:18];
-  assign \i__payload.level  = i__payload[17:0];
-  assign \winner.label  = best[28:25];
-  assign winner = { best[28:18], \winner.level  };
-endmodule
-
-module \snnhw_core.core.layer0.neurons (rst, i__payload, i__ready, written__valid, start, i__valid, \port$1420$8 , \port$1422$0 , row, fetch__payload, control__contenders__payload, fetch__valid, control__upcoming, control__next_class__valid, control__next_class__payload, control__contenders__valid, control__scanned, control__stepped, control__crossed, written__payload, control__advance
-, control__scan, clk);
-  input rst;
-  wire rst;
+  input [7:0] \port$310$0 ;
+  wire [7:0] \port$310$0 ;
+  input [7:0] \port$311$0 ;
+  wire [7:0] \port$311$0 ;
+  input [7:0] \port$312$0 ;
+  wire [7:0] \port$312$0 ;
+  input [7:0] \port$313$0 ;
+  wire [7:0] \port$313$0 ;
+  input [7:0] \port$314$0 ;
+  wire [7:0] \port$314$0 ;
+  input [7:0] \port$315$0 ;
+  wire [7:0] \port$315$0 ;
+  input [7:0] \port$316$0 ;
+  wire [7:0] \port$316$0 ;
+  input [7:0] \port$317$0 ;
+  wire [7:0] \port$317$0 ;
   input [11:0] i__payload;
   wire [11:0] i__payload;
   output i__ready;
   wire i__ready;
-  output written__valid;
-  wire written__valid;
+  output again;
+  wire again;
+  output peek__finished;
+  wire peek__finished;
+  output scan__leads;
+  wire scan__leads;
   input start;
   wire start;
   input i__valid;
   wire i__valid;
-  input [1:0] \port$1420$8 ;
-  wire [1:0] \port$1420$8 ;
-  input [14:0] \port$1422$0 ;
-  wire [14:0] \port$1422$0 ;
-  input [63:0] row;
-  wire [63:0] row;
   output [21:0] fetch__payload;
   wire [21:0] fetch__payload;
-  output [28:0] control__contenders__payload;
-  wire [28:0] control__contenders__payload;
   output fetch__valid;
-  reg fetch__valid = 1'h0;
-  output [6:0] control__upcoming;
-  wire [6:0] control__upcoming;
-  output control__next_class__valid;
-  wire control__next_class__valid;
-  output [3:0] control__next_class__payload;
-  wire [3:0] control__next_class__payload;
-  output control__contenders__valid;
-  wire control__contenders__valid;
-  output control__scanned;
-  reg control__scanned = 1'h0;
+  wire fetch__valid;
   output control__stepped;
   wire control__stepped;
   output control__crossed;
   wire control__crossed;
   output [143:0] written__payload;
   wire [143:0] written__payload;
-  input control__advance;
-  wire control__advance;
-  input control__scan;
-  wire control__scan;
+  output scan__begins;
+  wire scan__begins;
+  output [6:0] control__upcoming;
+  wire [6:0] control__upcoming;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output scan__ended;
+  wire scan__ended;
+  output [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  output [28:0] scan__candidates__payload;
+  wire [28:0] scan__candidates__payload;
+  output [28:0] scan__best;
+  wire [28:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input advance;
+  wire advance;
+  input pause;
+  wire pause;
+  input [1:0] \port$2027$8 ;
+  wire [1:0] \port$2027$8 ;
+  input [14:0] \port$2029$0 ;
+  wire [14:0] \port$2029$0 ;
   input clk;
   wire clk;
-  wire [8:0] _000_;
-  wire _001_;
-  wire _002_;
-  wire [7:0] _003_;
-  wire _004_;
-  wire [4:0] _005_;
-  wire [4:0] _006_;
-  wire [3:0] _007_;
-  wire _008_;
-  wire [4:0] _009_;
-  wire [17:0] _010_;
-  wire _011_;
-  wire [17:0] _012_;
-  wire [17:0] _013_;
-  wire [17:0] _014_;
-  wire [17:0] _015_;
-  wire [17:0] _016_;
-  wire [17:0] _017_;
-  wire _018_;
-  wire _019_;
-  wire [3:0] _020_;
-  wire _021_;
-  wire [3:0] _022_;
-  wire _023_;
-  wire [13:0] _024_;
-  wire _025_;
-  wire _026_;
-  wire _027_;
-  wire _028_;
-  wire _029_;
-  wire [18:0] _030_;
-  wire [18:0] _031_;
-  wire [4:0] _032_;
-  wire [18:0] _033_;
-  wire _034_;
-  wire _035_;
-  wire _036_;
-  wire [14:0] _037_;
-  wire _038_;
-  wire _039_;
-  wire [3:0] _040_;
-  wire [3:0] _041_;
-  wire _042_;
-  wire _043_;
-  wire [2:0] _044_;
-  wire [2:0] _045_;
-  wire [2:0] _046_;
-  wire [6:0] _047_;
-  wire [6:0] _048_;
-  wire [3:0] _049_;
-  wire [3:0] _050_;
-  wire [3:0] _051_;
-  wire _052_;
-  wire _053_;
-  wire _054_;
-  wire _055_;
-  wire _056_;
-  wire _057_;
-  wire _058_;
-  wire _059_;
-  wire _060_;
-  wire [3:0] _061_;
-  wire _062_;
-  wire _063_;
-  wire _064_;
-  wire _065_;
-  reg \$signal  = 1'h0;
-  reg \$signal$33  = 1'h0;
-  reg [13:0] address = 14'h0000;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [17:0] \control__contenders__payload.level ;
-  wire [6:0] \control__contenders__payload.neuron ;
-  reg [18:0] cursor = 19'h00000;
-  wire [3:0] \cursor.label ;
-  wire [2:0] \cursor.lane ;
-  wire [6:0] \cursor.neuron ;
-  wire \cursor.valid ;
-  wire [3:0] \cursor.word ;
-  reg [18:0] cursor_1 = 19'h00000;
-  wire [3:0] \cursor_1.label ;
-  wire [2:0] \cursor_1.lane ;
-  wire [6:0] \cursor_1.neuron ;
-  wire \cursor_1.valid ;
-  wire [3:0] \cursor_1.word ;
-  reg [18:0] cursor_2 = 19'h00000;
-  wire [3:0] \cursor_2.label ;
-  wire [2:0] \cursor_2.lane ;
-  wire [6:0] \cursor_2.neuron ;
-  wire \cursor_2.valid ;
-  wire [3:0] \cursor_2.word ;
+  wire [143:0] addends;
+  wire signed [17:0] \addends[0] ;
+  wire signed [17:0] \addends[1] ;
+  wire signed [17:0] \addends[2] ;
+  wire signed [17:0] \addends[3] ;
+  wire signed [17:0] \addends[4] ;
+  wire signed [17:0] \addends[5] ;
+  wire signed [17:0] \addends[6] ;
+  wire signed [17:0] \addends[7] ;
+  wire \advance$63 ;
+  wire \again$53 ;
+  wire control__advance;
+  wire control__may_fire;
+  wire control__resting;
+  wire control__scan;
+  wire [21:0] \fetch__payload$7 ;
+  wire [13:0] \fetch__payload$7.address ;
+  wire [7:0] \fetch__payload$7.wanted ;
   wire [13:0] \fetch__payload.address ;
   wire [7:0] \fetch__payload.wanted ;
-  reg free = 1'h1;
+  wire \fetch__valid$9 ;
+  wire [11:0] \i__payload$1 ;
+  wire \i__payload$1.ends_step ;
+  wire [9:0] \i__payload$1.source ;
+  wire \i__payload$1.spike ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
-  (* init = 8'h0x *)
+  wire \i__ready$3 ;
+  wire \i__valid$5 ;
+  wire may_fire;
   wire [7:0] op__payload;
+  wire [7:0] \op__payload$11 ;
+  wire \op__payload$11.check ;
+  wire \op__payload$11.clear ;
+  wire \op__payload$11.last ;
+  wire \op__payload$11.leak ;
+  wire [3:0] \op__payload$11.word ;
   wire \op__payload.check ;
   wire \op__payload.clear ;
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [3:0] \op__payload.word ;
   wire op__valid;
-  wire [3:0] peek_word;
-  wire [143:0] peeked;
-  wire signed [17:0] \peeked[0] ;
-  wire signed [17:0] \peeked[1] ;
-  wire signed [17:0] \peeked[2] ;
-  wire signed [17:0] \peeked[3] ;
-  wire signed [17:0] \peeked[4] ;
-  wire signed [17:0] \peeked[5] ;
-  wire signed [17:0] \peeked[6] ;
-  wire signed [17:0] \peeked[7] ;
-  reg signed [17:0] potential = 18'h00000;
-  wire [63:0] \row$1 ;
-  wire signed [7:0] \row$1[0] ;
-  wire signed [7:0] \row$1[1] ;
-  wire signed [7:0] \row$1[2] ;
-  wire signed [7:0] \row$1[3] ;
-  wire signed [7:0] \row$1[4] ;
-  wire signed [7:0] \row$1[5] ;
-  wire signed [7:0] \row$1[6] ;
-  wire signed [7:0] \row$1[7] ;
+  wire \op__valid$13 ;
+  wire peek__busy;
+  wire \peek__busy$15 ;
+  wire \peek__finished$17 ;
+  wire [143:0] peek__potentials;
+  wire [143:0] \peek__potentials$19 ;
+  wire signed [17:0] \peek__potentials$19[0] ;
+  wire signed [17:0] \peek__potentials$19[1] ;
+  wire signed [17:0] \peek__potentials$19[2] ;
+  wire signed [17:0] \peek__potentials$19[3] ;
+  wire signed [17:0] \peek__potentials$19[4] ;
+  wire signed [17:0] \peek__potentials$19[5] ;
+  wire signed [17:0] \peek__potentials$19[6] ;
+  wire signed [17:0] \peek__potentials$19[7] ;
+  wire signed [17:0] \peek__potentials[0] ;
+  wire signed [17:0] \peek__potentials[1] ;
+  wire signed [17:0] \peek__potentials[2] ;
+  wire signed [17:0] \peek__potentials[3] ;
+  wire signed [17:0] \peek__potentials[4] ;
+  wire signed [17:0] \peek__potentials[5] ;
+  wire signed [17:0] \peek__potentials[6] ;
+  wire signed [17:0] \peek__potentials[7] ;
+  wire [3:0] peek__word;
+  wire [3:0] \peek__word$21 ;
+  wire [11:0] peek__zero__payload;
+  wire [11:0] \peek__zero__payload$23 ;
+  wire [7:0] \peek__zero__payload$23.lanes ;
+  wire [3:0] \peek__zero__payload$23.word ;
+  wire [7:0] \peek__zero__payload.lanes ;
+  wire [3:0] \peek__zero__payload.word ;
+  wire peek__zero__valid;
+  wire \peek__zero__valid$25 ;
+  wire request;
+  wire resting;
+  wire [63:0] row;
+  wire [63:0] \row$51 ;
+  wire signed [7:0] \row$51[0] ;
+  wire signed [7:0] \row$51[1] ;
+  wire signed [7:0] \row$51[2] ;
+  wire signed [7:0] \row$51[3] ;
+  wire signed [7:0] \row$51[4] ;
+  wire signed [7:0] \row$51[5] ;
+  wire signed [7:0] \row$51[6] ;
+  wire signed [7:0] \row$51[7] ;
+  wire [143:0] \row$54 ;
+  wire signed [17:0] \row$54[0] ;
+  wire signed [17:0] \row$54[1] ;
+  wire signed [17:0] \row$54[2] ;
+  wire signed [17:0] \row$54[3] ;
+  wire signed [17:0] \row$54[4] ;
+  wire signed [17:0] \row$54[5] ;
+  wire signed [17:0] \row$54[6] ;
+  wire signed [17:0] \row$54[7] ;
   wire signed [7:0] \row[0] ;
   wire signed [7:0] \row[1] ;
   wire signed [7:0] \row[2] ;
@@ -5460,13 +5705,37 @@ module \snnhw_core.core.layer0.neurons (rst, i__payload, i__ready, written__vali
   wire signed [7:0] \row[5] ;
   wire signed [7:0] \row[6] ;
   wire signed [7:0] \row[7] ;
-  reg [3:0] slot = 4'h0;
-  reg spike = 1'h0;
+  wire \scan__begins$27 ;
+  wire [28:0] \scan__best$29 ;
+  wire [3:0] \scan__best$29.label ;
+  wire signed [17:0] \scan__best$29.level ;
+  wire [6:0] \scan__best$29.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [28:0] \scan__candidates__payload$31 ;
+  wire [3:0] \scan__candidates__payload$31.label ;
+  wire signed [17:0] \scan__candidates__payload$31.level ;
+  wire [6:0] \scan__candidates__payload$31.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$33 ;
+  wire \scan__ended$35 ;
+  wire [10:0] \scan__following__payload$37 ;
+  wire [3:0] \scan__following__payload$37.label ;
+  wire [6:0] \scan__following__payload$37.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$39 ;
+  wire \scan__found$41 ;
+  wire \scan__leads$43 ;
+  wire \start$45 ;
   wire stepped__payload;
   wire stepped__valid;
-  reg stepping = 1'h0;
   wire [16:0] threshold;
-  wire [16:0] \threshold$3 ;
+  wire [16:0] \threshold$57 ;
+  wire [6:0] upcoming;
   wire signed [17:0] \written__payload[0] ;
   wire signed [17:0] \written__payload[1] ;
   wire signed [17:0] \written__payload[2] ;
@@ -5475,289 +5744,295 @@ module \snnhw_core.core.layer0.neurons (rst, i__payload, i__ready, written__vali
   wire signed [17:0] \written__payload[5] ;
   wire signed [17:0] \written__payload[6] ;
   wire signed [17:0] \written__payload[7] ;
-  assign i__ready = stepping & free;
-  assign _000_ = op__payload[7] ? 9'h0ff : 9'h1ff;
-  assign _011_ = i__ready & i__valid;
-  assign _021_ = ~ i__payload[11];
-  assign _032_ = slot + 1'h1;
-  assign _035_ = slot == 4'hd;
-  assign _036_ = free | _035_;
-  assign _037_ = address + 10'h310;
-  assign _038_ = ~ op__payload[7];
-  assign _039_ = fetch__valid & _038_;
-  assign _001_ = slot == 4'hd;
-  assign _002_ = cursor[14:8] != 7'h77;
-  assign _003_ = cursor[14:8] + 1'h1;
-  assign _004_ = cursor[18:15] == 4'h9;
-  assign _005_ = cursor[18:15] + 1'h1;
-  assign _006_ = _004_ ? 5'h00 : _005_;
-  assign _007_ = cursor[7:5] + 1'h1;
-  assign _008_ = cursor[7:5] == 3'h7;
-  assign _009_ = cursor[4:1] + 1'h1;
-  assign _010_ = cursor_1[5] ? peeked[143:126] : peeked[125:108];
-  assign _012_ = cursor_1[5] ? peeked[107:90] : peeked[89:72];
-  assign _013_ = cursor_1[6] ? _010_ : _012_;
-  assign _014_ = cursor_1[5] ? peeked[71:54] : peeked[53:36];
-  assign _015_ = cursor_1[5] ? peeked[35:18] : peeked[17:0];
-  assign _016_ = cursor_1[6] ? _014_ : _015_;
-  assign _017_ = cursor_1[7] ? _013_ : _016_;
-  assign _018_ = ~ cursor_1[0];
-  assign _019_ = cursor_2[0] & _018_;
-  reg [3:0] _094_ = 4'h0;
-  always @(posedge clk)
-    _094_ <= _020_;
-  assign op__payload[7:4] = _094_;
-  always @(posedge clk)
-    slot <= _022_;
-  always @(posedge clk)
-    free <= _023_;
-  always @(posedge clk)
-    address <= _024_;
-  always @(posedge clk)
-    spike <= _025_;
-  always @(posedge clk)
-    fetch__valid <= _026_;
-  always @(posedge clk)
-    \$signal  <= _027_;
-  always @(posedge clk)
-    \$signal$33  <= _028_;
-  always @(posedge clk)
-    stepping <= _029_;
-  always @(posedge clk)
-    cursor <= _030_;
-  always @(posedge clk)
-    cursor_1 <= _031_;
-  always @(posedge clk)
-    cursor_2 <= _033_;
-  always @(posedge clk)
-    potential <= _017_;
-  always @(posedge clk)
-    control__scanned <= _034_;
-  assign _034_ = rst ? 1'h0 : _019_;
-  assign _033_ = rst ? 19'h00000 : cursor_1;
-  assign _031_ = rst ? 19'h00000 : cursor;
-  assign _040_ = cursor[0] ? _006_[3:0] : cursor[18:15];
-  assign _041_ = control__scan ? 4'h0 : _040_;
-  assign _030_[18:15] = rst ? 4'h0 : _041_;
-  assign _042_ = cursor[0] ? _002_ : cursor[0];
-  assign _043_ = control__scan ? 1'h1 : _042_;
-  assign _030_[0] = rst ? 1'h0 : _043_;
-  assign _044_ = _008_ ? 3'h0 : _007_[2:0];
-  assign _045_ = cursor[0] ? _044_ : cursor[7:5];
-  assign _046_ = control__scan ? 3'h0 : _045_;
-  assign _030_[7:5] = rst ? 3'h0 : _046_;
-  assign _047_ = cursor[0] ? _003_[6:0] : cursor[14:8];
-  assign _048_ = control__scan ? 7'h00 : _047_;
-  assign _030_[14:8] = rst ? 7'h00 : _048_;
-  assign _049_ = _008_ ? _009_[3:0] : cursor[4:1];
-  assign _050_ = cursor[0] ? _049_ : cursor[4:1];
-  assign _051_ = control__scan ? 4'h0 : _050_;
-  assign _030_[4:1] = rst ? 4'h0 : _051_;
-  assign _052_ = _011_ ? _021_ : stepping;
-  assign _053_ = control__advance ? 1'h1 : _052_;
-  assign _029_ = rst ? 1'h0 : _053_;
-  assign _054_ = _011_ ? i__payload[11] : \$signal$33 ;
-  assign _055_ = start ? 1'h0 : _054_;
-  assign _028_ = rst ? 1'h0 : _055_;
-  assign _056_ = _011_ ? 1'h0 : \$signal ;
-  assign _057_ = start ? 1'h1 : _056_;
-  assign _027_ = rst ? 1'h0 : _057_;
-  assign _058_ = _011_ ? (* full_case = 1 *) 1'h1 : _039_;
-  assign _026_ = rst ? 1'h0 : _058_;
-  assign _059_ = _011_ ? i__payload[10] : spike;
-  assign _025_ = rst ? 1'h0 : _059_;
-  assign _024_ = _011_ ? (* full_case = 1 *) { 4'h0, i__payload[9:0] } : _037_[13:0];
-  assign _060_ = _011_ ? (* full_case = 1 *) 1'h0 : _036_;
-  assign _023_ = rst ? 1'h1 : _060_;
-  assign _061_ = _011_ ? (* full_case = 1 *) 4'h0 : _032_[3:0];
-  assign _022_ = rst ? 4'h0 : _061_;
-  assign \fetch__payload.wanted  = spike ? _000_[7:0] : 8'h00;
-  assign _062_ = _011_ ? (* full_case = 1 *) 1'h0 : _001_;
-  assign _020_[3] = rst ? 1'h0 : _062_;
-  assign _063_ = _011_ ? (* full_case = 1 *) \$signal$33  : op__payload[5];
-  assign _020_[1] = rst ? 1'h0 : _063_;
-  assign _064_ = _011_ ? (* full_case = 1 *) \$signal  : op__payload[4];
-  assign _020_[0] = rst ? 1'h0 : _064_;
-  assign _065_ = _011_ ? (* full_case = 1 *) i__payload[11] : op__payload[6];
-  assign _020_[2] = rst ? 1'h0 : _065_;
+  wire written__valid;
   \snnhw_core.core.layer0.neurons.lanes  lanes (
     .clk(clk),
-    .op__valid(fetch__valid),
-    .peek_word(cursor[4:1]),
-    .\port$1420$8 (\port$1420$8 ),
-    .\port$1422$0 (\port$1422$0 ),
-    .\port$1509$0 (op__payload[7:4]),
-    .\port$1513$0 (slot),
-    .read__data(peeked),
-    .row(row),
+    .op__payload(op__payload),
+    .op__valid(op__valid),
+    .peek__finished(peek__finished),
+    .peek__word(peek__word),
+    .\port$2027$8 (\port$2027$8 ),
+    .\port$2029$0 (\port$2029$0 ),
+    .read__data(peek__potentials),
+    .row(\row$54 ),
     .rst(rst),
     .stepped__payload(control__crossed),
     .stepped__valid(control__stepped),
-    .written__payload(written__payload),
-    .written__valid(written__valid)
+    .valid_1(peek__busy),
+    .written__payload(written__payload)
   );
-  assign \written__payload[7]  = written__payload[143:126];
-  assign \written__payload[6]  = written__payload[125:108];
-  assign \written__payload[5]  = written__payload[107:90];
-  assign \written__payload[4]  = written__payload[89:72];
-  assign \written__payload[3]  = written__payload[71:54];
-  assign \written__payload[2]  = written__payload[53:36];
+  \snnhw_core.core.layer0.neurons.scanner  scanner (
+    .advance(advance),
+    .clk(clk),
+    .peek__busy(peek__busy),
+    .peek__finished(peek__finished),
+    .peek__potentials(peek__potentials),
+    .peek__word(peek__word),
+    .request(pause),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .upcoming(control__upcoming),
+    .valid_1(scan__following__valid),
+    .valid_2(scan__candidates__valid)
+  );
+  \snnhw_core.core.layer0.neurons.sweep  sweep (
+    .addends(\row$54 ),
+    .advance(advance),
+    .again(again),
+    .clk(clk),
+    .fetch__payload(fetch__payload),
+    .fetch__valid(fetch__valid),
+    .i__payload(i__payload),
+    .i__ready(i__ready),
+    .i__valid(i__valid),
+    .op__payload(op__payload),
+    .op__valid(op__valid),
+    .pause(pause),
+    .\port$310$0 (\port$310$0 ),
+    .\port$311$0 (\port$311$0 ),
+    .\port$312$0 (\port$312$0 ),
+    .\port$313$0 (\port$313$0 ),
+    .\port$314$0 (\port$314$0 ),
+    .\port$315$0 (\port$315$0 ),
+    .\port$316$0 (\port$316$0 ),
+    .\port$317$0 (\port$317$0 ),
+    .rst(rst),
+    .start(start)
+  );
   assign \written__payload[1]  = written__payload[35:18];
   assign \written__payload[0]  = written__payload[17:0];
-  assign \peeked[7]  = peeked[143:126];
-  assign \peeked[6]  = peeked[125:108];
-  assign \peeked[5]  = peeked[107:90];
-  assign \peeked[4]  = peeked[89:72];
-  assign \peeked[3]  = peeked[71:54];
-  assign \peeked[2]  = peeked[53:36];
-  assign \peeked[1]  = peeked[35:18];
-  assign \peeked[0]  = peeked[17:0];
-  assign \i__payload.ends_step  = i__payload[11];
-  assign \i__payload.spike  = i__payload[10];
-  assign \i__payload.source  = i__payload[9:0];
-  assign \control__contenders__payload.label  = cursor_2[18:15];
-  assign \control__contenders__payload.neuron  = cursor_2[14:8];
-  assign \control__contenders__payload.level  = potential;
-  assign \cursor_2.label  = cursor_2[18:15];
-  assign \cursor_2.neuron  = cursor_2[14:8];
-  assign \cursor_2.lane  = cursor_2[7:5];
-  assign \cursor_2.word  = cursor_2[4:1];
-  assign \cursor_2.valid  = cursor_2[0];
-  assign \cursor_1.label  = cursor_1[18:15];
-  assign \cursor_1.neuron  = cursor_1[14:8];
-  assign \cursor_1.lane  = cursor_1[7:5];
-  assign \cursor_1.word  = cursor_1[4:1];
-  assign \cursor_1.valid  = cursor_1[0];
-  assign \cursor.label  = cursor[18:15];
-  assign \cursor.neuron  = cursor[14:8];
-  assign \cursor.lane  = cursor[7:5];
-  assign \cursor.word  = cursor[4:1];
-  assign \cursor.valid  = cursor[0];
-  assign \fetch__payload.address  = address;
+  assign \addends[7]  = \row$54 [143:126];
+  assign \addends[6]  = \row$54 [125:108];
+  assign \addends[5]  = \row$54 [107:90];
+  assign \addends[4]  = \row$54 [89:72];
+  assign \addends[3]  = \row$54 [71:54];
+  assign \addends[2]  = \row$54 [53:36];
+  assign \addends[1]  = \row$54 [35:18];
+  assign \addends[0]  = \row$54 [17:0];
+  assign \row$54[7]  = \row$54 [143:126];
+  assign \row$54[6]  = \row$54 [125:108];
+  assign \row$54[5]  = \row$54 [107:90];
+  assign \row$54[4]  = \row$54 [89:72];
+  assign \row$54[3]  = \row$54 [71:54];
+  assign \row$54[2]  = \row$54 [53:36];
+  assign \row$54[1]  = \row$54 [35:18];
+  assign \row$54[0]  = \row$54 [17:0];
+  assign \row$51[7]  = \port$317$0 ;
+  assign \row$51[6]  = \port$316$0 ;
+  assign \row$51[5]  = \port$315$0 ;
+  assign \row$51[4]  = \port$314$0 ;
+  assign \row$51[3]  = \port$313$0 ;
+  assign \row$51[2]  = \port$312$0 ;
+  assign \row$51[1]  = \port$311$0 ;
+  assign \row$51[0]  = \port$310$0 ;
+  assign \row[7]  = \port$317$0 ;
+  assign \row[6]  = \port$316$0 ;
+  assign \row[5]  = \port$315$0 ;
+  assign \row[4]  = \port$314$0 ;
+  assign \row[3]  = \port$313$0 ;
+  assign \row[2]  = \port$312$0 ;
+  assign \row[1]  = \port$311$0 ;
+  assign \row[0]  = \port$310$0 ;
+  assign \scan__following__payload$37.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$37.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$31.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$31.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$31.level  = scan__candidates__payload[17:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[17:0];
+  assign \scan__best$29.label  = scan__best[28:25];
+  assign \scan__best$29.neuron  = scan__best[24:18];
+  assign \scan__best$29.level  = scan__best[17:0];
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign \peek__zero__payload$23.lanes  = 8'h00;
+  assign \peek__zero__payload$23.word  = 4'h0;
+  assign \peek__zero__payload.lanes  = 8'h00;
+  assign \peek__zero__payload.word  = 4'h0;
+  assign \peek__potentials$19[7]  = peek__potentials[143:126];
+  assign \peek__potentials$19[6]  = peek__potentials[125:108];
+  assign \peek__potentials$19[5]  = peek__potentials[107:90];
+  assign \peek__potentials$19[4]  = peek__potentials[89:72];
+  assign \peek__potentials$19[3]  = peek__potentials[71:54];
+  assign \peek__potentials$19[2]  = peek__potentials[53:36];
+  assign \peek__potentials$19[1]  = peek__potentials[35:18];
+  assign \peek__potentials$19[0]  = peek__potentials[17:0];
+  assign \peek__potentials[7]  = peek__potentials[143:126];
+  assign \peek__potentials[6]  = peek__potentials[125:108];
+  assign \peek__potentials[5]  = peek__potentials[107:90];
+  assign \peek__potentials[4]  = peek__potentials[89:72];
+  assign \peek__potentials[3]  = peek__potentials[71:54];
+  assign \peek__potentials[2]  = peek__potentials[53:36];
+  assign \peek__potentials[1]  = peek__potentials[35:18];
+  assign \peek__potentials[0]  = peek__potentials[17:0];
+  assign \op__payload$11.last  = op__payload[7];
+  assign \op__payload$11.check  = op__payload[6];
+  assign \op__payload$11.leak  = op__payload[5];
+  assign \op__payload$11.clear  = op__payload[4];
+  assign \op__payload$11.word  = op__payload[3:0];
   assign \op__payload.last  = op__payload[7];
   assign \op__payload.check  = op__payload[6];
   assign \op__payload.leak  = op__payload[5];
   assign \op__payload.clear  = op__payload[4];
-  assign \op__payload.word  = slot;
-  assign \row$1[7]  = row[63:56];
-  assign \row$1[6]  = row[55:48];
-  assign \row$1[5]  = row[47:40];
-  assign \row$1[4]  = row[39:32];
-  assign \row$1[3]  = row[31:24];
-  assign \row$1[2]  = row[23:16];
-  assign \row$1[1]  = row[15:8];
-  assign \row$1[0]  = row[7:0];
-  assign \row[7]  = row[63:56];
-  assign \row[6]  = row[55:48];
-  assign \row[5]  = row[47:40];
-  assign \row[4]  = row[39:32];
-  assign \row[3]  = row[31:24];
-  assign \row[2]  = row[23:16];
-  assign \row[1]  = row[15:8];
-  assign \row[0]  = row[7:0];
-  assign control__contenders__valid = cursor_2[0];
-  assign control__next_class__payload = cursor_1[18:15];
-  assign control__next_class__valid = cursor_1[0];
-  assign control__upcoming = cursor[14:8];
-  assign control__contenders__payload = { cursor_2[18:8], potential };
-  assign fetch__payload = { \fetch__payload.wanted , address };
-  assign peek_word = cursor[4:1];
-  assign op__valid = fetch__valid;
-  assign op__payload[3:0] = slot;
+  assign \op__payload.word  = op__payload[3:0];
+  assign \written__payload[2]  = written__payload[53:36];
+  assign \written__payload[3]  = written__payload[71:54];
+  assign \fetch__payload$7.wanted  = fetch__payload[21:14];
+  assign \fetch__payload$7.address  = fetch__payload[13:0];
+  assign \written__payload[4]  = written__payload[89:72];
+  assign \written__payload[5]  = written__payload[107:90];
+  assign \fetch__payload.wanted  = fetch__payload[21:14];
+  assign \fetch__payload.address  = fetch__payload[13:0];
+  assign \i__payload$1.ends_step  = i__payload[11];
+  assign \i__payload$1.spike  = i__payload[10];
+  assign \i__payload$1.source  = i__payload[9:0];
+  assign \i__payload.ends_step  = i__payload[11];
+  assign \i__payload.spike  = i__payload[10];
+  assign \i__payload.source  = i__payload[9:0];
+  assign written__valid = peek__finished;
+  assign upcoming = control__upcoming;
+  assign control__resting = 1'h0;
+  assign resting = 1'h0;
+  assign control__may_fire = 1'h1;
+  assign may_fire = 1'h1;
+  assign \written__payload[6]  = written__payload[125:108];
+  assign \written__payload[7]  = written__payload[143:126];
+  assign \advance$63  = advance;
+  assign request = pause;
   assign stepped__payload = control__crossed;
   assign stepped__valid = control__stepped;
-  assign \threshold$3  = { \port$1422$0 , \port$1420$8  };
-  assign threshold = { \port$1422$0 , \port$1420$8  };
-  assign \row$1  = row;
+  assign \threshold$57  = { \port$2029$0 , \port$2027$8  };
+  assign threshold = { \port$2029$0 , \port$2027$8  };
+  assign addends = \row$54 ;
+  assign \again$53  = again;
+  assign \row$51  = { \port$317$0 , \port$316$0 , \port$315$0 , \port$314$0 , \port$313$0 , \port$312$0 , \port$311$0 , \port$310$0  };
+  assign row = { \port$317$0 , \port$316$0 , \port$315$0 , \port$314$0 , \port$313$0 , \port$312$0 , \port$311$0 , \port$310$0  };
+  assign control__scan = pause;
+  assign control__advance = advance;
+  assign \start$45  = start;
+  assign \scan__leads$43  = scan__leads;
+  assign \scan__found$41  = scan__found;
+  assign \scan__following__valid$39  = scan__following__valid;
+  assign \scan__following__payload$37  = scan__following__payload;
+  assign \scan__ended$35  = scan__ended;
+  assign \scan__candidates__valid$33  = scan__candidates__valid;
+  assign \scan__candidates__payload$31  = scan__candidates__payload;
+  assign \scan__best$29  = scan__best;
+  assign \scan__begins$27  = scan__begins;
+  assign \peek__zero__valid$25  = 1'h0;
+  assign peek__zero__valid = 1'h0;
+  assign \peek__zero__payload$23  = 12'h000;
+  assign peek__zero__payload = 12'h000;
+  assign \peek__word$21  = peek__word;
+  assign \peek__potentials$19  = peek__potentials;
+  assign \peek__finished$17  = peek__finished;
+  assign \peek__busy$15  = peek__busy;
+  assign \op__valid$13  = op__valid;
+  assign \op__payload$11  = op__payload;
+  assign \fetch__valid$9  = fetch__valid;
+  assign \fetch__payload$7  = fetch__payload;
+  assign \i__valid$5  = i__valid;
+  assign \i__ready$3  = i__ready;
+  assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \port$1420$8 , \port$1422$0 , row, \port$1509$0 , \port$1513$0 , op__valid, peek_word, stepped__valid, stepped__payload, written__payload, clk);
+module \snnhw_core.core.layer0.neurons.lanes (rst, peek__finished, read__data, op__payload, row, op__valid, valid_1, stepped__valid, stepped__payload, written__payload, peek__word, \port$2027$8 , \port$2029$0 , clk);
   input rst;
   wire rst;
-  output written__valid;
-  wire written__valid;
+  output peek__finished;
+  wire peek__finished;
   output [143:0] read__data;
   wire [143:0] read__data;
-  input [1:0] \port$1420$8 ;
-  wire [1:0] \port$1420$8 ;
-  input [14:0] \port$1422$0 ;
-  wire [14:0] \port$1422$0 ;
-  input [63:0] row;
-  wire [63:0] row;
-  input [3:0] \port$1509$0 ;
-  wire [3:0] \port$1509$0 ;
-  input [3:0] \port$1513$0 ;
-  wire [3:0] \port$1513$0 ;
+  input [7:0] op__payload;
+  wire [7:0] op__payload;
+  input [143:0] row;
+  wire [143:0] row;
   input op__valid;
   wire op__valid;
-  input [3:0] peek_word;
-  wire [3:0] peek_word;
+  output valid_1;
+  reg valid_1 = 1'h0;
   output stepped__valid;
   reg stepped__valid = 1'h0;
   output stepped__payload;
   reg stepped__payload = 1'h0;
   output [143:0] written__payload;
   wire [143:0] written__payload;
+  input [3:0] peek__word;
+  wire [3:0] peek__word;
+  input [1:0] \port$2027$8 ;
+  wire [1:0] \port$2027$8 ;
+  input [14:0] \port$2029$0 ;
+  wire [14:0] \port$2029$0 ;
   input clk;
   wire clk;
   wire [17:0] _000_;
-  wire [10:0] _001_;
-  wire [10:0] _002_;
-  wire [18:0] _003_;
-  wire [18:0] _004_;
+  wire [18:0] _001_;
+  wire [18:0] _002_;
+  wire [10:0] _003_;
+  wire [10:0] _004_;
   wire [10:0] _005_;
   wire [18:0] _006_;
   wire [18:0] _007_;
   wire _008_;
-  wire [10:0] _009_;
-  wire [10:0] _010_;
-  wire [10:0] _011_;
-  wire [18:0] _012_;
-  wire [18:0] _013_;
+  wire [18:0] _009_;
+  wire [18:0] _010_;
+  wire [18:0] _011_;
+  wire [10:0] _012_;
+  wire [10:0] _013_;
   wire [10:0] _014_;
   wire [18:0] _015_;
   wire [18:0] _016_;
   wire _017_;
-  wire [10:0] _018_;
-  wire [10:0] _019_;
-  wire [18:0] _020_;
-  wire [18:0] _021_;
-  wire [10:0] _022_;
+  wire [18:0] _018_;
+  wire [18:0] _019_;
+  wire [10:0] _020_;
+  wire [10:0] _021_;
+  wire [18:0] _022_;
   wire [10:0] _023_;
   wire [18:0] _024_;
   wire [18:0] _025_;
   wire _026_;
-  wire [10:0] _027_;
-  wire [10:0] _028_;
-  wire [18:0] _029_;
-  wire [18:0] _030_;
+  wire [18:0] _027_;
+  wire [18:0] _028_;
+  wire [10:0] _029_;
+  wire [10:0] _030_;
   wire [10:0] _031_;
   wire [18:0] _032_;
-  wire [18:0] _033_;
+  wire [10:0] _033_;
   wire [18:0] _034_;
   wire _035_;
-  wire [10:0] _036_;
-  wire [10:0] _037_;
-  wire [18:0] _038_;
-  wire [18:0] _039_;
+  wire [18:0] _036_;
+  wire [18:0] _037_;
+  wire [10:0] _038_;
+  wire [10:0] _039_;
   wire [10:0] _040_;
   wire [18:0] _041_;
   wire [18:0] _042_;
   wire _043_;
-  wire [18:0] _044_;
-  wire [10:0] _045_;
-  wire [10:0] _046_;
-  wire [18:0] _047_;
-  wire [18:0] _048_;
+  wire [10:0] _044_;
+  wire [18:0] _045_;
+  wire [18:0] _046_;
+  wire [10:0] _047_;
+  wire [10:0] _048_;
   wire [10:0] _049_;
   wire [18:0] _050_;
   wire [18:0] _051_;
   wire _052_;
-  wire [10:0] _053_;
-  wire [10:0] _054_;
+  wire [18:0] _053_;
+  wire [18:0] _054_;
   wire [10:0] _055_;
-  wire [18:0] _056_;
-  wire [18:0] _057_;
+  wire [10:0] _056_;
+  wire [10:0] _057_;
   wire [10:0] _058_;
   wire [18:0] _059_;
   wire [18:0] _060_;
@@ -5834,21 +6109,21 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   wire \op_5.last ;
   wire \op_5.leak ;
   wire [3:0] \op_5.word ;
-  wire [7:0] op__payload;
   wire \op__payload.check ;
   wire \op__payload.clear ;
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [3:0] \op__payload.word ;
-  wire [143:0] peeked;
-  wire signed [17:0] \peeked[0] ;
-  wire signed [17:0] \peeked[1] ;
-  wire signed [17:0] \peeked[2] ;
-  wire signed [17:0] \peeked[3] ;
-  wire signed [17:0] \peeked[4] ;
-  wire signed [17:0] \peeked[5] ;
-  wire signed [17:0] \peeked[6] ;
-  wire signed [17:0] \peeked[7] ;
+  wire peek__busy;
+  wire [143:0] peek__potentials;
+  wire signed [17:0] \peek__potentials[0] ;
+  wire signed [17:0] \peek__potentials[1] ;
+  wire signed [17:0] \peek__potentials[2] ;
+  wire signed [17:0] \peek__potentials[3] ;
+  wire signed [17:0] \peek__potentials[4] ;
+  wire signed [17:0] \peek__potentials[5] ;
+  wire signed [17:0] \peek__potentials[6] ;
+  wire signed [17:0] \peek__potentials[7] ;
   wire [3:0] read__addr;
   wire signed [17:0] \read__data[0] ;
   wire signed [17:0] \read__data[1] ;
@@ -5858,14 +6133,14 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   wire signed [17:0] \read__data[5] ;
   wire signed [17:0] \read__data[6] ;
   wire signed [17:0] \read__data[7] ;
-  wire signed [7:0] \row[0] ;
-  wire signed [7:0] \row[1] ;
-  wire signed [7:0] \row[2] ;
-  wire signed [7:0] \row[3] ;
-  wire signed [7:0] \row[4] ;
-  wire signed [7:0] \row[5] ;
-  wire signed [7:0] \row[6] ;
-  wire signed [7:0] \row[7] ;
+  wire signed [17:0] \row[0] ;
+  wire signed [17:0] \row[1] ;
+  wire signed [17:0] \row[2] ;
+  wire signed [17:0] \row[3] ;
+  wire signed [17:0] \row[4] ;
+  wire signed [17:0] \row[5] ;
+  wire signed [17:0] \row[6] ;
+  wire signed [17:0] \row[7] ;
   wire [16:0] threshold;
   reg signed [17:0] total_0_1 = 18'h00000;
   reg signed [17:0] total_1_1 = 18'h00000;
@@ -5875,7 +6150,6 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   reg signed [17:0] total_5_1 = 18'h00000;
   reg signed [17:0] total_6_1 = 18'h00000;
   reg signed [17:0] total_7_1 = 18'h00000;
-  reg valid_1 = 1'h0;
   reg valid_2 = 1'h0;
   reg valid_3 = 1'h0;
   reg valid_4 = 1'h0;
@@ -5899,6 +6173,7 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   wire signed [17:0] \written__payload[5] ;
   wire signed [17:0] \written__payload[6] ;
   wire signed [17:0] \written__payload[7] ;
+  wire written__valid;
   (* no_rw_check = 1 *)
   reg [143:0] potentials [14:0];
   initial begin
@@ -5930,42 +6205,42 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   assign _015_ = $signed(total_2_1) - $signed(_014_);
   assign _016_ = $signed(new_2) + $signed(inverted_threshold);
   assign _017_ = ~ _016_[18];
-  assign _018_ = op_2[5] ? read__data[71:61] : 11'h000;
-  assign _019_ = ~ _018_;
-  assign _020_ = $signed(read__data[71:54]) + $signed(row[31:24]);
-  assign _021_ = op_2[4] ? { row[31], row[31], row[31], row[31], row[31], row[31], row[31], row[31], row[31], row[31], row[31], row[31:24] } : _020_;
+  assign _018_ = $signed(read__data[71:54]) + $signed(row[71:54]);
+  assign _019_ = op_2[4] ? { row[71], row[71:54] } : _018_;
+  assign _020_ = op_2[5] ? read__data[71:61] : 11'h000;
+  assign _021_ = ~ _020_;
   assign _023_ = ~ inverted_loss_3;
   assign _024_ = $signed(total_3_1) - $signed(_023_);
   assign _025_ = $signed(new_3) + $signed(inverted_threshold);
   assign _026_ = ~ _025_[18];
-  assign _027_ = op_2[5] ? read__data[89:79] : 11'h000;
-  assign _028_ = ~ _027_;
-  assign _029_ = $signed(read__data[89:72]) + $signed(row[39:32]);
-  assign _030_ = op_2[4] ? { row[39], row[39], row[39], row[39], row[39], row[39], row[39], row[39], row[39], row[39], row[39], row[39:32] } : _029_;
+  assign _027_ = $signed(read__data[89:72]) + $signed(row[89:72]);
+  assign _028_ = op_2[4] ? { row[89], row[89:72] } : _027_;
+  assign _029_ = op_2[5] ? read__data[89:79] : 11'h000;
+  assign _030_ = ~ _029_;
   assign _031_ = ~ inverted_loss_4;
   assign _032_ = $signed(total_4_1) - $signed(_031_);
   assign _034_ = $signed(new_4) + $signed(inverted_threshold);
   assign _035_ = ~ _034_[18];
-  assign _036_ = op_2[5] ? read__data[107:97] : 11'h000;
-  assign _037_ = ~ _036_;
-  assign _038_ = $signed(read__data[107:90]) + $signed(row[47:40]);
-  assign _039_ = op_2[4] ? { row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47:40] } : _038_;
+  assign _036_ = $signed(read__data[107:90]) + $signed(row[107:90]);
+  assign _037_ = op_2[4] ? { row[107], row[107:90] } : _036_;
+  assign _038_ = op_2[5] ? read__data[107:97] : 11'h000;
+  assign _039_ = ~ _038_;
   assign _040_ = ~ inverted_loss_5;
   assign _041_ = $signed(total_5_1) - $signed(_040_);
   assign _042_ = $signed(new_5) + $signed(inverted_threshold);
   assign _043_ = ~ _042_[18];
-  assign _045_ = op_2[5] ? read__data[125:115] : 11'h000;
-  assign _046_ = ~ _045_;
-  assign _047_ = $signed(read__data[125:108]) + $signed(row[55:48]);
-  assign _048_ = op_2[4] ? { row[55], row[55], row[55], row[55], row[55], row[55], row[55], row[55], row[55], row[55], row[55], row[55:48] } : _047_;
+  assign _045_ = $signed(read__data[125:108]) + $signed(row[125:108]);
+  assign _046_ = op_2[4] ? { row[125], row[125:108] } : _045_;
+  assign _047_ = op_2[5] ? read__data[125:115] : 11'h000;
+  assign _048_ = ~ _047_;
   assign _049_ = ~ inverted_loss_6;
   assign _050_ = $signed(total_6_1) - $signed(_049_);
   assign _051_ = $signed(new_6) + $signed(inverted_threshold);
   assign _052_ = ~ _051_[18];
-  assign _053_ = op_2[5] ? read__data[143:133] : 11'h000;
-  assign _054_ = ~ _053_;
-  assign _056_ = $signed(read__data[143:126]) + $signed(row[63:56]);
-  assign _057_ = op_2[4] ? { row[63], row[63], row[63], row[63], row[63], row[63], row[63], row[63], row[63], row[63], row[63], row[63:56] } : _056_;
+  assign _053_ = $signed(read__data[143:126]) + $signed(row[143:126]);
+  assign _054_ = op_2[4] ? { row[143], row[143:126] } : _053_;
+  assign _056_ = op_2[5] ? read__data[143:133] : 11'h000;
+  assign _057_ = ~ _056_;
   assign _058_ = ~ inverted_loss_7;
   assign _059_ = $signed(total_7_1) - $signed(_058_);
   assign _060_ = $signed(new_7) + $signed(inverted_threshold);
@@ -5975,10 +6250,10 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   assign _064_ = valid_5 & op_5[6];
   assign _065_ = | { above_7, above_6, above_5, above_4, above_3, above_2, above_1, above_0 };
   assign _067_ = _064_ & _065_;
-  assign read__addr = valid_1 ? op_1[3:0] : peek_word;
-  assign written__valid = valid_4 & op_4[6];
+  assign read__addr = valid_1 ? op_1[3:0] : peek__word;
+  assign peek__finished = valid_4 & op_4[6];
   always @(posedge clk)
-    op_1 <= { \port$1509$0 , \port$1513$0  };
+    op_1 <= op__payload;
   always @(posedge clk)
     op_2 <= op_1;
   always @(posedge clk)
@@ -6000,65 +6275,65 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   always @(posedge clk)
     inverted_threshold <= _000_;
   always @(posedge clk)
-    inverted_loss_0 <= _022_;
+    total_0_1 <= _022_[17:0];
   always @(posedge clk)
-    total_0_1 <= _044_[17:0];
+    inverted_loss_0 <= _044_;
   always @(posedge clk)
     new_0 <= _066_[17:0];
   always @(posedge clk)
     above_0 <= _076_;
   always @(posedge clk)
-    inverted_loss_1 <= _002_;
+    total_1_1 <= _002_[17:0];
   always @(posedge clk)
-    total_1_1 <= _004_[17:0];
+    inverted_loss_1 <= _004_;
   always @(posedge clk)
     new_1 <= _006_[17:0];
   always @(posedge clk)
     above_1 <= _008_;
   always @(posedge clk)
-    inverted_loss_2 <= _010_;
+    total_2_1 <= _010_[17:0];
   always @(posedge clk)
-    total_2_1 <= _013_[17:0];
+    inverted_loss_2 <= _013_;
   always @(posedge clk)
     new_2 <= _015_[17:0];
   always @(posedge clk)
     above_2 <= _017_;
   always @(posedge clk)
-    inverted_loss_3 <= _019_;
+    total_3_1 <= _019_[17:0];
   always @(posedge clk)
-    total_3_1 <= _021_[17:0];
+    inverted_loss_3 <= _021_;
   always @(posedge clk)
     new_3 <= _024_[17:0];
   always @(posedge clk)
     above_3 <= _026_;
   always @(posedge clk)
-    inverted_loss_4 <= _028_;
+    total_4_1 <= _028_[17:0];
   always @(posedge clk)
-    total_4_1 <= _030_[17:0];
+    inverted_loss_4 <= _030_;
   always @(posedge clk)
     new_4 <= _032_[17:0];
   always @(posedge clk)
     above_4 <= _035_;
   always @(posedge clk)
-    inverted_loss_5 <= _037_;
+    total_5_1 <= _037_[17:0];
   always @(posedge clk)
-    total_5_1 <= _039_[17:0];
+    inverted_loss_5 <= _039_;
   always @(posedge clk)
     new_5 <= _041_[17:0];
   always @(posedge clk)
     above_5 <= _043_;
   always @(posedge clk)
-    inverted_loss_6 <= _046_;
+    total_6_1 <= _046_[17:0];
   always @(posedge clk)
-    total_6_1 <= _048_[17:0];
+    inverted_loss_6 <= _048_;
   always @(posedge clk)
     new_6 <= _050_[17:0];
   always @(posedge clk)
     above_6 <= _052_;
   always @(posedge clk)
-    inverted_loss_7 <= _054_;
+    total_7_1 <= _054_[17:0];
   always @(posedge clk)
-    total_7_1 <= _057_[17:0];
+    inverted_loss_7 <= _057_;
   always @(posedge clk)
     new_7 <= _059_[17:0];
   always @(posedge clk)
@@ -6067,27 +6342,27 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
     stepped__valid <= _073_;
   always @(posedge clk)
     stepped__payload <= _074_;
-  assign _000_ = ~ { 1'h0, \port$1422$0 , \port$1420$8  };
-  assign _011_ = op_2[5] ? read__data[17:7] : 11'h000;
-  assign _022_ = ~ _011_;
-  assign _033_ = $signed(read__data[17:0]) + $signed(row[7:0]);
-  assign _044_ = op_2[4] ? { row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7:0] } : _033_;
+  assign _000_ = ~ { 1'h0, \port$2029$0 , \port$2027$8  };
+  assign _011_ = $signed(read__data[17:0]) + $signed(row[17:0]);
+  assign _022_ = op_2[4] ? { row[17], row[17:0] } : _011_;
+  assign _033_ = op_2[5] ? read__data[17:7] : 11'h000;
+  assign _044_ = ~ _033_;
   assign _055_ = ~ inverted_loss_0;
   assign _066_ = $signed(total_0_1) - $signed(_055_);
   assign _075_ = $signed(new_0) + $signed(inverted_threshold);
   assign _076_ = ~ _075_[18];
-  assign _001_ = op_2[5] ? read__data[35:25] : 11'h000;
-  assign _002_ = ~ _001_;
-  assign _003_ = $signed(read__data[35:18]) + $signed(row[15:8]);
-  assign _004_ = op_2[4] ? { row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15:8] } : _003_;
+  assign _001_ = $signed(read__data[35:18]) + $signed(row[35:18]);
+  assign _002_ = op_2[4] ? { row[35], row[35:18] } : _001_;
+  assign _003_ = op_2[5] ? read__data[35:25] : 11'h000;
+  assign _004_ = ~ _003_;
   assign _005_ = ~ inverted_loss_1;
   assign _006_ = $signed(total_1_1) - $signed(_005_);
   assign _007_ = $signed(new_1) + $signed(inverted_threshold);
   assign _008_ = ~ _007_[18];
-  assign _009_ = op_2[5] ? read__data[53:43] : 11'h000;
-  assign _010_ = ~ _009_;
-  assign _012_ = $signed(read__data[53:36]) + $signed(row[23:16]);
-  assign _013_ = op_2[4] ? { row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23:16] } : _012_;
+  assign _009_ = $signed(read__data[53:36]) + $signed(row[53:36]);
+  assign _010_ = op_2[4] ? { row[53], row[53:36] } : _009_;
+  assign _012_ = op_2[5] ? read__data[53:43] : 11'h000;
+  assign _013_ = ~ _012_;
   assign _014_ = ~ inverted_loss_2;
   assign _077_ = stepped__valid ? 1'h0 : stepped__payload;
   assign _078_ = _067_ ? 1'h1 : _077_;
@@ -6114,22 +6389,22 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   assign \written__payload[2]  = new_2;
   assign \written__payload[1]  = new_1;
   assign \written__payload[0]  = new_0;
-  assign \peeked[7]  = read__data[143:126];
-  assign \peeked[6]  = read__data[125:108];
-  assign \peeked[5]  = read__data[107:90];
-  assign \peeked[4]  = read__data[89:72];
-  assign \peeked[3]  = read__data[71:54];
-  assign \peeked[2]  = read__data[53:36];
-  assign \peeked[1]  = read__data[35:18];
-  assign \peeked[0]  = read__data[17:0];
-  assign \row[7]  = row[63:56];
-  assign \row[6]  = row[55:48];
-  assign \row[5]  = row[47:40];
-  assign \row[4]  = row[39:32];
-  assign \row[3]  = row[31:24];
-  assign \row[2]  = row[23:16];
-  assign \row[1]  = row[15:8];
-  assign \row[0]  = row[7:0];
+  assign \peek__potentials[7]  = read__data[143:126];
+  assign \peek__potentials[6]  = read__data[125:108];
+  assign \peek__potentials[5]  = read__data[107:90];
+  assign \peek__potentials[4]  = read__data[89:72];
+  assign \peek__potentials[3]  = read__data[71:54];
+  assign \peek__potentials[2]  = read__data[53:36];
+  assign \peek__potentials[1]  = read__data[35:18];
+  assign \peek__potentials[0]  = read__data[17:0];
+  assign \row[7]  = row[143:126];
+  assign \row[6]  = row[125:108];
+  assign \row[5]  = row[107:90];
+  assign \row[4]  = row[89:72];
+  assign \row[3]  = row[71:54];
+  assign \row[2]  = row[53:36];
+  assign \row[1]  = row[35:18];
+  assign \row[0]  = row[17:0];
   assign \read__data[7]  = read__data[143:126];
   assign \read__data[6]  = read__data[125:108];
   assign \read__data[5]  = read__data[107:90];
@@ -6158,11 +6433,11 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   assign \op_2.leak  = op_2[5];
   assign \op_2.clear  = op_2[4];
   assign \op_2.word  = op_2[3:0];
-  assign \op__payload.last  = \port$1509$0 [3];
-  assign \op__payload.check  = \port$1509$0 [2];
-  assign \op__payload.leak  = \port$1509$0 [1];
-  assign \op__payload.clear  = \port$1509$0 [0];
-  assign \op__payload.word  = \port$1513$0 ;
+  assign \op__payload.last  = op__payload[7];
+  assign \op__payload.check  = op__payload[6];
+  assign \op__payload.leak  = op__payload[5];
+  assign \op__payload.clear  = op__payload[4];
+  assign \op__payload.word  = op__payload[3:0];
   assign \op_1.last  = op_1[7];
   assign \op_1.check  = op_1[6];
   assign \op_1.leak  = op_1[5];
@@ -6172,13 +6447,722 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, \
   assign write__data = { new_7, new_6, new_5, new_4, new_3, new_2, new_1, new_0 };
   assign write__en = valid_4;
   assign write__addr = op_4[3:0];
-  assign peeked = read__data;
-  assign threshold = { \port$1422$0 , \port$1420$8  };
-  assign op__payload = { \port$1509$0 , \port$1513$0  };
+  assign written__valid = peek__finished;
+  assign peek__potentials = read__data;
+  assign peek__busy = valid_1;
+  assign threshold = { \port$2029$0 , \port$2027$8  };
 endmodule
 
-module \snnhw_core.core.layer0.plasticity (rst, start, replay__payload, edit__ready, \host__reply$79 , table__reply, \read__data$31 , table__write, \port$1199$25 , label, count, replay__valid, i__payload, next_class__valid, next_class__payload, decided, step, edit__payload, edit__valid, replay__ready, done
-, table__done, unused__done, outcome, \port$1663$0 , host__select, table__select, \host__select$76 , unused__select, clk);
+module \snnhw_core.core.layer0.neurons.scanner (rst, peek__finished, peek__potentials, scan__leads, peek__busy, scan__begins, peek__word, upcoming, valid_1, valid_2, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, advance, request, clk);
+  input rst;
+  wire rst;
+  input peek__finished;
+  wire peek__finished;
+  input [143:0] peek__potentials;
+  wire [143:0] peek__potentials;
+  output scan__leads;
+  wire scan__leads;
+  input peek__busy;
+  wire peek__busy;
+  output scan__begins;
+  reg scan__begins = 1'h0;
+  output [3:0] peek__word;
+  wire [3:0] peek__word;
+  output [6:0] upcoming;
+  wire [6:0] upcoming;
+  output valid_1;
+  reg valid_1 = 1'h0;
+  output valid_2;
+  reg valid_2 = 1'h0;
+  output scan__ended;
+  reg scan__ended = 1'h0;
+  output [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  output [28:0] scan__candidates__payload;
+  wire [28:0] scan__candidates__payload;
+  output [28:0] scan__best;
+  wire [28:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input advance;
+  wire advance;
+  input request;
+  wire request;
+  input clk;
+  wire clk;
+  wire [4:0] _000_;
+  wire _001_;
+  wire _002_;
+  wire _003_;
+  wire _004_;
+  wire [7:0] _005_;
+  wire _006_;
+  wire [4:0] _007_;
+  wire [4:0] _008_;
+  wire [3:0] _009_;
+  wire _010_;
+  wire [4:0] _011_;
+  wire [4:0] _012_;
+  wire _013_;
+  wire _014_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire _018_;
+  wire _019_;
+  wire _020_;
+  wire _021_;
+  wire _022_;
+  wire _023_;
+  wire [17:0] _024_;
+  wire [17:0] _025_;
+  wire [17:0] _026_;
+  wire [17:0] _027_;
+  wire [17:0] _028_;
+  wire [17:0] _029_;
+  wire [17:0] _030_;
+  wire _031_;
+  wire [3:0] _032_;
+  wire _033_;
+  wire _034_;
+  wire _035_;
+  wire [17:0] _036_;
+  wire _037_;
+  wire _038_;
+  wire _039_;
+  wire _040_;
+  wire _041_;
+  wire _042_;
+  wire _043_;
+  wire _044_;
+  wire _045_;
+  wire _046_;
+  wire _047_;
+  wire _048_;
+  wire _049_;
+  wire [3:0] _050_;
+  wire [3:0] _051_;
+  wire [3:0] _052_;
+  wire [3:0] _053_;
+  wire [3:0] _054_;
+  wire [2:0] _055_;
+  wire [2:0] _056_;
+  wire [2:0] _057_;
+  wire [6:0] _058_;
+  wire [6:0] _059_;
+  reg [3:0] \$signal  = 4'h0;
+  reg [17:0] \$signal$9  = 18'h00000;
+  wire [3:0] \$signal$9.label ;
+  wire [2:0] \$signal$9.lane ;
+  wire [6:0] \$signal$9.neuron ;
+  wire [3:0] \$signal$9.word ;
+  reg active = 1'h0;
+  wire clear;
+  reg [17:0] cursor_1 = 18'h00000;
+  wire [3:0] \cursor_1.label ;
+  wire [2:0] \cursor_1.lane ;
+  wire [6:0] \cursor_1.neuron ;
+  wire [3:0] \cursor_1.word ;
+  reg [17:0] cursor_2 = 18'h00000;
+  wire [3:0] \cursor_2.label ;
+  wire [2:0] \cursor_2.lane ;
+  wire [6:0] \cursor_2.neuron ;
+  wire [3:0] \cursor_2.word ;
+  wire found;
+  wire [28:0] i__payload;
+  wire [3:0] \i__payload.label ;
+  wire signed [17:0] \i__payload.level ;
+  wire [6:0] \i__payload.neuron ;
+  wire i__valid;
+  reg last_1 = 1'h0;
+  reg last_2 = 1'h0;
+  wire leads;
+  wire may_fire;
+  wire signed [17:0] \peek__potentials[0] ;
+  wire signed [17:0] \peek__potentials[1] ;
+  wire signed [17:0] \peek__potentials[2] ;
+  wire signed [17:0] \peek__potentials[3] ;
+  wire signed [17:0] \peek__potentials[4] ;
+  wire signed [17:0] \peek__potentials[5] ;
+  wire signed [17:0] \peek__potentials[6] ;
+  wire signed [17:0] \peek__potentials[7] ;
+  reg signed [17:0] potential = 18'h00000;
+  reg requested = 1'h0;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire [28:0] winner;
+  wire [3:0] \winner.label ;
+  wire signed [17:0] \winner.level ;
+  wire [6:0] \winner.neuron ;
+  always @(posedge clk)
+    valid_1 <= _038_;
+  always @(posedge clk)
+    valid_2 <= _039_;
+  always @(posedge clk)
+    last_1 <= _040_;
+  always @(posedge clk)
+    last_2 <= _041_;
+  always @(posedge clk)
+    potential <= _030_;
+  always @(posedge clk)
+    scan__ended <= _042_;
+  assign _000_ = \$signal  + peek__finished;
+  assign _011_ = advance ? 5'h00 : _000_;
+  assign _022_ = ~ advance;
+  assign _033_ = requested & _022_;
+  assign _043_ = request | _033_;
+  assign _044_ = ! \$signal ;
+  assign _045_ = peek__finished & _044_;
+  assign _046_ = \$signal$9 [3:0] != \$signal ;
+  assign _047_ = ~ peek__busy;
+  assign _001_ = _046_ & _047_;
+  assign _002_ = active & _001_;
+  assign _003_ = \$signal$9 [13:7] == 7'h77;
+  assign _004_ = ~ _003_;
+  assign _005_ = \$signal$9 [13:7] + 1'h1;
+  assign _006_ = \$signal$9 [17:14] == 4'h9;
+  assign _007_ = \$signal$9 [17:14] + 1'h1;
+  assign _008_ = _006_ ? 5'h00 : _007_;
+  assign _009_ = \$signal$9 [6:4] + 1'h1;
+  assign _010_ = \$signal$9 [6:4] == 3'h7;
+  assign _012_ = \$signal$9 [3:0] + 1'h1;
+  assign _013_ = \$signal$9 [3:0] != \$signal ;
+  assign _014_ = ~ peek__busy;
+  assign _015_ = _013_ & _014_;
+  assign _016_ = active & _015_;
+  assign _017_ = \$signal$9 [3:0] != \$signal ;
+  assign _018_ = ~ peek__busy;
+  assign _019_ = _017_ & _018_;
+  assign _020_ = active & _019_;
+  assign _021_ = \$signal$9 [13:7] == 7'h77;
+  assign _023_ = _020_ & _021_;
+  assign _024_ = cursor_1[4] ? peek__potentials[143:126] : peek__potentials[125:108];
+  assign _025_ = cursor_1[4] ? peek__potentials[107:90] : peek__potentials[89:72];
+  assign _026_ = cursor_1[5] ? _024_ : _025_;
+  assign _027_ = cursor_1[4] ? peek__potentials[71:54] : peek__potentials[53:36];
+  assign _028_ = cursor_1[4] ? peek__potentials[35:18] : peek__potentials[17:0];
+  assign _029_ = cursor_1[5] ? _027_ : _028_;
+  assign _030_ = cursor_1[6] ? _026_ : _029_;
+  assign _031_ = last_2 & requested;
+  always @(posedge clk)
+    \$signal  <= _032_;
+  always @(posedge clk)
+    requested <= _034_;
+  always @(posedge clk)
+    scan__begins <= _035_;
+  always @(posedge clk)
+    \$signal$9  <= _036_;
+  always @(posedge clk)
+    active <= _037_;
+  always @(posedge clk)
+    cursor_1 <= \$signal$9 ;
+  always @(posedge clk)
+    cursor_2 <= cursor_1;
+  assign _042_ = rst ? 1'h0 : _031_;
+  assign _041_ = rst ? 1'h0 : last_1;
+  assign _040_ = rst ? 1'h0 : _023_;
+  assign _039_ = rst ? 1'h0 : valid_1;
+  assign _038_ = rst ? 1'h0 : _016_;
+  assign _048_ = _002_ ? _004_ : active;
+  assign _049_ = advance ? 1'h1 : _048_;
+  assign _037_ = rst ? 1'h0 : _049_;
+  assign _050_ = _002_ ? _008_[3:0] : \$signal$9 [17:14];
+  assign _051_ = advance ? 4'h0 : _050_;
+  assign _036_[17:14] = rst ? 4'h0 : _051_;
+  assign _052_ = _010_ ? _012_[3:0] : \$signal$9 [3:0];
+  assign _053_ = _002_ ? _052_ : \$signal$9 [3:0];
+  assign _054_ = advance ? 4'h0 : _053_;
+  assign _036_[3:0] = rst ? 4'h0 : _054_;
+  assign _055_ = _010_ ? 3'h0 : _009_[2:0];
+  assign _056_ = _002_ ? _055_ : \$signal$9 [6:4];
+  assign _057_ = advance ? 3'h0 : _056_;
+  assign _036_[6:4] = rst ? 3'h0 : _057_;
+  assign _058_ = _002_ ? _005_[6:0] : \$signal$9 [13:7];
+  assign _059_ = advance ? 7'h00 : _058_;
+  assign _036_[13:7] = rst ? 7'h00 : _059_;
+  assign _035_ = rst ? 1'h0 : _045_;
+  assign _034_ = rst ? 1'h0 : _043_;
+  assign _032_ = rst ? 4'h0 : _011_[3:0];
+  \snnhw_core.core.layer0.neurons.scanner.inhibition  inhibition (
+    .clear(scan__begins),
+    .clk(clk),
+    .found(scan__found),
+    .i__payload({ cursor_2[17:7], potential }),
+    .i__valid(valid_2),
+    .leads(scan__leads),
+    .rst(rst),
+    .winner(scan__best)
+  );
+  assign \winner.label  = scan__best[28:25];
+  assign \winner.neuron  = scan__best[24:18];
+  assign \winner.level  = scan__best[17:0];
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign \i__payload.label  = cursor_2[17:14];
+  assign \i__payload.neuron  = cursor_2[13:7];
+  assign \i__payload.level  = potential;
+  assign \scan__candidates__payload.label  = cursor_2[17:14];
+  assign \scan__candidates__payload.neuron  = cursor_2[13:7];
+  assign \scan__candidates__payload.level  = potential;
+  assign \scan__following__payload.label  = cursor_1[17:14];
+  assign \scan__following__payload.neuron  = cursor_1[13:7];
+  assign \peek__potentials[7]  = peek__potentials[143:126];
+  assign \peek__potentials[6]  = peek__potentials[125:108];
+  assign \peek__potentials[5]  = peek__potentials[107:90];
+  assign \peek__potentials[4]  = peek__potentials[89:72];
+  assign \peek__potentials[3]  = peek__potentials[71:54];
+  assign \peek__potentials[2]  = peek__potentials[53:36];
+  assign \peek__potentials[1]  = peek__potentials[35:18];
+  assign \peek__potentials[0]  = peek__potentials[17:0];
+  assign \cursor_2.label  = cursor_2[17:14];
+  assign \cursor_2.neuron  = cursor_2[13:7];
+  assign \cursor_2.lane  = cursor_2[6:4];
+  assign \cursor_2.word  = cursor_2[3:0];
+  assign \cursor_1.label  = cursor_1[17:14];
+  assign \cursor_1.neuron  = cursor_1[13:7];
+  assign \cursor_1.lane  = cursor_1[6:4];
+  assign \cursor_1.word  = cursor_1[3:0];
+  assign \$signal$9.label  = \$signal$9 [17:14];
+  assign \$signal$9.neuron  = \$signal$9 [13:7];
+  assign \$signal$9.lane  = \$signal$9 [6:4];
+  assign \$signal$9.word  = \$signal$9 [3:0];
+  assign scan__candidates__payload = { cursor_2[17:7], potential };
+  assign scan__following__payload = cursor_1[17:7];
+  assign upcoming = \$signal$9 [13:7];
+  assign peek__word = \$signal$9 [3:0];
+  assign winner = scan__best;
+  assign found = scan__found;
+  assign leads = scan__leads;
+  assign i__payload = { cursor_2[17:7], potential };
+  assign may_fire = 1'h1;
+  assign i__valid = valid_2;
+  assign clear = scan__begins;
+  assign scan__candidates__valid = valid_2;
+  assign scan__following__valid = valid_1;
+endmodule
+
+module \snnhw_core.core.layer0.neurons.scanner.inhibition (rst, i__valid, leads, clear, i__payload, winner, found, clk);
+  input rst;
+  wire rst;
+  input i__valid;
+  wire i__valid;
+  output leads;
+  wire leads;
+  input clear;
+  wire clear;
+  input [28:0] i__payload;
+  wire [28:0] i__payload;
+  output [28:0] winner;
+  wire [28:0] winner;
+  output found;
+  reg found = 1'h0;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire [28:0] _01_;
+  wire _02_;
+  wire [18:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire [17:0] _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  reg [28:0] best = 29'h00000000;
+  wire [3:0] \best.label ;
+  wire signed [17:0] \best.level ;
+  wire [6:0] \best.neuron ;
+  wire [3:0] \i__payload.label ;
+  wire signed [17:0] \i__payload.level ;
+  wire [6:0] \i__payload.neuron ;
+  wire [3:0] \winner.label ;
+  wire signed [17:0] \winner.level ;
+  wire [6:0] \winner.neuron ;
+  assign _00_ = ~ found;
+  assign _03_ = $signed(i__payload[17:0]) + $signed(best[17:0]);
+  assign _04_ = ~ _03_[18];
+  assign _05_ = _00_ | _04_;
+  assign leads = i__valid & _05_;
+  assign \winner.level  = ~ best[17:0];
+  assign _06_ = ~ i__payload[17:0];
+  assign _07_ = found | i__valid;
+  assign _08_ = ~ clear;
+  assign _09_ = _07_ & _08_;
+  always @(posedge clk)
+    best <= _01_;
+  always @(posedge clk)
+    found <= _02_;
+  assign _02_ = rst ? 1'h0 : _09_;
+  assign _01_[28:18] = leads ? i__payload[28:18] : best[28:18];
+  assign _01_[17:0] = leads ? _06_ : best[17:0];
+  assign \winner.neuron  = best[24:18];
+  assign \best.label  = best[28:25];
+  assign \best.neuron  = best[24:18];
+  assign \best.level  = best[17:0];
+  assign \i__payload.label  = i__payload[28:25];
+  assign \i__payload.neuron  = i__payload[24:18];
+  assign \i__payload.level  = i__payload[17:0];
+  assign \winner.label  = best[28:25];
+  assign winner = { best[28:18], \winner.level  };
+endmodule
+
+module \snnhw_core.core.layer0.neurons.sweep (rst, \port$310$0 , \port$311$0 , \port$312$0 , \port$313$0 , \port$314$0 , \port$315$0 , \port$316$0 , \port$317$0 , i__payload, i__ready, again, start, i__valid, fetch__payload, op__payload, addends, fetch__valid, op__valid, advance, pause
+, clk);
+  input rst;
+  wire rst;
+  input [7:0] \port$310$0 ;
+  wire [7:0] \port$310$0 ;
+  input [7:0] \port$311$0 ;
+  wire [7:0] \port$311$0 ;
+  input [7:0] \port$312$0 ;
+  wire [7:0] \port$312$0 ;
+  input [7:0] \port$313$0 ;
+  wire [7:0] \port$313$0 ;
+  input [7:0] \port$314$0 ;
+  wire [7:0] \port$314$0 ;
+  input [7:0] \port$315$0 ;
+  wire [7:0] \port$315$0 ;
+  input [7:0] \port$316$0 ;
+  wire [7:0] \port$316$0 ;
+  input [7:0] \port$317$0 ;
+  wire [7:0] \port$317$0 ;
+  input [11:0] i__payload;
+  wire [11:0] i__payload;
+  output i__ready;
+  wire i__ready;
+  output again;
+  wire again;
+  input start;
+  wire start;
+  input i__valid;
+  wire i__valid;
+  output [21:0] fetch__payload;
+  wire [21:0] fetch__payload;
+  output [7:0] op__payload;
+  wire [7:0] op__payload;
+  output [143:0] addends;
+  wire [143:0] addends;
+  output fetch__valid;
+  reg fetch__valid = 1'h0;
+  output op__valid;
+  reg op__valid = 1'h0;
+  input advance;
+  wire advance;
+  input pause;
+  wire pause;
+  input clk;
+  wire clk;
+  wire _000_;
+  wire _001_;
+  wire _002_;
+  wire _003_;
+  wire _004_;
+  wire [4:0] _005_;
+  wire [14:0] _006_;
+  wire _007_;
+  wire _008_;
+  wire _009_;
+  wire _010_;
+  wire _011_;
+  wire _012_;
+  wire _013_;
+  wire [14:0] _014_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire [18:0] _018_;
+  wire [18:0] _019_;
+  wire _020_;
+  wire [18:0] _021_;
+  wire [18:0] _022_;
+  wire [18:0] _023_;
+  wire [18:0] _024_;
+  wire [18:0] _025_;
+  wire [18:0] _026_;
+  wire [18:0] _027_;
+  wire [18:0] _028_;
+  wire [18:0] _029_;
+  wire [18:0] _030_;
+  wire [8:0] _031_;
+  wire [18:0] _032_;
+  wire [18:0] _033_;
+  wire [18:0] _034_;
+  wire [18:0] _035_;
+  wire _036_;
+  wire [3:0] _037_;
+  wire [13:0] _038_;
+  wire _039_;
+  wire _040_;
+  wire _041_;
+  wire _042_;
+  wire _043_;
+  wire _044_;
+  wire _045_;
+  wire _046_;
+  wire _047_;
+  wire [17:0] _048_;
+  wire [17:0] _049_;
+  wire [17:0] _050_;
+  wire [17:0] _051_;
+  wire _052_;
+  wire [17:0] _053_;
+  wire [17:0] _054_;
+  wire [17:0] _055_;
+  wire [17:0] _056_;
+  wire _057_;
+  wire _058_;
+  wire _059_;
+  wire _060_;
+  wire _061_;
+  wire _062_;
+  wire _063_;
+  wire _064_;
+  wire _065_;
+  wire [13:0] _066_;
+  wire [13:0] _067_;
+  wire [3:0] _068_;
+  wire [3:0] _069_;
+  wire _070_;
+  wire _071_;
+  reg \$signal  = 1'h0;
+  reg \$signal$2  = 1'h0;
+  reg \$signal$31  = 1'h0;
+  reg [3:0] \$signal$32  = 4'h0;
+  reg \$signal$34  = 1'h0;
+  wire signed [17:0] \addends[0] ;
+  wire signed [17:0] \addends[1] ;
+  wire signed [17:0] \addends[2] ;
+  wire signed [17:0] \addends[3] ;
+  wire signed [17:0] \addends[4] ;
+  wire signed [17:0] \addends[5] ;
+  wire signed [17:0] \addends[6] ;
+  wire signed [17:0] \addends[7] ;
+  reg [13:0] address = 14'h0000;
+  reg [13:0] base = 14'h0000;
+  reg clear_1 = 1'h0;
+  reg clear_2 = 1'h0;
+  wire [13:0] \fetch__payload.address ;
+  wire [7:0] \fetch__payload.wanted ;
+  reg first_1 = 1'h0;
+  reg first_2 = 1'h0;
+  reg first_3 = 1'h0;
+  reg handed_1 = 1'h0;
+  wire handed_2;
+  wire \i__payload.ends_step ;
+  wire [9:0] \i__payload.source ;
+  wire \i__payload.spike ;
+  reg last_1 = 1'h0;
+  reg last_2 = 1'h0;
+  reg last_word = 1'h0;
+  wire \op__payload.check ;
+  wire \op__payload.clear ;
+  wire \op__payload.last ;
+  wire \op__payload.leak ;
+  wire [3:0] \op__payload.word ;
+  wire [63:0] row;
+  wire signed [7:0] \row[0] ;
+  wire signed [7:0] \row[1] ;
+  wire signed [7:0] \row[2] ;
+  wire signed [7:0] \row[3] ;
+  wire signed [7:0] \row[4] ;
+  wire signed [7:0] \row[5] ;
+  wire signed [7:0] \row[6] ;
+  wire signed [7:0] \row[7] ;
+  reg spike = 1'h0;
+  reg signed [17:0] sum_0 = 18'h00000;
+  reg signed [17:0] sum_1 = 18'h00000;
+  reg signed [17:0] sum_2 = 18'h00000;
+  reg signed [17:0] sum_3 = 18'h00000;
+  reg signed [17:0] sum_4 = 18'h00000;
+  reg signed [17:0] sum_5 = 18'h00000;
+  reg signed [17:0] sum_6 = 18'h00000;
+  reg signed [17:0] sum_7 = 18'h00000;
+  wire taken_1;
+  reg taken_2 = 1'h0;
+  reg taken_3 = 1'h0;
+  reg [3:0] word_1 = 4'h0;
+  reg [3:0] word_2 = 4'h0;
+  assign _026_ = first_3 ? { \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0 [7], \port$313$0  } : _025_;
+  assign _027_ = $signed(sum_4) + $signed(\port$314$0 );
+  assign _028_ = first_3 ? { \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0 [7], \port$314$0  } : _027_;
+  assign _029_ = $signed(sum_5) + $signed(\port$315$0 );
+  assign _030_ = first_3 ? { \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0 [7], \port$315$0  } : _029_;
+  assign _032_ = $signed(sum_6) + $signed(\port$316$0 );
+  assign _033_ = first_3 ? { \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0 [7], \port$316$0  } : _032_;
+  assign _034_ = $signed(sum_7) + $signed(\port$317$0 );
+  assign _035_ = first_3 ? { \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0 [7], \port$317$0  } : _034_;
+  always @(posedge clk)
+    \$signal$31  <= _036_;
+  always @(posedge clk)
+    \$signal$32  <= _037_;
+  always @(posedge clk)
+    base <= _038_;
+  always @(posedge clk)
+    last_word <= _039_;
+  always @(posedge clk)
+    \$signal$2  <= _040_;
+  always @(posedge clk)
+    \$signal$34  <= _041_;
+  always @(posedge clk)
+    \$signal  <= _042_;
+  always @(posedge clk)
+    fetch__valid <= _043_;
+  always @(posedge clk)
+    taken_2 <= _044_;
+  always @(posedge clk)
+    taken_3 <= _045_;
+  always @(posedge clk)
+    last_1 <= last_word;
+  always @(posedge clk)
+    last_2 <= last_1;
+  always @(posedge clk)
+    address <= _014_[13:0];
+  always @(posedge clk)
+    spike <= i__payload[10];
+  always @(posedge clk)
+    clear_1 <= \$signal$34 ;
+  always @(posedge clk)
+    clear_2 <= clear_1;
+  always @(posedge clk)
+    handed_1 <= _046_;
+  always @(posedge clk)
+    op__valid <= _047_;
+  always @(posedge clk)
+    word_1 <= \$signal$32 ;
+  always @(posedge clk)
+    word_2 <= word_1;
+  always @(posedge clk)
+    first_1 <= \$signal$31 ;
+  always @(posedge clk)
+    first_2 <= first_1;
+  always @(posedge clk)
+    first_3 <= first_2;
+  always @(posedge clk)
+    sum_0 <= _048_;
+  always @(posedge clk)
+    sum_1 <= _049_;
+  always @(posedge clk)
+    sum_2 <= _050_;
+  always @(posedge clk)
+    sum_3 <= _051_;
+  always @(posedge clk)
+    sum_4 <= _053_;
+  always @(posedge clk)
+    sum_5 <= _054_;
+  always @(posedge clk)
+    sum_6 <= _055_;
+  always @(posedge clk)
+    sum_7 <= _056_;
+  assign _000_ = ~ i__payload[11];
+  assign _011_ = \$signal$2  | _000_;
+  assign i__ready = \$signal  & _011_;
+  assign _020_ = ~ last_word;
+  assign again = \$signal  & _020_;
+  assign _031_ = last_1 ? 9'h0ff : 9'h1ff;
+  assign \op__payload.leak  = ~ clear_2;
+  assign _052_ = i__valid & i__ready;
+  assign _057_ = i__valid & i__payload[11];
+  assign _058_ = _057_ & \$signal ;
+  assign _059_ = _058_ & \$signal$2 ;
+  assign _001_ = _059_ & last_word;
+  assign _002_ = i__valid & i__payload[11];
+  assign _003_ = _002_ & \$signal ;
+  assign _004_ = _003_ & \$signal$2 ;
+  assign _005_ = \$signal$32  + 1'h1;
+  assign _006_ = base + 10'h310;
+  assign _007_ = \$signal$32  == 4'hd;
+  assign _008_ = start | advance;
+  assign _009_ = ~ pause;
+  assign _010_ = \$signal  & _009_;
+  assign _012_ = _008_ | _010_;
+  assign _013_ = i__valid & i__ready;
+  assign _014_ = base + i__payload[9:0];
+  assign _015_ = i__valid & i__payload[11];
+  assign _016_ = _015_ & \$signal ;
+  assign _017_ = _016_ & \$signal$2 ;
+  assign _018_ = $signed(sum_0) + $signed(\port$310$0 );
+  assign _019_ = first_3 ? { \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0 [7], \port$310$0  } : _018_;
+  assign _021_ = $signed(sum_1) + $signed(\port$311$0 );
+  assign _022_ = first_3 ? { \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0 [7], \port$311$0  } : _021_;
+  assign _023_ = $signed(sum_2) + $signed(\port$312$0 );
+  assign _024_ = first_3 ? { \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0 [7], \port$312$0  } : _023_;
+  assign _025_ = $signed(sum_3) + $signed(\port$313$0 );
+  assign _056_ = taken_3 ? _035_[17:0] : sum_7;
+  assign _055_ = taken_3 ? _033_[17:0] : sum_6;
+  assign _054_ = taken_3 ? _030_[17:0] : sum_5;
+  assign _053_ = taken_3 ? _028_[17:0] : sum_4;
+  assign _051_ = taken_3 ? _026_[17:0] : sum_3;
+  assign _050_ = taken_3 ? _024_[17:0] : sum_2;
+  assign _049_ = taken_3 ? _022_[17:0] : sum_1;
+  assign _048_ = taken_3 ? _019_[17:0] : sum_0;
+  assign _047_ = rst ? 1'h0 : handed_1;
+  assign _046_ = rst ? 1'h0 : _017_;
+  assign _045_ = rst ? 1'h0 : taken_2;
+  assign _044_ = rst ? 1'h0 : fetch__valid;
+  assign _043_ = rst ? 1'h0 : _013_;
+  assign _042_ = rst ? 1'h0 : _012_;
+  assign _060_ = _001_ ? 1'h0 : \$signal$34 ;
+  assign _061_ = start ? 1'h1 : _060_;
+  assign _041_ = rst ? 1'h0 : _061_;
+  assign _062_ = _001_ ? 1'h0 : \$signal$2 ;
+  assign _063_ = advance ? 1'h1 : _062_;
+  assign _040_ = rst ? 1'h0 : _063_;
+  assign _064_ = _004_ ? _007_ : last_word;
+  assign _065_ = _001_ ? 1'h0 : _064_;
+  assign _039_ = rst ? 1'h0 : _065_;
+  assign _066_ = _004_ ? _006_[13:0] : base;
+  assign _067_ = _001_ ? 14'h0000 : _066_;
+  assign _038_ = rst ? 14'h0000 : _067_;
+  assign _068_ = _004_ ? _005_[3:0] : \$signal$32 ;
+  assign _069_ = _001_ ? 4'h0 : _068_;
+  assign _037_ = rst ? 4'h0 : _069_;
+  assign _070_ = _052_ ? i__payload[11] : \$signal$31 ;
+  assign _071_ = start ? 1'h1 : _070_;
+  assign _036_ = rst ? 1'h0 : _071_;
+  assign \fetch__payload.wanted  = spike ? _031_[7:0] : 8'h00;
+  assign \row[7]  = \port$317$0 ;
+  assign \row[6]  = \port$316$0 ;
+  assign \row[5]  = \port$315$0 ;
+  assign \row[4]  = \port$314$0 ;
+  assign \row[3]  = \port$313$0 ;
+  assign \row[2]  = \port$312$0 ;
+  assign \row[1]  = \port$311$0 ;
+  assign \row[0]  = \port$310$0 ;
+  assign \addends[7]  = sum_7;
+  assign \addends[6]  = sum_6;
+  assign \addends[5]  = sum_5;
+  assign \addends[4]  = sum_4;
+  assign \addends[3]  = sum_3;
+  assign \addends[2]  = sum_2;
+  assign \addends[1]  = sum_1;
+  assign \addends[0]  = sum_0;
+  assign \op__payload.last  = last_2;
+  assign \op__payload.check  = 1'h1;
+  assign \op__payload.clear  = clear_2;
+  assign \op__payload.word  = word_2;
+  assign \fetch__payload.address  = address;
+  assign \i__payload.ends_step  = i__payload[11];
+  assign \i__payload.spike  = i__payload[10];
+  assign \i__payload.source  = i__payload[9:0];
+  assign addends = { sum_7, sum_6, sum_5, sum_4, sum_3, sum_2, sum_1, sum_0 };
+  assign op__payload = { last_2, 1'h1, \op__payload.leak , clear_2, word_2 };
+  assign fetch__payload = { \fetch__payload.wanted , address };
+  assign row = { \port$317$0 , \port$316$0 , \port$315$0 , \port$314$0 , \port$313$0 , \port$312$0 , \port$311$0 , \port$310$0  };
+  assign handed_2 = op__valid;
+  assign taken_1 = fetch__valid;
+endmodule
+
+module \snnhw_core.core.layer0.rule (rst, start, replay__payload, edit__ready, scan__leads, \host__reply$78 , \port$1006$0 , table__reply, table__write, \port$1455$25 , label, count, replay__valid, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found
+, step, edit__payload, edit__valid, replay__ready, done, table__done, outcome, unused__done, \port$1999$0 , preparing, host__select, table__select, \host__select$73 , unused__select, clk);
   input rst;
   wire rst;
   input start;
@@ -6187,34 +7171,44 @@ module \snnhw_core.core.layer0.plasticity (rst, start, replay__payload, edit__re
   wire [11:0] replay__payload;
   input edit__ready;
   wire edit__ready;
-  output [15:0] \host__reply$79 ;
-  wire [15:0] \host__reply$79 ;
+  input scan__leads;
+  wire scan__leads;
+  output [15:0] \host__reply$78 ;
+  wire [15:0] \host__reply$78 ;
+  output [7:0] \port$1006$0 ;
+  wire [7:0] \port$1006$0 ;
   output [15:0] table__reply;
   wire [15:0] table__reply;
-  output [7:0] \read__data$31 ;
-  wire [7:0] \read__data$31 ;
   input table__write;
   wire table__write;
-  input [31:0] \port$1199$25 ;
-  wire [31:0] \port$1199$25 ;
+  input [31:0] \port$1455$25 ;
+  wire [31:0] \port$1455$25 ;
   input [3:0] label;
   wire [3:0] label;
   input [9:0] count;
   wire [9:0] count;
   input replay__valid;
   wire replay__valid;
-  input [28:0] i__payload;
-  wire [28:0] i__payload;
-  input next_class__valid;
-  wire next_class__valid;
-  input [3:0] next_class__payload;
-  wire [3:0] next_class__payload;
-  input decided;
-  wire decided;
+  input scan__begins;
+  wire scan__begins;
+  input scan__following__valid;
+  wire scan__following__valid;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input scan__ended;
+  wire scan__ended;
+  input [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  input [28:0] scan__candidates__payload;
+  wire [28:0] scan__candidates__payload;
+  input [28:0] scan__best;
+  wire [28:0] scan__best;
+  input scan__found;
+  wire scan__found;
   input [2:0] step;
   wire [2:0] step;
-  output [26:0] edit__payload;
-  wire [26:0] edit__payload;
+  output [27:0] edit__payload;
+  wire [27:0] edit__payload;
   output edit__valid;
   wire edit__valid;
   output replay__ready;
@@ -6223,29 +7217,684 @@ module \snnhw_core.core.layer0.plasticity (rst, start, replay__payload, edit__re
   wire done;
   output table__done;
   reg table__done = 1'h0;
-  output unused__done;
-  reg unused__done = 1'h0;
   output [1:0] outcome;
   reg [1:0] outcome = 2'h0;
-  output [14:0] \port$1663$0 ;
-  wire [14:0] \port$1663$0 ;
+  output unused__done;
+  wire unused__done;
+  output [14:0] \port$1999$0 ;
+  wire [14:0] \port$1999$0 ;
+  output preparing;
+  wire preparing;
   input host__select;
   wire host__select;
   input table__select;
   wire table__select;
-  input \host__select$76 ;
-  wire \host__select$76 ;
+  input \host__select$73 ;
+  wire \host__select$73 ;
   input unused__select;
   wire unused__select;
   input clk;
   wire clk;
   wire _000_;
-  wire [1:0] _001_;
-  wire [3:0] _002_;
-  wire [2:0] _003_;
+  wire _001_;
+  wire _002_;
+  wire _003_;
   wire _004_;
   wire [9:0] _005_;
-  wire [8:0] _006_;
+  wire _006_;
+  wire _007_;
+  wire _008_;
+  wire [10:0] _009_;
+  wire _010_;
+  wire [16:0] _011_;
+  wire [3:0] _012_;
+  wire _013_;
+  wire _014_;
+  wire _015_;
+  wire [16:0] _016_;
+  wire [3:0] _017_;
+  wire _018_;
+  wire _019_;
+  wire _020_;
+  wire _021_;
+  wire [3:0] _022_;
+  wire [2:0] _023_;
+  wire _024_;
+  wire [9:0] _025_;
+  wire [1:0] _026_;
+  wire [8:0] _027_;
+  wire [8:0] _028_;
+  wire [8:0] _029_;
+  wire _030_;
+  wire _031_;
+  wire [1:0] _032_;
+  wire _033_;
+  wire [9:0] _034_;
+  wire [9:0] _035_;
+  wire _036_;
+  wire _037_;
+  wire [9:0] _038_;
+  wire _039_;
+  wire _040_;
+  wire _041_;
+  wire _042_;
+  wire _043_;
+  wire _044_;
+  wire _045_;
+  wire _046_;
+  wire _047_;
+  wire _048_;
+  wire _049_;
+  wire _050_;
+  wire [2:0] _051_;
+  wire [2:0] _052_;
+  wire [2:0] _053_;
+  wire [2:0] _054_;
+  wire [2:0] _055_;
+  wire _056_;
+  wire [2:0] _057_;
+  wire [2:0] _058_;
+  wire _059_;
+  wire _060_;
+  wire [3:0] _061_;
+  wire _062_;
+  wire [3:0] _063_;
+  wire [3:0] _064_;
+  wire [3:0] _065_;
+  wire [3:0] _066_;
+  wire [3:0] _067_;
+  wire _068_;
+  wire [3:0] _069_;
+  wire _070_;
+  wire [3:0] _071_;
+  wire [3:0] _072_;
+  wire _073_;
+  wire [3:0] _074_;
+  wire _075_;
+  wire [3:0] _076_;
+  wire [3:0] _077_;
+  wire [3:0] _078_;
+  wire _079_;
+  wire [3:0] _080_;
+  wire [3:0] _081_;
+  wire _082_;
+  wire [3:0] _083_;
+  wire _084_;
+  wire _085_;
+  wire [3:0] _086_;
+  wire _087_;
+  wire [3:0] _088_;
+  wire _089_;
+  wire _090_;
+  wire _091_;
+  wire _092_;
+  wire _093_;
+  wire _094_;
+  wire _095_;
+  wire _096_;
+  wire _097_;
+  wire _098_;
+  wire _099_;
+  wire _100_;
+  wire _101_;
+  wire _102_;
+  wire _103_;
+  wire _104_;
+  wire _105_;
+  wire _106_;
+  wire _107_;
+  wire _108_;
+  reg [2:0] age = 3'h0;
+  reg apart = 1'h0;
+  wire busy;
+  reg signed [8:0] change = 9'h000;
+  wire [6:0] competitor;
+  wire [9:0] \count$23 ;
+  reg draw = 1'h0;
+  wire \edit__payload.apart ;
+  wire signed [8:0] \edit__payload.change ;
+  wire [6:0] \edit__payload.neuron ;
+  wire \edit__payload.replace ;
+  wire [9:0] \edit__payload.source ;
+  reg [3:0] fsm_state = 4'h0;
+  wire host__done;
+  wire \host__done$74 ;
+  wire [15:0] host__index;
+  wire [15:0] host__reply;
+  wire [15:0] host__word;
+  wire [15:0] \host__word$66 ;
+  wire host__write;
+  wire \host__write$65 ;
+  wire imprinted;
+  wire judged;
+  wire [3:0] \label$21 ;
+  reg last_event = 1'h0;
+  wire [2:0] read__addr;
+  wire signed [15:0] read__data;
+  wire \replay__payload.ends_step ;
+  wire [9:0] \replay__payload.source ;
+  wire \replay__payload.spike ;
+  wire rewind;
+  wire \scan__begins$1 ;
+  wire [28:0] \scan__best$3 ;
+  wire [3:0] \scan__best$3.label ;
+  wire signed [17:0] \scan__best$3.level ;
+  wire [6:0] \scan__best$3.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [28:0] \scan__candidates__payload$5 ;
+  wire [3:0] \scan__candidates__payload$5.label ;
+  wire signed [17:0] \scan__candidates__payload$5.level ;
+  wire [6:0] \scan__candidates__payload$5.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$7 ;
+  wire \scan__ended$9 ;
+  wire [10:0] \scan__following__payload$11 ;
+  wire [3:0] \scan__following__payload$11.label ;
+  wire [6:0] \scan__following__payload$11.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$13 ;
+  wire \scan__found$15 ;
+  wire \scan__leads$17 ;
+  reg [9:0] source = 10'h000;
+  wire \start$19 ;
+  wire [15:0] table__index;
+  wire [15:0] table__word;
+  wire [6:0] target;
+  wire [6:0] unused;
+  wire [15:0] unused__index;
+  wire [15:0] unused__reply;
+  wire [15:0] unused__word;
+  wire unused__write;
+  wire [1:0] verdict;
+  wire [15:0] word;
+  wire [2:0] write__addr;
+  wire signed [15:0] write__data;
+  wire write__en;
+  (* no_rw_check = 1 *)
+  reg [15:0] \table  [7:0];
+  initial begin
+    \table [0] = 16'h03cf;
+    \table [1] = 16'h0394;
+    \table [2] = 16'h035d;
+    \table [3] = 16'h0329;
+    \table [4] = 16'h02f8;
+    \table [5] = 16'h02ca;
+    \table [6] = 16'h029e;
+    \table [7] = 16'h0276;
+  end
+  always @(posedge clk) begin
+    if (write__en)
+      \table [read__addr] <= write__data;
+  end
+  reg [15:0] _238_;
+  always @(posedge clk) begin
+    _238_ <= \table [read__addr];
+  end
+  assign table__reply = _238_;
+  always @(posedge clk)
+    last_event <= _024_;
+  always @(posedge clk)
+    source <= _025_;
+  always @(posedge clk)
+    outcome <= _026_;
+  always @(posedge clk)
+    change <= _027_;
+  assign \edit__payload.replace  = outcome == 2'h2;
+  assign _005_ = - $signed(change);
+  assign _015_ = outcome == 2'h2;
+  assign _000_ = ~ table__done;
+  assign _001_ = table__select & _000_;
+  assign _002_ = target[2:1] != competitor[2:1];
+  assign _003_ = replay__valid & replay__ready;
+  assign _004_ = _003_ & replay__payload[10];
+  assign _006_ = outcome == 2'h2;
+  assign _007_ = ~ _006_;
+  assign _008_ = _004_ & _007_;
+  assign _009_ = source + 1'h1;
+  assign _010_ = source == 10'h30f;
+  assign _011_ = $signed(table__reply) + $signed({ 1'h0, word[15:8] });
+  assign _012_ = age - 1'h1;
+  assign _013_ = ! age;
+  assign _014_ = outcome == 2'h2;
+  assign _016_ = $signed(table__reply) + $signed({ 1'h0, word[15:8] });
+  assign _017_ = age - 1'h1;
+  assign _018_ = ! age;
+  assign _019_ = outcome == 2'h2;
+  always @(posedge clk)
+    table__done <= _020_;
+  always @(posedge clk)
+    apart <= _002_;
+  always @(posedge clk)
+    draw <= _021_;
+  always @(posedge clk)
+    fsm_state <= _022_;
+  always @(posedge clk)
+    age <= _023_;
+  assign _028_ = last_event ? (* full_case = 1 *) change : _016_[16:8];
+  assign _029_ = edit__ready ? _028_ : change;
+  function [8:0] _141_;
+    input [8:0] a;
+    input [17:0] b;
+    input [1:0] s;
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _141_ = b[8:0];
+      2'b1?:
+        _141_ = b[17:9];
+      default:
+        _141_ = a;
+    endcase
+  endfunction
+  assign _027_ = _141_(change, { _011_[16:8], _029_ }, { _031_, _030_ });
+  assign _030_ = fsm_state == 4'h8;
+  assign _031_ = fsm_state == 4'h3;
+  assign _032_ = _033_ ? verdict : outcome;
+  assign _033_ = fsm_state == 4'h1;
+  assign _026_ = rst ? 2'h0 : _032_;
+  assign _034_ = last_event ? (* full_case = 1 *) source : replay__payload[9:0];
+  assign _035_ = edit__ready ? _034_ : source;
+  function [9:0] _149_;
+    input [9:0] a;
+    input [39:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _149_ = b[9:0];
+      4'b??1?:
+        _149_ = b[19:10];
+      4'b?1??:
+        _149_ = b[29:20];
+      4'b1???:
+        _149_ = b[39:30];
+      default:
+        _149_ = a;
+    endcase
+  endfunction
+  assign _025_ = _149_(source, { 10'h000, _038_, replay__payload[9:0], _035_ }, { _040_, _039_, _037_, _036_ });
+  assign _036_ = fsm_state == 4'h8;
+  assign _037_ = fsm_state == 4'h3;
+  assign _038_ = edit__ready ? _009_[9:0] : source;
+  assign _039_ = fsm_state == 4'h2;
+  assign _040_ = fsm_state == 4'h1;
+  assign _041_ = replay__payload[11] ? _018_ : last_event;
+  assign _042_ = replay__valid ? _041_ : last_event;
+  assign _043_ = last_event ? (* full_case = 1 *) last_event : _042_;
+  assign _044_ = edit__ready ? _043_ : last_event;
+  function [0:0] _159_;
+    input [0:0] a;
+    input [2:0] b;
+    input [2:0] s;
+    (* parallel_case *)
+    casez (s)
+      3'b??1:
+        _159_ = b[0:0];
+      3'b?1?:
+        _159_ = b[1:1];
+      3'b1??:
+        _159_ = b[2:2];
+      default:
+        _159_ = a;
+    endcase
+  endfunction
+  assign _045_ = _159_(last_event, { 1'h0, _048_, _044_ }, { _050_, _049_, _046_ });
+  assign _046_ = fsm_state == 4'h8;
+  assign _047_ = replay__payload[11] ? _013_ : last_event;
+  assign _048_ = replay__valid ? _047_ : last_event;
+  assign _049_ = fsm_state == 4'h3;
+  assign _050_ = fsm_state == 4'h1;
+  assign _024_ = rst ? 1'h0 : _045_;
+  assign _051_ = replay__payload[11] ? _017_[2:0] : age;
+  assign _052_ = replay__valid ? _051_ : age;
+  assign _053_ = last_event ? (* full_case = 1 *) age : _052_;
+  assign _054_ = edit__ready ? _053_ : age;
+  function [2:0] _170_;
+    input [2:0] a;
+    input [8:0] b;
+    input [2:0] s;
+    (* parallel_case *)
+    casez (s)
+      3'b??1:
+        _170_ = b[2:0];
+      3'b?1?:
+        _170_ = b[5:3];
+      3'b1??:
+        _170_ = b[8:6];
+      default:
+        _170_ = a;
+    endcase
+  endfunction
+  assign _055_ = _170_(age, { step, _058_, _054_ }, { _060_, _059_, _056_ });
+  assign _056_ = fsm_state == 4'h8;
+  assign _057_ = replay__payload[11] ? _012_[2:0] : age;
+  assign _058_ = replay__valid ? _057_ : age;
+  assign _059_ = fsm_state == 4'h3;
+  assign _060_ = fsm_state == 4'h1;
+  assign _023_ = rst ? 3'h0 : _055_;
+  function [3:0] _177_;
+    input [3:0] a;
+    input [35:0] b;
+    input [8:0] s;
+    (* parallel_case *)
+    casez (s)
+      9'b????????1:
+        _177_ = b[3:0];
+      9'b???????1?:
+        _177_ = b[7:4];
+      9'b??????1??:
+        _177_ = b[11:8];
+      9'b?????1???:
+        _177_ = b[15:12];
+      9'b????1????:
+        _177_ = b[19:16];
+      9'b???1?????:
+        _177_ = b[23:20];
+      9'b??1??????:
+        _177_ = b[27:24];
+      9'b?1???????:
+        _177_ = b[31:28];
+      9'b1????????:
+        _177_ = b[35:32];
+      default:
+        _177_ = a;
+    endcase
+  endfunction
+  assign _061_ = _177_(fsm_state, { _088_, _086_, _081_, _078_, _074_, _072_, _069_, _067_, 4'h0 }, { _089_, _087_, _082_, _079_, _075_, _073_, _070_, _068_, _062_ });
+  assign _062_ = fsm_state == 4'h4;
+  assign _063_ = _019_ ? (* full_case = 1 *) 4'h6 : 4'h7;
+  assign _064_ = replay__payload[10] ? (* full_case = 1 *) _063_ : 4'h5;
+  assign _065_ = replay__valid ? _064_ : 4'h3;
+  assign _066_ = last_event ? (* full_case = 1 *) 4'h4 : _065_;
+  assign _067_ = edit__ready ? _066_ : fsm_state;
+  assign _068_ = fsm_state == 4'h8;
+  assign _069_ = edit__ready ? 4'h8 : fsm_state;
+  assign _070_ = fsm_state == 4'h7;
+  assign _071_ = last_event ? (* full_case = 1 *) 4'h4 : 4'h3;
+  assign _072_ = edit__ready ? _071_ : fsm_state;
+  assign _073_ = fsm_state == 4'h6;
+  assign _074_ = last_event ? (* full_case = 1 *) 4'h4 : 4'h3;
+  assign _075_ = fsm_state == 4'h5;
+  assign _076_ = _014_ ? (* full_case = 1 *) 4'h6 : 4'h7;
+  assign _077_ = replay__payload[10] ? (* full_case = 1 *) _076_ : 4'h5;
+  assign _078_ = replay__valid ? _077_ : fsm_state;
+  assign _079_ = fsm_state == 4'h3;
+  assign _080_ = _010_ ? 4'h3 : fsm_state;
+  assign _081_ = edit__ready ? _080_ : fsm_state;
+  assign _082_ = fsm_state == 4'h2;
+  function [3:0] _199_;
+    input [3:0] a;
+    input [7:0] b;
+    input [1:0] s;
+    (* full_case = 1 *)
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _199_ = b[3:0];
+      2'b1?:
+        _199_ = b[7:4];
+      default:
+        _199_ = a;
+    endcase
+  endfunction
+  assign _083_ = _199_(4'h4, 8'h23, { _085_, _084_ });
+  assign _084_ = verdict == (* full_case = 1 *) 2'h1;
+  assign _085_ = verdict == (* full_case = 1 *) 2'h2;
+  assign _086_ = judged ? _083_ : fsm_state;
+  assign _087_ = fsm_state == 4'h1;
+  assign _088_ = start ? 4'h1 : fsm_state;
+  assign _089_ = ! fsm_state;
+  assign _022_ = rst ? 4'h0 : _061_;
+  assign _021_ = rst ? 1'h0 : _008_;
+  assign _020_ = rst ? 1'h0 : _001_;
+  assign imprinted = _090_ ? _015_ : 1'h0;
+  assign _090_ = fsm_state == 4'h4;
+  assign done = _091_ ? 1'h1 : 1'h0;
+  assign _091_ = fsm_state == 4'h4;
+  assign _092_ = last_event ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _093_ = edit__ready ? _092_ : 1'h0;
+  function [0:0] _215_;
+    input [0:0] a;
+    input [1:0] b;
+    input [1:0] s;
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _215_ = b[0:0];
+      2'b1?:
+        _215_ = b[1:1];
+      default:
+        _215_ = a;
+    endcase
+  endfunction
+  assign replay__ready = _215_(1'h0, { 1'h1, _093_ }, { _095_, _094_ });
+  assign _094_ = fsm_state == 4'h8;
+  assign _095_ = fsm_state == 4'h3;
+  function [0:0] _218_;
+    input [0:0] a;
+    input [3:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _218_ = b[0:0];
+      4'b??1?:
+        _218_ = b[1:1];
+      4'b?1??:
+        _218_ = b[2:2];
+      4'b1???:
+        _218_ = b[3:3];
+      default:
+        _218_ = a;
+    endcase
+  endfunction
+  assign edit__valid = _218_(1'h0, 4'hf, { _099_, _098_, _097_, _096_ });
+  assign _096_ = fsm_state == 4'h8;
+  assign _097_ = fsm_state == 4'h7;
+  assign _098_ = fsm_state == 4'h6;
+  assign _099_ = fsm_state == 4'h2;
+  assign \edit__payload.apart  = _100_ ? apart : 1'h0;
+  assign _100_ = fsm_state == 4'h8;
+  function [8:0] _225_;
+    input [8:0] a;
+    input [35:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _225_ = b[8:0];
+      4'b??1?:
+        _225_ = b[17:9];
+      4'b?1??:
+        _225_ = b[26:18];
+      4'b1???:
+        _225_ = b[35:27];
+      default:
+        _225_ = a;
+    endcase
+  endfunction
+  assign \edit__payload.change  = _225_(9'h000, { 18'h3ea24, change, _005_[8:0] }, { _104_, _103_, _102_, _101_ });
+  assign _101_ = fsm_state == 4'h8;
+  assign _102_ = fsm_state == 4'h7;
+  assign _103_ = fsm_state == 4'h6;
+  assign _104_ = fsm_state == 4'h2;
+  function [6:0] _230_;
+    input [6:0] a;
+    input [27:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _230_ = b[6:0];
+      4'b??1?:
+        _230_ = b[13:7];
+      4'b?1??:
+        _230_ = b[20:14];
+      4'b1???:
+        _230_ = b[27:21];
+      default:
+        _230_ = a;
+    endcase
+  endfunction
+  assign \edit__payload.neuron  = _230_(7'h00, { \port$1006$0 [6:0], \port$1006$0 [6:0], target, competitor }, { _108_, _107_, _106_, _105_ });
+  assign _105_ = fsm_state == 4'h8;
+  assign _106_ = fsm_state == 4'h7;
+  assign _107_ = fsm_state == 4'h6;
+  assign _108_ = fsm_state == 4'h2;
+  assign write__en = table__select ? table__write : 1'h0;
+  assign write__data = table__select ? \port$1455$25 [31:16] : 16'h0000;
+  assign read__addr = table__select ? \port$1455$25 [2:0] : age;
+  \snnhw_core.core.layer0.rule.competition  competition (
+    .busy(preparing),
+    .clear(scan__begins),
+    .clk(clk),
+    .competitor(competitor),
+    .count(count),
+    .\draw$47 (draw),
+    .\host__reply$68 (\host__reply$78 ),
+    .host__select(host__select),
+    .\host__select$65 (\host__select$73 ),
+    .i__payload(scan__candidates__payload),
+    .imprinted(imprinted),
+    .judged(judged),
+    .label(label),
+    .\port$1455$25 (\port$1455$25 ),
+    .\port$1999$0 (\port$1999$0 ),
+    .read__data(\port$1006$0 ),
+    .rst(rst),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .start(start),
+    .target(target),
+    .unused__done(unused__done),
+    .unused__select(unused__select),
+    .unused__write(table__write),
+    .verdict(verdict),
+    .word(word)
+  );
+  assign \replay__payload.ends_step  = replay__payload[11];
+  assign \replay__payload.spike  = replay__payload[10];
+  assign \replay__payload.source  = replay__payload[9:0];
+  assign \edit__payload.source  = source;
+  assign \scan__following__payload$11.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$11.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$5.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$5.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$5.level  = scan__candidates__payload[17:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[17:0];
+  assign \scan__best$3.label  = scan__best[28:25];
+  assign \scan__best$3.neuron  = scan__best[24:18];
+  assign \scan__best$3.level  = scan__best[17:0];
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign edit__payload = { \edit__payload.apart , \edit__payload.replace , \edit__payload.change , source, \edit__payload.neuron  };
+  assign unused__reply = { 8'h00, \port$1006$0  };
+  assign host__reply = { 1'h0, \port$1999$0  };
+  assign \host__done$74  = \host__select$73 ;
+  assign host__done = host__select;
+  assign unused__index = \port$1455$25 [15:0];
+  assign unused__word = \port$1455$25 [31:16];
+  assign unused__write = table__write;
+  assign host__index = \port$1455$25 [15:0];
+  assign \host__word$66  = \port$1455$25 [31:16];
+  assign \host__write$65  = table__write;
+  assign host__word = \port$1455$25 [31:16];
+  assign host__write = table__write;
+  assign unused = \port$1006$0 [6:0];
+  assign rewind = scan__ended;
+  assign table__word = \port$1455$25 [31:16];
+  assign table__index = \port$1455$25 [15:0];
+  assign read__data = table__reply;
+  assign write__addr = read__addr;
+  assign busy = preparing;
+  assign \count$23  = count;
+  assign \label$21  = label;
+  assign \start$19  = start;
+  assign \scan__leads$17  = scan__leads;
+  assign \scan__found$15  = scan__found;
+  assign \scan__following__valid$13  = scan__following__valid;
+  assign \scan__following__payload$11  = scan__following__payload;
+  assign \scan__ended$9  = scan__ended;
+  assign \scan__candidates__valid$7  = scan__candidates__valid;
+  assign \scan__candidates__payload$5  = scan__candidates__payload;
+  assign \scan__best$3  = scan__best;
+  assign \scan__begins$1  = scan__begins;
+endmodule
+
+module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$68 , read__data, unused__write, \port$1455$25 , label, count, clear, scan__following__valid, scan__ended, scan__following__payload, i__payload, imprinted, \draw$47 , unused__done, judged, verdict, \port$1999$0 , busy
+, target, competitor, host__select, \host__select$65 , unused__select, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
+  output [15:0] word;
+  wire [15:0] word;
+  output [15:0] \host__reply$68 ;
+  wire [15:0] \host__reply$68 ;
+  output [7:0] read__data;
+  wire [7:0] read__data;
+  input unused__write;
+  wire unused__write;
+  input [31:0] \port$1455$25 ;
+  wire [31:0] \port$1455$25 ;
+  input [3:0] label;
+  wire [3:0] label;
+  input [9:0] count;
+  wire [9:0] count;
+  input clear;
+  wire clear;
+  input scan__following__valid;
+  wire scan__following__valid;
+  input scan__ended;
+  wire scan__ended;
+  input [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  input [28:0] i__payload;
+  wire [28:0] i__payload;
+  input imprinted;
+  wire imprinted;
+  input \draw$47 ;
+  wire \draw$47 ;
+  output unused__done;
+  reg unused__done = 1'h0;
+  output judged;
+  reg judged = 1'h0;
+  output [1:0] verdict;
+  wire [1:0] verdict;
+  output [14:0] \port$1999$0 ;
+  wire [14:0] \port$1999$0 ;
+  output busy;
+  wire busy;
+  output [6:0] target;
+  wire [6:0] target;
+  output [6:0] competitor;
+  wire [6:0] competitor;
+  input host__select;
+  wire host__select;
+  input \host__select$65 ;
+  wire \host__select$65 ;
+  input unused__select;
+  wire unused__select;
+  input clk;
+  wire clk;
+  wire _000_;
+  wire _001_;
+  wire _002_;
+  wire _003_;
+  wire _004_;
+  wire _005_;
+  wire _006_;
   wire _007_;
   wire _008_;
   wire _009_;
@@ -6264,11 +7913,11 @@ module \snnhw_core.core.layer0.plasticity (rst, start, replay__payload, edit__re
   wire _022_;
   wire _023_;
   wire _024_;
-  wire _025_;
+  wire [18:0] _025_;
   wire _026_;
   wire _027_;
   wire _028_;
-  wire [18:0] _029_;
+  wire _029_;
   wire _030_;
   wire _031_;
   wire _032_;
@@ -6277,645 +7926,335 @@ module \snnhw_core.core.layer0.plasticity (rst, start, replay__payload, edit__re
   wire _035_;
   wire _036_;
   wire _037_;
-  wire _038_;
+  wire [8:0] _038_;
   wire _039_;
   wire _040_;
   wire _041_;
-  wire [9:0] _042_;
+  wire _042_;
   wire _043_;
   wire _044_;
   wire _045_;
-  wire [8:0] _046_;
+  wire _046_;
   wire _047_;
-  wire _048_;
+  wire [1:0] _048_;
   wire _049_;
-  wire _050_;
-  wire _051_;
-  wire _052_;
-  wire _053_;
-  wire [10:0] _054_;
-  wire _055_;
-  wire _056_;
-  wire [16:0] _057_;
-  wire [3:0] _058_;
-  wire _059_;
-  wire _060_;
-  wire _061_;
-  wire _062_;
-  wire _063_;
-  wire _064_;
-  wire _065_;
-  wire _066_;
-  wire _067_;
-  wire [9:0] _068_;
-  wire _069_;
-  wire _070_;
-  wire _071_;
-  wire _072_;
-  wire _073_;
-  wire _074_;
-  wire _075_;
-  wire [2:0] _076_;
-  wire [2:0] _077_;
-  wire [2:0] _078_;
-  wire _079_;
-  wire _080_;
-  wire [3:0] _081_;
-  wire _082_;
-  wire [3:0] _083_;
-  wire [3:0] _084_;
-  wire _085_;
-  wire [3:0] _086_;
-  wire _087_;
-  wire [3:0] _088_;
-  wire [3:0] _089_;
-  wire _090_;
-  wire [3:0] _091_;
-  wire _092_;
-  wire [3:0] _093_;
-  wire [3:0] _094_;
-  wire [3:0] _095_;
-  wire _096_;
-  wire [3:0] _097_;
-  wire [3:0] _098_;
-  wire _099_;
-  wire [3:0] _100_;
-  wire [3:0] _101_;
-  wire [3:0] _102_;
-  wire _103_;
-  wire [3:0] _104_;
-  wire _105_;
-  wire [1:0] _106_;
-  wire [1:0] _107_;
-  wire [1:0] _108_;
-  wire _109_;
-  wire [1:0] _110_;
-  wire _111_;
-  wire _112_;
-  wire _113_;
-  wire _114_;
-  wire _115_;
-  wire _116_;
-  wire _117_;
-  wire _118_;
-  wire _119_;
-  wire _120_;
-  wire _121_;
-  wire _122_;
-  wire _123_;
-  wire _124_;
-  wire _125_;
-  wire _126_;
-  wire _127_;
-  wire _128_;
-  wire _129_;
-  wire _130_;
-  wire _131_;
-  wire [7:0] _132_;
-  wire _133_;
-  wire _134_;
-  reg [2:0] age = 3'h0;
-  reg signed [8:0] change = 9'h000;
-  wire clear;
-  wire \clear$12 ;
-  wire [28:0] contenders__payload;
-  wire [3:0] \contenders__payload.label ;
-  wire signed [17:0] \contenders__payload.level ;
-  wire [6:0] \contenders__payload.neuron ;
-  wire [9:0] \count$3 ;
-  reg decided_1 = 1'h0;
-  reg decided_2 = 1'h0;
+  wire [7:0] _050_;
+  wire \busy$52 ;
+  wire \clear$32 ;
+  wire [9:0] \count$45 ;
   wire draw;
-  wire signed [8:0] \edit__payload.change ;
-  wire [6:0] \edit__payload.neuron ;
-  wire \edit__payload.replace ;
-  wire [9:0] \edit__payload.source ;
+  reg ended_1 = 1'h0;
+  wire ended_2;
+  wire forgets;
   wire found;
-  wire \found$57 ;
-  reg [3:0] fsm_state = 4'h0;
+  wire \found$23 ;
   reg has_spikes = 1'h0;
   reg has_unused = 1'h0;
   wire host__done;
-  wire \host__done$77 ;
+  wire \host__done$66 ;
   wire [15:0] host__index;
   wire [15:0] host__reply;
   wire [15:0] host__word;
-  wire [15:0] \host__word$72 ;
+  wire [15:0] \host__word$61 ;
   wire host__write;
-  wire \host__write$71 ;
-  wire [28:0] \i__payload$15 ;
-  wire [3:0] \i__payload$15.label ;
-  wire signed [17:0] \i__payload$15.level ;
-  wire [6:0] \i__payload$15.neuron ;
+  wire \host__write$60 ;
+  wire [28:0] \i__payload$34 ;
+  wire [3:0] \i__payload$34.label ;
+  wire signed [17:0] \i__payload$34.level ;
+  wire [6:0] \i__payload$34.neuron ;
   wire [3:0] \i__payload.label ;
   wire signed [17:0] \i__payload.level ;
   wire [6:0] \i__payload.neuron ;
-  reg i__valid = 1'h0;
-  reg \i__valid$13  = 1'h0;
-  reg last_event = 1'h0;
+  wire i__valid;
+  wire \i__valid$33 ;
   reg signed [18:0] lead = 19'h00000;
   reg learning = 1'h0;
+  wire mark;
   wire [16:0] product;
-  wire [2:0] read__addr;
-  wire [3:0] \read__addr$27 ;
-  wire signed [15:0] read__data;
-  wire \replay__payload.ends_step ;
-  wire [9:0] \replay__payload.source ;
-  wire \replay__payload.spike ;
-  reg [9:0] source = 10'h000;
-  wire \start$1 ;
-  wire [15:0] table__index;
-  wire [15:0] table__word;
-  wire takes_part;
-  wire \takes_part$14 ;
+  wire [3:0] read__addr;
+  wire rewind;
+  wire scan__begins;
+  wire [28:0] scan__candidates__payload;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire \start$44 ;
+  reg takes_part = 1'h0;
+  reg \takes_part$10  = 1'h0;
   reg too_close = 1'h0;
+  wire [6:0] unused;
   wire [15:0] unused__index;
   wire [15:0] unused__reply;
   wire [15:0] unused__word;
-  wire unused__write;
   wire [28:0] winner;
-  wire [28:0] \winner$48 ;
-  wire [3:0] \winner$48.label ;
-  wire signed [17:0] \winner$48.level ;
-  wire [6:0] \winner$48.neuron ;
+  wire [28:0] \winner$20 ;
+  wire [3:0] \winner$20.label ;
+  wire signed [17:0] \winner$20.level ;
+  wire [6:0] \winner$20.neuron ;
   wire [3:0] \winner.label ;
   wire signed [17:0] \winner.level ;
   wire [6:0] \winner.neuron ;
-  wire [15:0] word;
-  wire [2:0] write__addr;
-  wire [3:0] \write__addr$29 ;
-  wire signed [15:0] write__data;
-  wire [7:0] \write__data$34 ;
+  wire [15:0] \word$56 ;
+  wire [3:0] write__addr;
+  wire [7:0] write__data;
   wire write__en;
-  wire \write__en$36 ;
   (* no_rw_check = 1 *)
-  reg [15:0] \table  [7:0];
+  reg [7:0] \unused$73  [9:0];
   initial begin
-    \table [0] = 16'h03cf;
-    \table [1] = 16'h0394;
-    \table [2] = 16'h035d;
-    \table [3] = 16'h0329;
-    \table [4] = 16'h02f8;
-    \table [5] = 16'h02ca;
-    \table [6] = 16'h029e;
-    \table [7] = 16'h0276;
+    \unused$73 [0] = 8'h00;
+    \unused$73 [1] = 8'h01;
+    \unused$73 [2] = 8'h02;
+    \unused$73 [3] = 8'h03;
+    \unused$73 [4] = 8'h04;
+    \unused$73 [5] = 8'h05;
+    \unused$73 [6] = 8'h06;
+    \unused$73 [7] = 8'h07;
+    \unused$73 [8] = 8'h08;
+    \unused$73 [9] = 8'h09;
   end
   always @(posedge clk) begin
     if (write__en)
-      \table [read__addr] <= write__data;
+      \unused$73 [read__addr] <= write__data;
   end
-  reg [15:0] _300_;
+  reg [7:0] _118_;
   always @(posedge clk) begin
-    _300_ <= \table [read__addr];
+    _118_ <= \unused$73 [read__addr];
   end
-  assign table__reply = _300_;
-  (* no_rw_check = 1 *)
-  reg [7:0] unused [9:0];
-  initial begin
-    unused[0] = 8'h00;
-    unused[1] = 8'h01;
-    unused[2] = 8'h02;
-    unused[3] = 8'h03;
-    unused[4] = 8'h04;
-    unused[5] = 8'h05;
-    unused[6] = 8'h06;
-    unused[7] = 8'h07;
-    unused[8] = 8'h08;
-    unused[9] = 8'h09;
-  end
-  always @(posedge clk) begin
-    if (\write__en$36 )
-      unused[\read__addr$27 ] <= \write__data$34 ;
-  end
-  reg [7:0] _301_;
-  always @(posedge clk) begin
-    _301_ <= unused[\read__addr$27 ];
-  end
-  assign \read__data$31  = _301_;
-  assign _000_ = learning & next_class__valid;
-  assign \edit__payload.replace  = outcome == 2'h2;
-  assign _009_ = replay__valid & replay__payload[10];
-  assign _019_ = outcome == 2'h2;
-  assign _021_ = ~ _019_;
-  assign _031_ = _009_ & _021_;
-  assign _042_ = - $signed(change);
-  assign _046_ = \read__data$31  + 4'ha;
-  assign _056_ = outcome == 2'h2;
-  assign _007_ = ~ word[13];
-  assign _008_ = ~ word[12];
-  assign _010_ = _007_ | _008_;
-  assign _011_ = ! { 6'h00, word[15:14] };
-  assign _012_ = _010_ & _011_;
-  assign _013_ = ~ _012_;
-  assign _014_ = next_class__valid & _013_;
-  assign _015_ = next_class__payload == label;
-  assign _016_ = _014_ & _015_;
-  assign _017_ = ~ word[13];
-  assign _018_ = ~ word[12];
-  assign _020_ = _017_ | _018_;
-  assign _022_ = ! { 6'h00, word[15:14] };
-  assign _023_ = _020_ & _022_;
-  assign _024_ = ~ _023_;
-  assign _025_ = next_class__valid & _024_;
-  assign _026_ = next_class__payload == label;
-  assign _027_ = ~ _026_;
-  assign _028_ = _025_ & _027_;
-  assign _029_ = $signed(winner[17:0]) - $signed(\winner$48 [17:0]);
-  assign _030_ = found & \found$57 ;
-  assign _032_ = $signed(lead) < $signed({ 1'h0, product });
-  assign _033_ = _030_ & _032_;
-  assign _034_ = | count;
-  assign _035_ = ~ table__done;
-  assign _036_ = table__select & _035_;
-  assign _037_ = ~ unused__done;
-  assign _038_ = unused__select & _037_;
-  assign _039_ = ~ \read__data$31 [6];
-  assign _040_ = ~ \read__data$31 [5];
-  assign _041_ = ~ \read__data$31 [4];
-  assign _043_ = ~ \read__data$31 [3];
-  assign _044_ = _041_ | _043_;
-  assign _045_ = _040_ | _044_;
-  assign _047_ = _039_ | _045_;
-  assign _048_ = ! { 7'h00, \read__data$31 [7] };
-  assign _049_ = _047_ & _048_;
-  assign _050_ = decided_2 & has_spikes;
-  assign _051_ = _050_ & has_unused;
-  assign _052_ = decided_2 & has_spikes;
-  assign _053_ = _052_ & too_close;
-  assign _054_ = source + 1'h1;
-  assign _055_ = source == 10'h30f;
-  assign _057_ = $signed(table__reply) + $signed({ 1'h0, word[15:8] });
-  assign _058_ = age - 1'h1;
-  assign _059_ = ! age;
-  assign _060_ = outcome == 2'h2;
+  assign read__data = _118_;
+  assign _005_ = ~ _004_;
+  assign _007_ = scan__following__valid & _005_;
+  assign _008_ = scan__following__payload[10:7] == label;
+  assign _009_ = _007_ & _008_;
+  assign _010_ = ~ word[13];
+  assign _011_ = ~ word[12];
+  assign _013_ = _010_ | _011_;
+  assign _014_ = ! { 6'h00, word[15:14] };
+  assign _015_ = _013_ & _014_;
+  assign _016_ = ~ _015_;
+  assign _017_ = scan__following__valid & _016_;
+  assign _019_ = scan__following__payload[10:7] == label;
+  assign _020_ = ~ _019_;
+  assign _021_ = _017_ & _020_;
+  assign _022_ = ~ unused__done;
+  assign _023_ = unused__select & _022_;
+  assign _024_ = | count;
+  assign _025_ = $signed(winner[17:0]) - $signed(\winner$20 [17:0]);
+  assign _026_ = found & \found$23 ;
+  assign _027_ = $signed(lead) < $signed({ 1'h0, product });
+  assign _028_ = _026_ & _027_;
+  assign _029_ = ~ read__data[6];
+  assign _030_ = ~ read__data[5];
+  assign _031_ = ~ read__data[4];
+  assign _032_ = ~ read__data[3];
+  assign _033_ = _031_ | _032_;
+  assign _034_ = _030_ | _033_;
+  assign _035_ = _029_ | _034_;
+  assign _036_ = ! { 7'h00, read__data[7] };
+  assign _037_ = _035_ & _036_;
+  assign _038_ = read__data + 4'ha;
+  assign _039_ = learning & scan__following__valid;
+  assign draw = \draw$47  | _039_;
+  assign rewind = learning & clear;
+  assign _040_ = learning & has_spikes;
+  assign _041_ = _040_ & has_unused;
+  assign _042_ = learning & has_spikes;
+  assign _043_ = _042_ & too_close;
   always @(posedge clk)
-    i__valid <= _016_;
+    learning <= _044_;
   always @(posedge clk)
-    \i__valid$13  <= _028_;
+    takes_part <= _009_;
   always @(posedge clk)
-    lead <= _029_;
+    \takes_part$10  <= _021_;
   always @(posedge clk)
-    too_close <= _033_;
+    unused__done <= _045_;
   always @(posedge clk)
-    decided_1 <= _061_;
+    ended_1 <= _046_;
   always @(posedge clk)
-    decided_2 <= _062_;
+    judged <= _047_;
   always @(posedge clk)
-    has_spikes <= _034_;
+    has_spikes <= _024_;
   always @(posedge clk)
-    table__done <= _063_;
+    lead <= _025_;
   always @(posedge clk)
-    unused__done <= _064_;
+    too_close <= _028_;
   always @(posedge clk)
-    has_unused <= _049_;
-  always @(posedge clk)
-    learning <= _065_;
-  always @(posedge clk)
-    outcome <= _001_;
-  always @(posedge clk)
-    fsm_state <= _002_;
-  always @(posedge clk)
-    age <= _003_;
-  always @(posedge clk)
-    last_event <= _004_;
-  always @(posedge clk)
-    source <= _005_;
-  always @(posedge clk)
-    change <= _006_;
-  assign _006_ = _066_ ? _057_[16:8] : change;
-  assign _066_ = fsm_state == 4'h3;
-  function [9:0] _210_;
-    input [9:0] a;
-    input [29:0] b;
-    input [2:0] s;
-    (* parallel_case *)
-    casez (s)
-      3'b??1:
-        _210_ = b[9:0];
-      3'b?1?:
-        _210_ = b[19:10];
-      3'b1??:
-        _210_ = b[29:20];
-      default:
-        _210_ = a;
-    endcase
-  endfunction
-  assign _005_ = _210_(source, { 10'h000, _068_, replay__payload[9:0] }, { _070_, _069_, _067_ });
-  assign _067_ = fsm_state == 4'h3;
-  assign _068_ = edit__ready ? _054_[9:0] : source;
-  assign _069_ = fsm_state == 4'h2;
-  assign _070_ = fsm_state == 4'h1;
-  assign _071_ = replay__payload[11] ? _059_ : last_event;
-  assign _072_ = replay__valid ? _071_ : last_event;
-  function [0:0] _217_;
-    input [0:0] a;
-    input [1:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _217_ = b[0:0];
-      2'b1?:
-        _217_ = b[1:1];
-      default:
-        _217_ = a;
-    endcase
-  endfunction
-  assign _073_ = _217_(last_event, { 1'h0, _072_ }, { _075_, _074_ });
-  assign _074_ = fsm_state == 4'h3;
-  assign _075_ = fsm_state == 4'h1;
-  assign _004_ = rst ? 1'h0 : _073_;
-  assign _076_ = replay__payload[11] ? _058_[2:0] : age;
-  assign _077_ = replay__valid ? _076_ : age;
-  function [2:0] _223_;
-    input [2:0] a;
-    input [5:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _223_ = b[2:0];
-      2'b1?:
-        _223_ = b[5:3];
-      default:
-        _223_ = a;
-    endcase
-  endfunction
-  assign _078_ = _223_(age, { step, _077_ }, { _080_, _079_ });
-  assign _079_ = fsm_state == 4'h3;
-  assign _080_ = fsm_state == 4'h1;
-  assign _003_ = rst ? 3'h0 : _078_;
-  function [3:0] _227_;
-    input [3:0] a;
-    input [35:0] b;
-    input [8:0] s;
-    (* parallel_case *)
-    casez (s)
-      9'b????????1:
-        _227_ = b[3:0];
-      9'b???????1?:
-        _227_ = b[7:4];
-      9'b??????1??:
-        _227_ = b[11:8];
-      9'b?????1???:
-        _227_ = b[15:12];
-      9'b????1????:
-        _227_ = b[19:16];
-      9'b???1?????:
-        _227_ = b[23:20];
-      9'b??1??????:
-        _227_ = b[27:24];
-      9'b?1???????:
-        _227_ = b[31:28];
-      9'b1????????:
-        _227_ = b[35:32];
-      default:
-        _227_ = a;
-    endcase
-  endfunction
-  assign _081_ = _227_(fsm_state, { _104_, _102_, _098_, _095_, _091_, _089_, _086_, _084_, 4'h0 }, { _105_, _103_, _099_, _096_, _092_, _090_, _087_, _085_, _082_ });
-  assign _082_ = fsm_state == 4'h4;
-  assign _083_ = last_event ? (* full_case = 1 *) 4'h4 : 4'h3;
-  assign _084_ = edit__ready ? _083_ : fsm_state;
-  assign _085_ = fsm_state == 4'h8;
-  assign _086_ = edit__ready ? 4'h8 : fsm_state;
-  assign _087_ = fsm_state == 4'h7;
-  assign _088_ = last_event ? (* full_case = 1 *) 4'h4 : 4'h3;
-  assign _089_ = edit__ready ? _088_ : fsm_state;
-  assign _090_ = fsm_state == 4'h6;
-  assign _091_ = last_event ? (* full_case = 1 *) 4'h4 : 4'h3;
-  assign _092_ = fsm_state == 4'h5;
-  assign _093_ = _060_ ? (* full_case = 1 *) 4'h6 : 4'h7;
-  assign _094_ = replay__payload[10] ? (* full_case = 1 *) _093_ : 4'h5;
-  assign _095_ = replay__valid ? _094_ : fsm_state;
-  assign _096_ = fsm_state == 4'h3;
-  assign _097_ = _055_ ? 4'h3 : fsm_state;
-  assign _098_ = edit__ready ? _097_ : fsm_state;
-  assign _099_ = fsm_state == 4'h2;
-  assign _100_ = decided_2 ? 4'h4 : fsm_state;
-  assign _101_ = _053_ ? 4'h3 : _100_;
-  assign _102_ = _051_ ? 4'h2 : _101_;
-  assign _103_ = fsm_state == 4'h1;
-  assign _104_ = start ? 4'h1 : fsm_state;
-  assign _105_ = ! fsm_state;
-  assign _002_ = rst ? 4'h0 : _081_;
-  assign _106_ = _053_ ? 2'h1 : outcome;
-  assign _107_ = _051_ ? 2'h2 : _106_;
-  function [1:0] _255_;
-    input [1:0] a;
-    input [3:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _255_ = b[1:0];
-      2'b1?:
-        _255_ = b[3:2];
-      default:
-        _255_ = a;
-    endcase
-  endfunction
-  assign _108_ = _255_(outcome, { _110_, _107_ }, { _111_, _109_ });
-  assign _109_ = fsm_state == 4'h1;
-  assign _110_ = start ? 2'h0 : outcome;
-  assign _111_ = ! fsm_state;
-  assign _001_ = rst ? 2'h0 : _108_;
-  function [0:0] _260_;
-    input [0:0] a;
-    input [1:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _260_ = b[0:0];
-      2'b1?:
-        _260_ = b[1:1];
-      default:
-        _260_ = a;
-    endcase
-  endfunction
-  assign _112_ = _260_(learning, { _114_, 1'h0 }, { _115_, _113_ });
-  assign _113_ = fsm_state == 4'h4;
-  assign _114_ = start ? 1'h1 : learning;
-  assign _115_ = ! fsm_state;
-  assign _065_ = rst ? 1'h0 : _112_;
-  assign _064_ = rst ? 1'h0 : _038_;
-  assign _063_ = rst ? 1'h0 : _036_;
-  assign _062_ = rst ? 1'h0 : decided_1;
-  assign _061_ = rst ? 1'h0 : decided;
-  assign done = _116_ ? 1'h1 : 1'h0;
-  assign _116_ = fsm_state == 4'h4;
-  assign replay__ready = _117_ ? 1'h1 : 1'h0;
-  assign _117_ = fsm_state == 4'h3;
-  function [0:0] _273_;
-    input [0:0] a;
-    input [3:0] b;
-    input [3:0] s;
-    (* parallel_case *)
-    casez (s)
-      4'b???1:
-        _273_ = b[0:0];
-      4'b??1?:
-        _273_ = b[1:1];
-      4'b?1??:
-        _273_ = b[2:2];
-      4'b1???:
-        _273_ = b[3:3];
-      default:
-        _273_ = a;
-    endcase
-  endfunction
-  assign edit__valid = _273_(1'h0, 4'hf, { _121_, _120_, _119_, _118_ });
-  assign _118_ = fsm_state == 4'h8;
-  assign _119_ = fsm_state == 4'h7;
-  assign _120_ = fsm_state == 4'h6;
-  assign _121_ = fsm_state == 4'h2;
-  function [8:0] _278_;
-    input [8:0] a;
-    input [35:0] b;
-    input [3:0] s;
-    (* parallel_case *)
-    casez (s)
-      4'b???1:
-        _278_ = b[8:0];
-      4'b??1?:
-        _278_ = b[17:9];
-      4'b?1??:
-        _278_ = b[26:18];
-      4'b1???:
-        _278_ = b[35:27];
-      default:
-        _278_ = a;
-    endcase
-  endfunction
-  assign \edit__payload.change  = _278_(9'h000, { 18'h3ea24, change, _042_[8:0] }, { _125_, _124_, _123_, _122_ });
-  assign _122_ = fsm_state == 4'h8;
-  assign _123_ = fsm_state == 4'h7;
-  assign _124_ = fsm_state == 4'h6;
-  assign _125_ = fsm_state == 4'h2;
-  function [6:0] _283_;
-    input [6:0] a;
-    input [27:0] b;
-    input [3:0] s;
-    (* parallel_case *)
-    casez (s)
-      4'b???1:
-        _283_ = b[6:0];
-      4'b??1?:
-        _283_ = b[13:7];
-      4'b?1??:
-        _283_ = b[20:14];
-      4'b1???:
-        _283_ = b[27:21];
-      default:
-        _283_ = a;
-    endcase
-  endfunction
-  assign \edit__payload.neuron  = _283_(7'h00, { \read__data$31 [6:0], \read__data$31 [6:0], winner[24:18], \winner$48 [24:18] }, { _129_, _128_, _127_, _126_ });
-  assign _126_ = fsm_state == 4'h8;
-  assign _127_ = fsm_state == 4'h7;
-  assign _128_ = fsm_state == 4'h6;
-  assign _129_ = fsm_state == 4'h2;
-  assign _130_ = unused__select ? table__write : 1'h0;
-  assign \write__en$36  = _131_ ? _056_ : _130_;
-  assign _131_ = fsm_state == 4'h4;
-  assign _132_ = unused__select ? \port$1199$25 [23:16] : 8'h00;
-  assign \write__data$34  = _133_ ? _046_[7:0] : _132_;
-  assign _133_ = fsm_state == 4'h4;
-  assign \read__addr$27  = unused__select ? \port$1199$25 [3:0] : label;
-  assign write__en = table__select ? table__write : 1'h0;
-  assign write__data = table__select ? \port$1199$25 [31:16] : 16'h0000;
-  assign read__addr = table__select ? \port$1199$25 [2:0] : age;
-  assign draw = _134_ ? _031_ : _000_;
-  assign _134_ = fsm_state == 4'h3;
-  \snnhw_core.core.layer0.plasticity.margin  margin (
+    has_unused <= _037_;
+  assign _000_ = ~ judged;
+  assign _006_ = learning & _000_;
+  assign _012_ = start | _006_;
+  assign _018_ = ~ word[13];
+  assign _001_ = ~ word[12];
+  assign _002_ = _018_ | _001_;
+  assign _003_ = ! { 6'h00, word[15:14] };
+  assign _004_ = _002_ & _003_;
+  assign _048_ = _043_ ? 2'h1 : 2'h0;
+  assign verdict = _041_ ? 2'h2 : _048_;
+  assign _049_ = unused__select ? unused__write : 1'h0;
+  assign write__en = imprinted ? 1'h1 : _049_;
+  assign _050_ = unused__select ? \port$1455$25 [23:16] : 8'h00;
+  assign write__data = imprinted ? _038_[7:0] : _050_;
+  assign read__addr = unused__select ? \port$1455$25 [3:0] : label;
+  assign _047_ = rst ? 1'h0 : ended_1;
+  assign _046_ = rst ? 1'h0 : scan__ended;
+  assign _045_ = rst ? 1'h0 : _023_;
+  assign _044_ = rst ? 1'h0 : _012_;
+  \snnhw_core.core.layer0.rule.competition.competitor$72  \competitor$72  (
+    .clear(clear),
+    .clk(clk),
+    .found(\found$23 ),
+    .i__payload(i__payload),
+    .i__valid(\takes_part$10 ),
+    .rst(rst),
+    .winner(\winner$20 )
+  );
+  \snnhw_core.core.layer0.rule.competition.margin  margin (
+    .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$1663$0 ),
+    .factor(\port$1999$0 ),
     .high(product[16:2]),
     .host__done(host__select),
-    .host__word(\port$1199$25 [31:16]),
-    .host__write(table__write),
-    .\port$1665$8 (product[1:0]),
+    .host__word(\port$1455$25 [31:16]),
+    .host__write(unused__write),
+    .\port$2001$8 (product[1:0]),
     .rst(rst),
     .start(start)
   );
-  \snnhw_core.core.layer0.plasticity.own  own (
-    .clear(start),
-    .clk(clk),
-    .found(found),
-    .i__payload(i__payload),
-    .i__valid(i__valid),
-    .rst(rst),
-    .winner(winner)
-  );
-  \snnhw_core.core.layer0.plasticity.random  random (
+  \snnhw_core.core.layer0.rule.competition.random  random (
     .clk(clk),
     .draw(draw),
-    .host__done(\host__select$76 ),
-    .host__reply(\host__reply$79 ),
-    .host__write(table__write),
-    .\port$1199$25 (\port$1199$25 ),
+    .host__done(\host__select$65 ),
+    .host__reply(\host__reply$68 ),
+    .host__write(unused__write),
+    .mark(start),
+    .\port$1455$25 (\port$1455$25 ),
+    .rewind(rewind),
     .rst(rst),
     .word(word)
   );
-  \snnhw_core.core.layer0.plasticity.rival  rival (
-    .clear(start),
+  \snnhw_core.core.layer0.rule.competition.target$71  \target$71  (
+    .clear(clear),
     .clk(clk),
-    .found(\found$57 ),
+    .found(found),
     .i__payload(i__payload),
-    .i__valid(\i__valid$13 ),
+    .i__valid(takes_part),
     .rst(rst),
-    .winner(\winner$48 )
+    .winner(winner)
   );
-  assign \winner$48.label  = \winner$48 [28:25];
-  assign \winner$48.neuron  = \winner$48 [24:18];
-  assign \winner$48.level  = \winner$48 [17:0];
+  assign \i__payload.label  = i__payload[28:25];
+  assign \scan__candidates__payload.level  = i__payload[17:0];
+  assign \scan__candidates__payload.neuron  = i__payload[24:18];
+  assign \scan__candidates__payload.label  = i__payload[28:25];
+  assign \i__payload$34.level  = i__payload[17:0];
+  assign \i__payload$34.neuron  = i__payload[24:18];
+  assign \i__payload$34.label  = i__payload[28:25];
+  assign \winner$20.level  = \winner$20 [17:0];
   assign \winner.label  = winner[28:25];
   assign \winner.neuron  = winner[24:18];
   assign \winner.level  = winner[17:0];
-  assign \replay__payload.ends_step  = replay__payload[11];
-  assign \replay__payload.spike  = replay__payload[10];
-  assign \replay__payload.source  = replay__payload[9:0];
-  assign \edit__payload.source  = source;
-  assign \i__payload$15.label  = i__payload[28:25];
-  assign \i__payload$15.neuron  = i__payload[24:18];
-  assign \i__payload$15.level  = i__payload[17:0];
-  assign \contenders__payload.label  = i__payload[28:25];
-  assign \contenders__payload.neuron  = i__payload[24:18];
-  assign \contenders__payload.level  = i__payload[17:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \winner$20.neuron  = \winner$20 [24:18];
+  assign \winner$20.label  = \winner$20 [28:25];
+  assign \i__payload.level  = i__payload[17:0];
+  assign \i__payload.neuron  = i__payload[24:18];
+  assign competitor = \winner$20 [24:18];
+  assign target = winner[24:18];
+  assign host__reply = { 1'h0, \port$1999$0  };
+  assign \host__done$66  = \host__select$65 ;
+  assign host__done = host__select;
+  assign host__index = \port$1455$25 [15:0];
+  assign \host__word$61  = \port$1455$25 [31:16];
+  assign \host__write$60  = unused__write;
+  assign host__word = \port$1455$25 [31:16];
+  assign host__write = unused__write;
+  assign \word$56  = word;
+  assign unused = read__data[6:0];
+  assign \busy$52  = busy;
+  assign mark = start;
+  assign forgets = 1'h0;
+  assign \count$45  = count;
+  assign \start$44  = start;
+  assign unused__word = \port$1455$25 [31:16];
+  assign unused__index = \port$1455$25 [15:0];
+  assign unused__reply = { 8'h00, read__data };
+  assign write__addr = read__addr;
+  assign \i__payload$34  = i__payload;
+  assign \i__valid$33  = \takes_part$10 ;
+  assign \clear$32  = clear;
+  assign scan__candidates__payload = i__payload;
+  assign i__valid = takes_part;
+  assign scan__begins = clear;
+  assign ended_2 = judged;
+endmodule
+
+module \snnhw_core.core.layer0.rule.competition.competitor$72 (rst, clear, i__payload, i__valid, winner, found, clk);
+  input rst;
+  wire rst;
+  input clear;
+  wire clear;
+  input [28:0] i__payload;
+  wire [28:0] i__payload;
+  input i__valid;
+  wire i__valid;
+  output [28:0] winner;
+  wire [28:0] winner;
+  output found;
+  reg found = 1'h0;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire [28:0] _01_;
+  wire _02_;
+  wire [18:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire [17:0] _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  reg [28:0] best = 29'h00000000;
+  wire [3:0] \best.label ;
+  wire signed [17:0] \best.level ;
+  wire [6:0] \best.neuron ;
+  wire [3:0] \i__payload.label ;
+  wire signed [17:0] \i__payload.level ;
+  wire [6:0] \i__payload.neuron ;
+  wire leads;
+  wire [3:0] \winner.label ;
+  wire signed [17:0] \winner.level ;
+  wire [6:0] \winner.neuron ;
+  assign _00_ = ~ found;
+  assign _03_ = $signed(i__payload[17:0]) + $signed(best[17:0]);
+  assign _04_ = ~ _03_[18];
+  assign _05_ = _00_ | _04_;
+  assign leads = i__valid & _05_;
+  assign \winner.level  = ~ best[17:0];
+  assign _06_ = ~ i__payload[17:0];
+  assign _07_ = found | i__valid;
+  assign _08_ = ~ clear;
+  assign _09_ = _07_ & _08_;
+  always @(posedge clk)
+    best <= _01_;
+  always @(posedge clk)
+    found <= _02_;
+  assign _02_ = rst ? 1'h0 : _09_;
+  assign _01_[28:18] = leads ? i__payload[28:18] : best[28:18];
+  assign _01_[17:0] = leads ? _06_ : best[17:0];
+  assign \winner.neuron  = best[24:18];
+  assign \best.label  = best[28:25];
+  assign \best.neuron  = best[24:18];
+  assign \best.level  = best[17:0];
   assign \i__payload.label  = i__payload[28:25];
   assign \i__payload.neuron  = i__payload[24:18];
   assign \i__payload.level  = i__payload[17:0];
-  assign edit__payload = { \edit__payload.replace , \edit__payload.change , source, \edit__payload.neuron  };
-  assign host__reply = { 1'h0, \port$1663$0  };
-  assign \host__done$77  = \host__select$76 ;
-  assign host__done = host__select;
-  assign host__index = \port$1199$25 [15:0];
-  assign \host__word$72  = \port$1199$25 [31:16];
-  assign \host__write$71  = table__write;
-  assign host__word = \port$1199$25 [31:16];
-  assign host__write = table__write;
-  assign unused__write = table__write;
-  assign unused__word = \port$1199$25 [31:16];
-  assign unused__index = \port$1199$25 [15:0];
-  assign unused__reply = { 8'h00, \read__data$31  };
-  assign \write__addr$29  = \read__addr$27 ;
-  assign table__word = \port$1199$25 [31:16];
-  assign table__index = \port$1199$25 [15:0];
-  assign read__data = table__reply;
-  assign write__addr = read__addr;
-  assign \i__payload$15  = i__payload;
-  assign \takes_part$14  = \i__valid$13 ;
-  assign \clear$12  = start;
-  assign contenders__payload = i__payload;
-  assign takes_part = i__valid;
-  assign clear = start;
-  assign \count$3  = count;
-  assign \start$1  = start;
+  assign \winner.label  = best[28:25];
+  assign winner = { best[28:18], \winner.level  };
 endmodule
 
-module \snnhw_core.core.layer0.plasticity.margin (rst, start, host__write, host__word, count, factor, \port$1665$8 , high, host__done, clk);
+module \snnhw_core.core.layer0.rule.competition.margin (rst, start, host__write, host__word, count, factor, \port$2001$8 , high, busy, host__done, clk);
   input rst;
   wire rst;
   input start;
@@ -6928,10 +8267,12 @@ module \snnhw_core.core.layer0.plasticity.margin (rst, start, host__write, host_
   wire [9:0] count;
   output [14:0] factor;
   reg [14:0] factor = 15'h036e;
-  output [1:0] \port$1665$8 ;
-  wire [1:0] \port$1665$8 ;
+  output [1:0] \port$2001$8 ;
+  wire [1:0] \port$2001$8 ;
   output [14:0] high;
   reg [14:0] high = 15'h0000;
+  output busy;
+  reg busy = 1'h0;
   input host__done;
   wire host__done;
   input clk;
@@ -6946,14 +8287,13 @@ module \snnhw_core.core.layer0.plasticity.margin (rst, start, host__write, host_
   wire [9:0] _07_;
   wire [14:0] _08_;
   wire [3:0] _09_;
-  wire [9:0] _10_;
-  wire [14:0] _11_;
-  wire _12_;
-  wire _13_;
-  wire [3:0] _14_;
-  wire [3:0] _15_;
+  wire _10_;
+  wire _11_;
+  wire [3:0] _12_;
+  wire [3:0] _13_;
+  wire [14:0] _14_;
+  wire [9:0] _15_;
   wire [14:0] _16_;
-  reg busy = 1'h0;
   wire [15:0] host__reply;
   wire host__select;
   reg [9:0] low = 10'h000;
@@ -6974,101 +8314,41 @@ module \snnhw_core.core.layer0.plasticity.margin (rst, start, host__write, host_
     remaining <= _09_;
   always @(posedge clk)
     busy <= _01_;
-  assign _08_ = start ? 15'h0000 : _16_;
-  assign _10_ = busy ? { _03_[0], low[9:1] } : low;
-  assign _07_ = start ? count : _10_;
-  assign _11_ = _00_ ? host__word[14:0] : factor;
-  assign _06_ = rst ? 15'h036e : _11_;
-  assign _12_ = busy ? _05_ : busy;
-  assign _13_ = start ? 1'h1 : _12_;
-  assign _01_ = rst ? 1'h0 : _13_;
-  assign _14_ = busy ? _04_[3:0] : remaining;
-  assign _15_ = start ? 4'h9 : _14_;
-  assign _09_ = rst ? 4'h0 : _15_;
-  assign _16_ = busy ? _03_[15:1] : high;
-  assign \port$1665$8  = low[9:8];
+  assign _10_ = busy ? _05_ : busy;
+  assign _11_ = start ? 1'h1 : _10_;
+  assign _01_ = rst ? 1'h0 : _11_;
+  assign _12_ = busy ? _04_[3:0] : remaining;
+  assign _13_ = start ? 4'h9 : _12_;
+  assign _09_ = rst ? 4'h0 : _13_;
+  assign _14_ = busy ? _03_[15:1] : high;
+  assign _08_ = start ? 15'h0000 : _14_;
+  assign _15_ = busy ? { _03_[0], low[9:1] } : low;
+  assign _07_ = start ? count : _15_;
+  assign _16_ = _00_ ? host__word[14:0] : factor;
+  assign _06_ = rst ? 15'h036e : _16_;
+  assign \port$2001$8  = low[9:8];
   assign product = { high, low[9:8] };
   assign host__reply = { 1'h0, factor };
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.layer0.plasticity.own (rst, clear, i__payload, i__valid, winner, found, clk);
+module \snnhw_core.core.layer0.rule.competition.random (rst, mark, draw, rewind, word, host__reply, host__write, \port$1455$25 , host__done, clk);
   input rst;
   wire rst;
-  input clear;
-  wire clear;
-  input [28:0] i__payload;
-  wire [28:0] i__payload;
-  input i__valid;
-  wire i__valid;
-  output [28:0] winner;
-  wire [28:0] winner;
-  output found;
-  reg found = 1'h0;
-  input clk;
-  wire clk;
-  wire _00_;
-  wire [28:0] _01_;
-  wire _02_;
-  wire [18:0] _03_;
-  wire _04_;
-  wire _05_;
-  wire [17:0] _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  reg [28:0] best = 29'h00000000;
-  wire [3:0] \best.label ;
-  wire signed [17:0] \best.level ;
-  wire [6:0] \best.neuron ;
-  wire [3:0] \i__payload.label ;
-  wire signed [17:0] \i__payload.level ;
-  wire [6:0] \i__payload.neuron ;
-  wire leads;
-  wire [3:0] \winner.label ;
-  wire signed [17:0] \winner.level ;
-  wire [6:0] \winner.neuron ;
-  assign _00_ = ~ found;
-  assign _03_ = $signed(i__payload[17:0]) + $signed(best[17:0]);
-  assign _04_ = ~ _03_[18];
-  assign _05_ = _00_ | _04_;
-  assign leads = i__valid & _05_;
-  assign \winner.level  = ~ best[17:0];
-  assign _06_ = ~ i__payload[17:0];
-  assign _07_ = found | i__valid;
-  assign _08_ = ~ clear;
-  assign _09_ = _07_ & _08_;
-  always @(posedge clk)
-    best <= _01_;
-  always @(posedge clk)
-    found <= _02_;
-  assign _02_ = rst ? 1'h0 : _09_;
-  assign _01_[28:18] = leads ? i__payload[28:18] : best[28:18];
-  assign _01_[17:0] = leads ? _06_ : best[17:0];
-  assign \winner.neuron  = best[24:18];
-  assign \best.label  = best[28:25];
-  assign \best.neuron  = best[24:18];
-  assign \best.level  = best[17:0];
-  assign \i__payload.label  = i__payload[28:25];
-  assign \i__payload.neuron  = i__payload[24:18];
-  assign \i__payload.level  = i__payload[17:0];
-  assign \winner.label  = best[28:25];
-  assign winner = { best[28:18], \winner.level  };
-endmodule
-
-module \snnhw_core.core.layer0.plasticity.random (rst, word, host__reply, host__write, \port$1199$25 , draw, host__done, clk);
-  input rst;
-  wire rst;
+  input mark;
+  wire mark;
+  input draw;
+  wire draw;
+  input rewind;
+  wire rewind;
   output [15:0] word;
   wire [15:0] word;
   output [15:0] host__reply;
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1199$25 ;
-  wire [31:0] \port$1199$25 ;
-  input draw;
-  wire draw;
+  input [31:0] \port$1455$25 ;
+  wire [31:0] \port$1455$25 ;
   input host__done;
   wire host__done;
   input clk;
@@ -7080,38 +8360,47 @@ module \snnhw_core.core.layer0.plasticity.random (rst, word, host__reply, host__
   wire _04_;
   wire [15:0] _05_;
   wire [15:0] _06_;
-  wire [15:0] _07_;
+  wire [31:0] _07_;
   wire [15:0] _08_;
   wire [15:0] _09_;
   wire [15:0] _10_;
+  wire [15:0] _11_;
+  wire [15:0] _12_;
+  wire [15:0] _13_;
   reg [15:0] \$signal  = 16'hc0f9;
   wire [15:0] host__index;
   wire host__select;
   wire [15:0] host__word;
+  reg [31:0] marked = 32'd0;
   reg [15:0] older = 16'h0855;
-  assign host__reply = \port$1199$25 [0] ? older : \$signal ;
+  assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
+  assign host__reply = \port$1455$25 [0] ? older : \$signal ;
   assign _00_ = host__done & host__write;
-  assign _01_ = ! \port$1199$25 [0];
+  assign _01_ = ! \port$1455$25 [0];
   assign _02_ = _00_ & _01_;
   assign _03_ = host__done & host__write;
-  assign _04_ = _03_ & \port$1199$25 [0];
+  assign _04_ = _03_ & \port$1455$25 [0];
   always @(posedge clk)
     \$signal  <= _05_;
   always @(posedge clk)
     older <= _06_;
-  assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
-  assign _07_ = draw ? \$signal  : older;
-  assign _08_ = _04_ ? \port$1199$25 [31:16] : _07_;
-  assign _06_ = rst ? 16'h0855 : _08_;
-  assign _09_ = draw ? word : \$signal ;
-  assign _10_ = _02_ ? \port$1199$25 [31:16] : _09_;
-  assign _05_ = rst ? 16'hc0f9 : _10_;
-  assign host__word = \port$1199$25 [31:16];
-  assign host__index = \port$1199$25 [15:0];
+  always @(posedge clk)
+    marked <= _07_;
+  assign _07_ = mark ? { older, \$signal  } : marked;
+  assign _08_ = draw ? \$signal  : older;
+  assign _09_ = rewind ? marked[31:16] : _08_;
+  assign _10_ = _04_ ? \port$1455$25 [31:16] : _09_;
+  assign _06_ = rst ? 16'h0855 : _10_;
+  assign _11_ = draw ? word : \$signal ;
+  assign _12_ = rewind ? marked[15:0] : _11_;
+  assign _13_ = _02_ ? \port$1455$25 [31:16] : _12_;
+  assign _05_ = rst ? 16'hc0f9 : _13_;
+  assign host__word = \port$1455$25 [31:16];
+  assign host__index = \port$1455$25 [15:0];
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.layer0.plasticity.rival (rst, clear, i__payload, i__valid, winner, found, clk);
+module \snnhw_core.core.layer0.rule.competition.target$71 (rst, clear, i__payload, i__valid, winner, found, clk);
   input rst;
   wire rst;
   input clear;
@@ -7175,7 +8464,7 @@ module \snnhw_core.core.layer0.plasticity.rival (rst, clear, i__payload, i__vali
   assign winner = { best[28:18], \winner.level  };
 endmodule
 
-module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payload, i__payload, \i__valid$9 , \release , count, loaded, o__valid, rewind, clk);
+module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payload, again, i__payload, \i__valid$9 , \release , count, loaded, o__valid, rewind, clk);
   input rst;
   wire rst;
   input o__ready;
@@ -7186,6 +8475,8 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire i__valid;
   output [11:0] o__payload;
   wire [11:0] o__payload;
+  input again;
+  wire again;
   input [11:0] i__payload;
   wire [11:0] i__payload;
   input \i__valid$9 ;
@@ -7204,61 +8495,81 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire clk;
   wire _000_;
   wire _001_;
-  wire [3:0] _002_;
-  wire [3:0] _003_;
+  wire [10:0] _002_;
+  wire _003_;
   wire _004_;
-  wire _005_;
+  wire [10:0] _005_;
   wire _006_;
-  wire _007_;
-  wire [10:0] _008_;
-  wire [10:0] _009_;
+  wire [3:0] _007_;
+  wire [3:0] _008_;
+  wire _009_;
   wire _010_;
   wire _011_;
   wire _012_;
-  wire [9:0] _013_;
-  wire [2:0] _014_;
+  wire _013_;
+  wire _014_;
   wire _015_;
-  wire [9:0] _016_;
+  wire _016_;
   wire _017_;
-  wire [9:0] _018_;
+  wire _018_;
   wire _019_;
-  wire [9:0] _020_;
-  wire [9:0] _021_;
+  wire _020_;
+  wire _021_;
   wire _022_;
-  wire _023_;
-  wire _024_;
+  wire [10:0] _023_;
+  wire [10:0] _024_;
   wire _025_;
   wire [10:0] _026_;
-  wire _027_;
+  wire [10:0] _027_;
   wire _028_;
-  wire [10:0] _029_;
-  wire _030_;
-  wire _031_;
+  wire _029_;
+  wire [9:0] _030_;
+  wire [2:0] _031_;
   wire _032_;
   wire _033_;
   wire [9:0] _034_;
-  wire [9:0] _035_;
+  wire _035_;
   wire [9:0] _036_;
-  wire [9:0] _037_;
-  wire _038_;
-  wire _039_;
-  wire _040_;
+  wire _037_;
+  wire [9:0] _038_;
+  wire [9:0] _039_;
+  wire [9:0] _040_;
   wire _041_;
-  wire [9:0] _042_;
+  wire _042_;
   wire _043_;
   wire _044_;
-  wire [9:0] _045_;
+  wire _045_;
   wire _046_;
   wire _047_;
   wire _048_;
-  wire [2:0] _049_;
-  wire [2:0] _050_;
-  wire [9:0] _051_;
+  wire _049_;
+  wire _050_;
+  wire _051_;
+  wire [9:0] _052_;
+  wire [9:0] _053_;
+  wire [9:0] _054_;
+  wire [9:0] _055_;
+  wire [9:0] _056_;
+  wire _057_;
+  wire _058_;
+  wire _059_;
+  wire _060_;
+  wire _061_;
+  wire [9:0] _062_;
+  wire _063_;
+  wire _064_;
+  wire [9:0] _065_;
+  wire _066_;
+  wire _067_;
+  wire _068_;
+  wire [2:0] _069_;
+  wire [2:0] _070_;
+  wire [9:0] _071_;
   reg [9:0] \$signal  = 10'h000;
+  reg [9:0] \$signal$32  = 10'h000;
   wire clear;
   reg complete = 1'h0;
-  wire [9:0] \count$25 ;
-  reg [9:0] \end  = 10'h000;
+  wire [9:0] \count$29 ;
   wire [11:0] \i__payload$3 ;
   wire \i__payload$3.ends_step ;
   wire [9:0] \i__payload$3.source ;
@@ -7274,7 +8585,8 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire \o__payload.ends_step ;
   wire [9:0] \o__payload.source ;
   wire \o__payload.spike ;
-  reg [9:0] read__addr = 10'h000;
+  reg [9:0] position = 10'h000;
+  wire [9:0] read__addr;
   wire [11:0] read__data;
   wire \read__data.ends_step ;
   wire [9:0] \read__data.source ;
@@ -7282,6 +8594,7 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire read__en;
   reg room = 1'h1;
   reg [2:0] step = 3'h0;
+  reg [9:0] step_start = 10'h000;
   reg unread = 1'h0;
   reg [9:0] write__addr = 10'h000;
   wire [11:0] write__data;
@@ -8321,95 +9634,118 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
     if (i__valid)
       ring[write__addr] <= i__payload;
   end
-  reg [11:0] _119_;
+  reg [11:0] _161_;
   always @(posedge clk) begin
     if (read__en) begin
-      _119_ <= ring[read__addr];
+      _161_ <= ring[read__addr];
     end
   end
-  assign o__payload = _119_;
+  assign o__payload = _161_;
+  always @(posedge clk)
+    count <= _034_;
+  always @(posedge clk)
+    loaded <= _035_;
+  always @(posedge clk)
+    \$signal$32  <= _036_;
+  always @(posedge clk)
+    unread <= _037_;
+  always @(posedge clk)
+    step_start <= _038_;
+  always @(posedge clk)
+    position <= _039_;
+  always @(posedge clk)
+    \$signal  <= _040_;
+  always @(posedge clk)
+    o__valid <= _041_;
   assign _000_ = ~ complete;
   assign i__ready = room & _000_;
   assign i__valid = \i__valid$9  & i__ready;
   assign _011_ = ~ loaded;
   assign _022_ = complete & _011_;
-  assign _024_ = ~ o__valid;
-  assign _025_ = _024_ | o__ready;
-  assign read__en = unread & _025_;
-  assign _026_ = write__addr - \$signal ;
-  assign _027_ = & _026_[9:1];
-  assign _028_ = ~ _027_;
-  assign _029_ = write__addr + 1'h1;
-  assign _001_ = step == 3'h7;
-  assign _002_ = step + 1'h1;
-  assign _003_ = _001_ ? 4'h0 : _002_;
-  assign _004_ = step == 3'h7;
-  assign _005_ = ~ loaded;
-  assign _006_ = complete & _005_;
-  assign _007_ = loaded | complete;
-  assign _008_ = read__addr + 1'h1;
-  assign _009_ = read__addr + 1'h1;
-  assign _010_ = _009_[9:0] != \end ;
+  assign _033_ = o__valid & o__payload[11];
+  assign _042_ = _033_ & again;
+  assign read__addr = _042_ ? step_start : position;
+  assign _043_ = o__valid & o__payload[11];
+  assign _044_ = _043_ & again;
+  assign _045_ = unread | _044_;
+  assign _046_ = ~ o__valid;
+  assign _001_ = _046_ | o__ready;
+  assign read__en = _045_ & _001_;
+  assign _002_ = write__addr - \$signal ;
+  assign _003_ = & _002_[9:1];
+  assign _004_ = ~ _003_;
+  assign _005_ = write__addr + 1'h1;
+  assign _006_ = step == 3'h7;
+  assign _007_ = step + 1'h1;
+  assign _008_ = _006_ ? 4'h0 : _007_;
+  assign _009_ = step == 3'h7;
+  assign _010_ = ~ loaded;
+  assign _012_ = complete & _010_;
+  assign _013_ = ~ o__valid;
+  assign _014_ = o__ready & o__payload[11];
+  assign _015_ = ~ again;
+  assign _016_ = _014_ & _015_;
+  assign _017_ = _013_ | _016_;
+  assign _018_ = o__valid & o__payload[11];
+  assign _019_ = _018_ & again;
+  assign _020_ = _019_ & o__ready;
+  assign _021_ = loaded | complete;
+  assign _023_ = step_start + 1'h1;
+  assign _024_ = step_start + 1'h1;
+  assign _025_ = _024_[9:0] != \$signal$32 ;
+  assign _026_ = position + 1'h1;
+  assign _027_ = position + 1'h1;
+  assign _028_ = _027_[9:0] != \$signal$32 ;
   always @(posedge clk)
-    room <= _012_;
+    room <= _029_;
   always @(posedge clk)
-    write__addr <= _013_;
+    write__addr <= _030_;
   always @(posedge clk)
-    step <= _014_;
+    step <= _031_;
   always @(posedge clk)
-    complete <= _015_;
-  always @(posedge clk)
-    count <= _016_;
-  always @(posedge clk)
-    loaded <= _017_;
-  always @(posedge clk)
-    \end  <= _018_;
-  always @(posedge clk)
-    unread <= _019_;
-  always @(posedge clk)
-    read__addr <= _020_;
-  always @(posedge clk)
-    \$signal  <= _021_;
-  always @(posedge clk)
-    o__valid <= _023_;
-  assign _030_ = o__ready ? 1'h0 : o__valid;
-  assign _031_ = read__en ? 1'h1 : _030_;
-  assign _032_ = rewind ? 1'h0 : _031_;
-  assign _033_ = \release  ? 1'h0 : _032_;
-  assign _023_ = rst ? 1'h0 : _033_;
-  assign _034_ = \release  ? \end  : \$signal ;
-  assign _021_ = rst ? 10'h000 : _034_;
-  assign _035_ = read__en ? _008_[9:0] : read__addr;
-  assign _036_ = rewind ? \$signal  : _035_;
-  assign _037_ = \release  ? \end  : _036_;
-  assign _020_ = rst ? 10'h000 : _037_;
-  assign _038_ = _006_ ? 1'h1 : unread;
-  assign _039_ = read__en ? _010_ : _038_;
-  assign _040_ = rewind ? _007_ : _039_;
-  assign _041_ = \release  ? 1'h0 : _040_;
-  assign _019_ = rst ? 1'h0 : _041_;
-  assign _042_ = _006_ ? write__addr : \end ;
-  assign _018_ = rst ? 10'h000 : _042_;
-  assign _043_ = _006_ ? 1'h1 : loaded;
-  assign _044_ = \release  ? 1'h0 : _043_;
-  assign _017_ = rst ? 1'h0 : _044_;
-  assign _045_ = _006_ ? \count$25  : count;
-  assign _016_ = rst ? 10'h000 : _045_;
-  assign _046_ = i__payload[11] ? _004_ : complete;
-  assign _047_ = i__valid ? _046_ : complete;
-  assign _048_ = _006_ ? 1'h0 : _047_;
-  assign _015_ = rst ? 1'h0 : _048_;
-  assign _049_ = i__payload[11] ? _003_[2:0] : step;
-  assign _050_ = i__valid ? _049_ : step;
-  assign _014_ = rst ? 3'h0 : _050_;
-  assign _051_ = i__valid ? _029_[9:0] : write__addr;
-  assign _013_ = rst ? 10'h000 : _051_;
-  assign _012_ = rst ? 1'h1 : _028_;
+    complete <= _032_;
+  assign _047_ = o__ready ? 1'h0 : o__valid;
+  assign _048_ = read__en ? 1'h1 : _047_;
+  assign _049_ = _020_ ? 1'h1 : _048_;
+  assign _050_ = rewind ? 1'h0 : _049_;
+  assign _051_ = \release  ? 1'h0 : _050_;
+  assign _041_ = rst ? 1'h0 : _051_;
+  assign _052_ = \release  ? \$signal$32  : \$signal ;
+  assign _040_ = rst ? 10'h000 : _052_;
+  assign _053_ = read__en ? _026_[9:0] : position;
+  assign _054_ = _020_ ? _023_[9:0] : _053_;
+  assign _055_ = rewind ? \$signal  : _054_;
+  assign _056_ = \release  ? \$signal$32  : _055_;
+  assign _039_ = rst ? 10'h000 : _056_;
+  assign _038_ = _017_ ? position : step_start;
+  assign _057_ = _012_ ? 1'h1 : unread;
+  assign _058_ = read__en ? _028_ : _057_;
+  assign _059_ = _020_ ? _025_ : _058_;
+  assign _060_ = rewind ? _021_ : _059_;
+  assign _061_ = \release  ? 1'h0 : _060_;
+  assign _037_ = rst ? 1'h0 : _061_;
+  assign _062_ = _012_ ? write__addr : \$signal$32 ;
+  assign _036_ = rst ? 10'h000 : _062_;
+  assign _063_ = _012_ ? 1'h1 : loaded;
+  assign _064_ = \release  ? 1'h0 : _063_;
+  assign _035_ = rst ? 1'h0 : _064_;
+  assign _065_ = _012_ ? \count$29  : count;
+  assign _034_ = rst ? 10'h000 : _065_;
+  assign _066_ = i__payload[11] ? _009_ : complete;
+  assign _067_ = i__valid ? _066_ : complete;
+  assign _068_ = _012_ ? 1'h0 : _067_;
+  assign _032_ = rst ? 1'h0 : _068_;
+  assign _069_ = i__payload[11] ? _008_[2:0] : step;
+  assign _070_ = i__valid ? _069_ : step;
+  assign _031_ = rst ? 3'h0 : _070_;
+  assign _071_ = i__valid ? _005_[9:0] : write__addr;
+  assign _030_ = rst ? 10'h000 : _071_;
+  assign _029_ = rst ? 1'h1 : _004_;
   assign clear = _022_ ? 1'h1 : 1'h0;
   \snnhw_core.core.layer0.store.meter  meter (
     .clear(clear),
     .clk(clk),
-    .count(\count$25 ),
+    .count(\count$29 ),
     .i__payload(i__payload),
     .i__valid(i__valid),
     .rst(rst)
@@ -8473,17 +9809,17 @@ module \snnhw_core.core.layer0.store.meter (rst, i__valid, i__payload, clear, co
   assign \i__payload.source  = i__payload[9:0];
 endmodule
 
-module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \port$1199$9 , host__done, row, edited__payload, edited__valid, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
+module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \port$1455$9 , host__done, row, edited__payload, edited__valid, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
   input rst;
   wire rst;
-  output edit__ready;
-  wire edit__ready;
   output idle;
   wire idle;
+  output edit__ready;
+  wire edit__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1199$9 ;
-  wire [47:0] \port$1199$9 ;
+  input [47:0] \port$1455$9 ;
+  wire [47:0] \port$1455$9 ;
   output host__done;
   wire host__done;
   output [63:0] row;
@@ -8494,8 +9830,8 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   reg edited__valid = 1'h0;
   input [21:0] fetch__payload;
   wire [21:0] fetch__payload;
-  input [26:0] \edit__payload$1 ;
-  wire [26:0] \edit__payload$1 ;
+  input [27:0] \edit__payload$1 ;
+  wire [27:0] \edit__payload$1 ;
   input \edit__valid$5 ;
   wire \edit__valid$5 ;
   input host__select;
@@ -8513,41 +9849,41 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   wire _008_;
   wire _009_;
   wire _010_;
-  wire _011_;
-  wire _012_;
-  wire [14:0] _013_;
+  wire [13:0] _011_;
+  wire [13:0] _012_;
+  wire _013_;
   wire _014_;
-  wire [8:0] _015_;
-  wire [7:0] _016_;
-  wire [7:0] _017_;
-  wire [7:0] _018_;
-  wire [7:0] _019_;
-  wire [7:0] _020_;
-  wire [7:0] _021_;
-  wire [7:0] _022_;
-  wire [7:0] _023_;
-  wire [7:0] _024_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire _018_;
+  wire _019_;
+  wire [13:0] _020_;
+  wire _021_;
+  wire _022_;
+  wire [13:0] _023_;
+  wire _024_;
   wire _025_;
-  wire [7:0] _026_;
-  wire [7:0] _027_;
-  wire [7:0] _028_;
-  wire [7:0] _029_;
-  wire [7:0] _030_;
-  wire [7:0] _031_;
-  wire [7:0] _032_;
-  wire [9:0] _033_;
+  wire _026_;
+  wire _027_;
+  wire _028_;
+  wire _029_;
+  wire _030_;
+  wire [13:0] _031_;
+  wire _032_;
+  wire _033_;
   wire _034_;
-  wire _035_;
+  wire [13:0] _035_;
   wire _036_;
   wire _037_;
   wire _038_;
   wire _039_;
   wire _040_;
   wire _041_;
-  wire _042_;
-  wire [9:0] _043_;
-  wire [9:0] _044_;
-  wire _045_;
+  wire [13:0] _042_;
+  wire _043_;
+  wire _044_;
+  wire [13:0] _045_;
   wire _046_;
   wire _047_;
   wire _048_;
@@ -8556,45 +9892,84 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   wire _051_;
   wire _052_;
   wire _053_;
-  wire [16:0] _054_;
-  wire [9:0] _055_;
-  wire [13:0] _056_;
-  wire [13:0] _057_;
-  wire [13:0] _058_;
-  wire [13:0] _059_;
-  wire [2:0] _060_;
-  wire _061_;
-  wire _062_;
-  wire [8:0] _063_;
-  wire [8:0] _064_;
-  wire [8:0] _065_;
-  wire [2:0] _066_;
-  wire [2:0] _067_;
-  wire [6:0] _068_;
-  wire [13:0] _069_;
-  wire [6:0] _070_;
-  wire [6:0] _071_;
-  wire [6:0] _072_;
-  wire [9:0] _073_;
-  wire [9:0] _074_;
-  wire [9:0] _075_;
+  wire _054_;
+  wire _055_;
+  wire _056_;
+  wire [14:0] _057_;
+  wire [7:0] _058_;
+  wire [7:0] _059_;
+  wire [7:0] _060_;
+  wire [7:0] _061_;
+  wire [7:0] _062_;
+  wire [7:0] _063_;
+  wire [7:0] _064_;
+  wire [7:0] _065_;
+  wire [9:0] _066_;
+  wire [13:0] _067_;
+  wire _068_;
+  wire _069_;
+  wire _070_;
+  wire _071_;
+  wire _072_;
+  wire _073_;
+  wire _074_;
+  wire _075_;
   wire [9:0] _076_;
-  wire _077_;
-  wire _078_;
-  wire _079_;
-  wire _080_;
-  wire _081_;
-  wire _082_;
-  wire _083_;
+  wire [9:0] _077_;
+  wire [8:0] _078_;
+  wire [7:0] _079_;
+  wire [7:0] _080_;
+  wire [7:0] _081_;
+  wire [7:0] _082_;
+  wire [7:0] _083_;
+  wire [7:0] _084_;
+  wire [7:0] _085_;
+  wire [7:0] _086_;
+  wire _087_;
+  wire _088_;
+  wire _089_;
+  wire _090_;
+  wire _091_;
+  wire _092_;
+  wire _093_;
+  reg \$signal  = 1'h0;
+  wire [13:0] \$signature__addr ;
+  wire [13:0] \$signature__addr$31 ;
+  wire [13:0] \$signature__addr$36 ;
+  wire [13:0] \$signature__addr$37 ;
+  wire [13:0] \$signature__addr$41 ;
+  wire [13:0] \$signature__addr$42 ;
+  wire [13:0] \$signature__addr$46 ;
+  wire [13:0] \$signature__addr$47 ;
+  wire [15:0] \$signature__data ;
+  wire [15:0] \$signature__data$39 ;
+  wire [15:0] \$signature__data$44 ;
+  wire [15:0] \$signature__data$49 ;
+  wire [15:0] \$signature__data$88 ;
+  wire [15:0] \$signature__data$89 ;
+  wire [15:0] \$signature__data$90 ;
+  wire [15:0] \$signature__data$91 ;
+  wire \$signature__en ;
+  wire [1:0] \$signature__en$35 ;
+  wire \$signature__en$38 ;
+  wire [1:0] \$signature__en$40 ;
+  wire \$signature__en$43 ;
+  wire [1:0] \$signature__en$45 ;
+  wire \$signature__en$48 ;
+  wire [1:0] \$signature__en$50 ;
   reg [13:0] address_2 = 14'h0000;
   reg signed [8:0] change_1 = 9'h000;
+  reg signed [8:0] change_2 = 9'h000;
   reg signed [8:0] change_3 = 9'h000;
+  reg signed [8:0] change_4 = 9'h000;
   reg signed [8:0] change_5 = 9'h000;
-  wire [26:0] edit__payload;
+  wire [27:0] edit__payload;
+  wire \edit__payload$1.apart ;
   wire signed [8:0] \edit__payload$1.change ;
   wire [6:0] \edit__payload$1.neuron ;
   wire \edit__payload$1.replace ;
   wire [9:0] \edit__payload$1.source ;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [6:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -8605,12 +9980,18 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   wire [9:0] \edited__payload.source ;
   wire signed [7:0] \edited__payload.weight ;
   reg [6:0] edited_neuron_1 = 7'h00;
+  reg [6:0] edited_neuron_2 = 7'h00;
   reg [6:0] edited_neuron_3 = 7'h00;
+  reg [6:0] edited_neuron_4 = 7'h00;
   reg [6:0] edited_neuron_5 = 7'h00;
+  reg [6:0] edited_neuron_6 = 7'h00;
   reg [6:0] edited_neuron_7 = 7'h00;
   reg [9:0] edited_source_1 = 10'h000;
+  reg [9:0] edited_source_2 = 10'h000;
   reg [9:0] edited_source_3 = 10'h000;
+  reg [9:0] edited_source_4 = 10'h000;
   reg [9:0] edited_source_5 = 10'h000;
+  reg [9:0] edited_source_6 = 10'h000;
   reg [9:0] edited_source_7 = 10'h000;
   reg editing_1 = 1'h0;
   reg editing_2 = 1'h0;
@@ -8625,7 +10006,9 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   wire [15:0] host__reply;
   wire [15:0] host__row;
   wire [15:0] host__word;
+  reg [2:0] lane_2 = 3'h0;
   reg [2:0] lane_3 = 3'h0;
+  reg [2:0] lane_4 = 3'h0;
   wire [6:0] lookup__addr;
   wire [16:0] lookup__data;
   wire [13:0] \lookup__data.base ;
@@ -8635,12 +10018,11 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   reg [16:0] place_1 = 17'h00000;
   wire [13:0] \place_1.base ;
   wire [2:0] \place_1.lane ;
-  wire [13:0] read__addr;
-  wire [63:0] read__data;
-  wire read__en;
   reg reading = 1'h0;
   reg replace_1 = 1'h0;
+  reg replace_2 = 1'h0;
   reg replace_3 = 1'h0;
+  reg replace_4 = 1'h0;
   wire signed [7:0] \row[0] ;
   wire signed [7:0] \row[1] ;
   wire signed [7:0] \row[2] ;
@@ -8660,13 +10042,78 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
   reg [9:0] source_1 = 10'h000;
   reg signed [9:0] total = 10'h000;
   reg [7:0] wanted = 8'h00;
-  wire [13:0] write__addr;
-  wire [63:0] write__data;
-  wire [7:0] write__en;
+  reg [13:0] write_address_3 = 14'h0000;
   reg [13:0] write_address_4 = 14'h0000;
+  reg [13:0] write_address_5 = 14'h0000;
   reg [13:0] write_address_6 = 14'h0000;
+  reg [13:0] write_address_7 = 14'h0000;
   reg [2:0] write_lane_5 = 3'h0;
+  reg [2:0] write_lane_6 = 3'h0;
   reg [2:0] write_lane_7 = 3'h0;
+  (* no_rw_check = 1 *)
+  (* ram_style = "huge" *)
+  reg [15:0] bank0_weights [11759:0];
+  always @(posedge clk) begin
+    if (\$signature__en$35 [0])
+      bank0_weights[\$signature__addr$31 ][7:0] <= \new ;
+    if (\$signature__en$35 [1])
+      bank0_weights[\$signature__addr$31 ][15:8] <= \new ;
+  end
+  reg [15:0] _273_;
+  always @(posedge clk) begin
+    if (\$signature__en ) begin
+      _273_ <= bank0_weights[\$signature__addr ];
+    end
+  end
+  assign \$signature__data$88  = _273_;
+  (* no_rw_check = 1 *)
+  (* ram_style = "huge" *)
+  reg [15:0] bank1_weights [11759:0];
+  always @(posedge clk) begin
+    if (\$signature__en$40 [0])
+      bank1_weights[\$signature__addr$37 ][7:0] <= \new ;
+    if (\$signature__en$40 [1])
+      bank1_weights[\$signature__addr$37 ][15:8] <= \new ;
+  end
+  reg [15:0] _274_;
+  always @(posedge clk) begin
+    if (\$signature__en$38 ) begin
+      _274_ <= bank1_weights[\$signature__addr$36 ];
+    end
+  end
+  assign \$signature__data$89  = _274_;
+  (* no_rw_check = 1 *)
+  (* ram_style = "huge" *)
+  reg [15:0] bank2_weights [11759:0];
+  always @(posedge clk) begin
+    if (\$signature__en$45 [0])
+      bank2_weights[\$signature__addr$42 ][7:0] <= \new ;
+    if (\$signature__en$45 [1])
+      bank2_weights[\$signature__addr$42 ][15:8] <= \new ;
+  end
+  reg [15:0] _275_;
+  always @(posedge clk) begin
+    if (\$signature__en$43 ) begin
+      _275_ <= bank2_weights[\$signature__addr$41 ];
+    end
+  end
+  assign \$signature__data$90  = _275_;
+  (* no_rw_check = 1 *)
+  (* ram_style = "huge" *)
+  reg [15:0] bank3_weights [11759:0];
+  always @(posedge clk) begin
+    if (\$signature__en$50 [0])
+      bank3_weights[\$signature__addr$47 ][7:0] <= \new ;
+    if (\$signature__en$50 [1])
+      bank3_weights[\$signature__addr$47 ][15:8] <= \new ;
+  end
+  reg [15:0] _276_;
+  always @(posedge clk) begin
+    if (\$signature__en$48 ) begin
+      _276_ <= bank3_weights[\$signature__addr$46 ];
+    end
+  end
+  assign \$signature__data$91  = _276_;
   (* no_rw_check = 1 *)
   (* rom_style = "logic" *)
   reg [16:0] places [119:0];
@@ -8793,254 +10240,284 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, host__write, \p
     places[119] = 17'h1eae0;
   end
   assign lookup__data = places[\edit__payload.neuron ];
-  (* no_rw_check = 1 *)
-  (* ram_style = "huge" *)
-  reg [63:0] weights [11759:0];
-  always @(posedge clk) begin
-    if (write__en[0])
-      weights[write__addr][7:0] <= \new ;
-    if (write__en[1])
-      weights[write__addr][15:8] <= \new ;
-    if (write__en[2])
-      weights[write__addr][23:16] <= \new ;
-    if (write__en[3])
-      weights[write__addr][31:24] <= \new ;
-    if (write__en[4])
-      weights[write__addr][39:32] <= \new ;
-    if (write__en[5])
-      weights[write__addr][47:40] <= \new ;
-    if (write__en[6])
-      weights[write__addr][55:48] <= \new ;
-    if (write__en[7])
-      weights[write__addr][63:56] <= \new ;
-  end
-  reg [63:0] _228_;
-  always @(posedge clk) begin
-    if (read__en) begin
-      _228_ <= weights[read__addr];
-    end
-  end
-  assign read__data = _228_;
-  assign _077_ = ! write_lane_7;
-  assign write__en[0] = edited__valid & _077_;
-  assign _001_ = write_lane_7 == 1'h1;
-  assign write__en[1] = edited__valid & _001_;
-  assign _002_ = write_lane_7 == 2'h2;
-  assign write__en[2] = edited__valid & _002_;
-  assign _003_ = write_lane_7 == 2'h3;
-  assign write__en[3] = edited__valid & _003_;
-  assign _004_ = write_lane_7 == 3'h4;
-  assign write__en[4] = edited__valid & _004_;
-  assign _005_ = write_lane_7 == 3'h5;
-  assign write__en[5] = edited__valid & _005_;
-  assign _007_ = write_lane_7 == 3'h6;
-  assign write__en[6] = edited__valid & _007_;
-  assign _008_ = write_lane_7 == 3'h7;
-  assign write__en[7] = edited__valid & _008_;
-  assign _009_ = host__select & host__write;
-  assign _010_ = host__select & idle;
-  assign _011_ = ~ edited__valid;
-  assign _012_ = edit__valid & edit__ready;
-  assign _013_ = place_1[13:0] + source_1;
-  assign _015_ = editing_2 ? 9'h1ff : { 1'h0, fetch__payload[21:14] };
-  assign _016_ = wanted[0] ? read__data[7:0] : 8'h00;
-  assign _017_ = wanted[1] ? read__data[15:8] : 8'h00;
-  assign _018_ = wanted[2] ? read__data[23:16] : 8'h00;
-  assign _019_ = wanted[3] ? read__data[31:24] : 8'h00;
-  assign _020_ = wanted[4] ? read__data[39:32] : 8'h00;
-  assign _021_ = wanted[5] ? read__data[47:40] : 8'h00;
-  assign _022_ = wanted[6] ? read__data[55:48] : 8'h00;
-  assign _023_ = wanted[7] ? read__data[63:56] : 8'h00;
-  assign _024_ = lane_3[0] ? row_7 : row_6;
-  assign _026_ = lane_3[0] ? row_5 : row_4;
-  assign _027_ = lane_3[1] ? _024_ : _026_;
-  assign _028_ = lane_3[0] ? row_3 : row_2;
-  assign _029_ = lane_3[0] ? row_1 : row_0;
-  assign _030_ = lane_3[1] ? _028_ : _029_;
-  assign _031_ = lane_3[2] ? _027_ : _030_;
-  assign _032_ = replace_3 ? 8'h00 : _031_;
-  assign _033_ = $signed(old) + $signed(change_5);
-  assign _034_ = ~ total[9];
-  assign _035_ = | total[9:7];
-  assign _037_ = _034_ & _035_;
-  assign _038_ = & total[9:7];
-  assign _039_ = | total[6:0];
-  assign _040_ = _038_ & _039_;
-  assign _041_ = ~ _040_;
-  assign _042_ = total[9] & _041_;
-  assign _043_ = _042_ ? 10'h381 : total;
-  assign _044_ = _037_ ? 10'h07f : _043_;
+  assign _000_ = host__write ? \port$1455$9 [39:32] : 8'h00;
+  assign _017_ = host__select & host__write;
+  assign _025_ = host__select & idle;
+  assign _032_ = | { edited__valid, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
+  assign idle = ~ _032_;
+  assign edit__ready = \$signal  == \edit__payload$1 [27];
+  assign _047_ = ! write_lane_7[2:1];
+  assign _056_ = edited__valid & _047_;
+  assign _067_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr  = _056_ ? write_address_7 : _067_;
+  assign _001_ = ! write_lane_7[2:1];
+  assign _010_ = edited__valid & _001_;
+  assign _012_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$31  = _010_ ? write_address_7 : _012_;
+  assign _013_ = ! write_lane_7[2:1];
+  assign _014_ = edited__valid & _013_;
+  assign \$signature__en  = ~ _014_;
+  assign _015_ = ! write_lane_7;
+  assign \$signature__en$35 [0] = edited__valid & _015_;
+  assign _016_ = write_lane_7 == 1'h1;
+  assign \$signature__en$35 [1] = edited__valid & _016_;
+  assign _018_ = write_lane_7[2:1] == 1'h1;
+  assign _019_ = edited__valid & _018_;
+  assign _020_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$36  = _019_ ? write_address_7 : _020_;
+  assign _021_ = write_lane_7[2:1] == 1'h1;
+  assign _022_ = edited__valid & _021_;
+  assign _023_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$37  = _022_ ? write_address_7 : _023_;
+  assign _024_ = write_lane_7[2:1] == 1'h1;
+  assign _026_ = edited__valid & _024_;
+  assign \$signature__en$38  = ~ _026_;
+  assign _027_ = write_lane_7 == 2'h2;
+  assign \$signature__en$40 [0] = edited__valid & _027_;
+  assign _028_ = write_lane_7 == 2'h3;
+  assign \$signature__en$40 [1] = edited__valid & _028_;
+  assign _029_ = write_lane_7[2:1] == 2'h2;
+  assign _030_ = edited__valid & _029_;
+  assign _031_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$41  = _030_ ? write_address_7 : _031_;
+  assign _033_ = write_lane_7[2:1] == 2'h2;
+  assign _034_ = edited__valid & _033_;
+  assign _035_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$42  = _034_ ? write_address_7 : _035_;
+  assign _036_ = write_lane_7[2:1] == 2'h2;
+  assign _037_ = edited__valid & _036_;
+  assign \$signature__en$43  = ~ _037_;
+  assign _038_ = write_lane_7 == 3'h4;
+  assign \$signature__en$45 [0] = edited__valid & _038_;
+  assign _039_ = write_lane_7 == 3'h5;
+  assign \$signature__en$45 [1] = edited__valid & _039_;
+  assign _040_ = write_lane_7[2:1] == 2'h3;
+  assign _041_ = edited__valid & _040_;
+  assign _042_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$46  = _041_ ? write_address_7 : _042_;
+  assign _043_ = write_lane_7[2:1] == 2'h3;
+  assign _044_ = edited__valid & _043_;
+  assign _045_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$47  = _044_ ? write_address_7 : _045_;
+  assign _046_ = write_lane_7[2:1] == 2'h3;
+  assign _048_ = edited__valid & _046_;
+  assign \$signature__en$48  = ~ _048_;
+  assign _049_ = write_lane_7 == 3'h6;
+  assign \$signature__en$50 [0] = edited__valid & _049_;
+  assign _050_ = write_lane_7 == 3'h7;
+  assign \$signature__en$50 [1] = edited__valid & _050_;
+  assign _051_ = host__select & host__write;
+  assign _052_ = host__select & idle;
+  assign _053_ = ~ edited__valid;
+  assign _054_ = edit__valid & edit__ready;
+  assign _055_ = ~ \$signal ;
+  assign { _057_[14], _011_ } = place_1[13:0] + source_1;
+  assign _058_ = lane_4[0] ? row_7 : row_6;
+  assign _059_ = lane_4[0] ? row_5 : row_4;
+  assign _060_ = lane_4[1] ? _058_ : _059_;
+  assign _061_ = lane_4[0] ? row_3 : row_2;
+  assign _062_ = lane_4[0] ? row_1 : row_0;
+  assign _063_ = lane_4[1] ? _061_ : _062_;
+  assign _064_ = lane_4[2] ? _060_ : _063_;
+  assign _065_ = replace_4 ? 8'h00 : _064_;
+  assign _066_ = $signed(old) + $signed(change_5);
+  assign _068_ = ~ total[9];
+  assign _069_ = | total[9:7];
+  assign _070_ = _068_ & _069_;
+  assign _071_ = & total[9:7];
+  assign _072_ = | total[6:0];
+  assign _073_ = _071_ & _072_;
+  assign _074_ = ~ _073_;
+  assign _075_ = total[9] & _074_;
+  assign _076_ = _075_ ? 10'h381 : total;
+  assign _077_ = _070_ ? 10'h07f : _076_;
+  assign _078_ = editing_2 ? 9'h1ff : { 1'h0, fetch__payload[21:14] };
+  assign _079_ = wanted[0] ? \$signature__data$88 [7:0] : 8'h00;
+  assign _080_ = wanted[1] ? \$signature__data$88 [15:8] : 8'h00;
+  assign _081_ = wanted[2] ? \$signature__data$89 [7:0] : 8'h00;
+  assign _082_ = wanted[3] ? \$signature__data$89 [15:8] : 8'h00;
+  assign _083_ = wanted[4] ? \$signature__data$90 [7:0] : 8'h00;
+  assign _084_ = wanted[5] ? \$signature__data$90 [15:8] : 8'h00;
+  assign _085_ = wanted[6] ? \$signature__data$91 [7:0] : 8'h00;
+  assign _086_ = wanted[7] ? \$signature__data$91 [15:8] : 8'h00;
   always @(posedge clk)
-    reading <= _045_;
+    reading <= _087_;
   always @(posedge clk)
-    editing_1 <= _046_;
+    editing_1 <= _002_;
   always @(posedge clk)
-    editing_2 <= _048_;
+    editing_2 <= _003_;
   always @(posedge clk)
-    editing_3 <= _049_;
+    editing_3 <= _004_;
   always @(posedge clk)
-    editing_4 <= _050_;
+    editing_4 <= _005_;
   always @(posedge clk)
-    editing_5 <= _051_;
+    editing_5 <= _006_;
   always @(posedge clk)
-    editing_6 <= _052_;
+    editing_6 <= _007_;
   always @(posedge clk)
-    edited__valid <= _053_;
+    edited__valid <= _008_;
   always @(posedge clk)
-    place_1 <= _054_;
+    \$signal  <= _009_;
   always @(posedge clk)
-    source_1 <= _055_;
+    place_1 <= lookup__data;
   always @(posedge clk)
-    address_2 <= _056_;
+    source_1 <= \edit__payload.source ;
   always @(posedge clk)
-    write_address_4 <= _057_;
+    address_2 <= _011_;
   always @(posedge clk)
-    write_address_6 <= _059_;
+    write_address_3 <= address_2;
   always @(posedge clk)
-    wanted <= _015_[7:0];
+    write_address_4 <= write_address_3;
   always @(posedge clk)
-    row_0 <= _016_;
+    write_address_5 <= write_address_4;
   always @(posedge clk)
-    row_1 <= _017_;
+    write_address_6 <= write_address_5;
   always @(posedge clk)
-    row_2 <= _018_;
+    write_address_7 <= write_address_6;
   always @(posedge clk)
-    row_3 <= _019_;
+    lane_2 <= place_1[16:14];
   always @(posedge clk)
-    row_4 <= _020_;
+    lane_3 <= lane_2;
   always @(posedge clk)
-    row_5 <= _021_;
+    lane_4 <= lane_3;
   always @(posedge clk)
-    row_6 <= _022_;
+    replace_1 <= \edit__payload.replace ;
   always @(posedge clk)
-    row_7 <= _023_;
+    replace_2 <= replace_1;
   always @(posedge clk)
-    lane_3 <= _060_;
+    replace_3 <= replace_2;
   always @(posedge clk)
-    replace_1 <= _061_;
+    replace_4 <= replace_3;
   always @(posedge clk)
-    replace_3 <= _062_;
+    old <= _065_;
   always @(posedge clk)
-    old <= _032_;
+    change_1 <= \edit__payload.change ;
   always @(posedge clk)
-    change_1 <= _063_;
+    change_2 <= change_1;
   always @(posedge clk)
-    change_3 <= _064_;
+    change_3 <= change_2;
   always @(posedge clk)
-    change_5 <= _065_;
+    change_4 <= change_3;
   always @(posedge clk)
-    total <= _033_;
+    change_5 <= change_4;
   always @(posedge clk)
-    \new  <= _044_[7:0];
+    total <= _066_;
   always @(posedge clk)
-    write_lane_5 <= _066_;
+    \new  <= _077_[7:0];
   always @(posedge clk)
-    write_lane_7 <= _067_;
+    write_lane_5 <= lane_4;
   always @(posedge clk)
-    edited_neuron_1 <= _068_;
+    write_lane_6 <= write_lane_5;
   always @(posedge clk)
-    edited_neuron_3 <= _070_;
+    write_lane_7 <= write_lane_6;
   always @(posedge clk)
-    edited_neuron_5 <= _071_;
+    wanted <= _078_[7:0];
   always @(posedge clk)
-    edited_neuron_7 <= _072_;
+    row_0 <= _079_;
   always @(posedge clk)
-    edited_source_1 <= _073_;
+    row_1 <= _080_;
   always @(posedge clk)
-    edited_source_3 <= _074_;
+    row_2 <= _081_;
   always @(posedge clk)
-    edited_source_5 <= _075_;
+    row_3 <= _082_;
   always @(posedge clk)
-    edited_source_7 <= _076_;
-  assign _000_ = host__write ? \port$1199$9 [39:32] : 8'h00;
-  assign _006_ = host__select & host__write;
-  assign _014_ = host__select & idle;
-  assign _025_ = ~ editing_1;
-  assign _036_ = ~ editing_5;
-  assign edit__ready = _025_ & _036_;
-  assign _047_ = | { edited__valid, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
-  assign idle = ~ _047_;
-  assign _058_ = editing_2 ? address_2 : fetch__payload[13:0];
-  assign read__addr = edited__valid ? write_address_6 : _058_;
-  assign _069_ = editing_2 ? address_2 : fetch__payload[13:0];
-  assign write__addr = edited__valid ? write_address_6 : _069_;
-  assign read__en = ~ edited__valid;
-  assign _076_ = editing_6 ? edited_source_5 : edited_source_7;
-  assign _075_ = editing_4 ? edited_source_3 : edited_source_5;
-  assign _074_ = editing_2 ? edited_source_1 : edited_source_3;
-  assign _073_ = edit__ready ? \edit__payload.source  : edited_source_1;
-  assign _072_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
-  assign _071_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
-  assign _070_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
-  assign _068_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
-  assign _067_ = editing_6 ? write_lane_5 : write_lane_7;
-  assign _066_ = editing_4 ? lane_3 : write_lane_5;
-  assign _065_ = editing_4 ? change_3 : change_5;
-  assign _064_ = editing_2 ? change_1 : change_3;
-  assign _063_ = edit__ready ? \edit__payload.change  : change_1;
-  assign _062_ = editing_2 ? replace_1 : replace_3;
-  assign _061_ = edit__ready ? \edit__payload.replace  : replace_1;
-  assign _060_ = editing_2 ? place_1[16:14] : lane_3;
-  assign _059_ = editing_5 ? write_address_4 : write_address_6;
-  assign _057_ = editing_3 ? address_2 : write_address_4;
-  assign _056_ = editing_1 ? _013_[13:0] : address_2;
-  assign _055_ = edit__ready ? \edit__payload.source  : source_1;
-  assign _054_ = edit__ready ? lookup__data : place_1;
-  assign _053_ = rst ? 1'h0 : editing_6;
-  assign _052_ = rst ? 1'h0 : editing_5;
-  assign _051_ = rst ? 1'h0 : editing_4;
-  assign _050_ = rst ? 1'h0 : editing_3;
-  assign _049_ = rst ? 1'h0 : editing_2;
-  assign _048_ = rst ? 1'h0 : editing_1;
-  assign _046_ = rst ? 1'h0 : _012_;
-  assign _078_ = _010_ ? 1'h1 : reading;
-  assign _079_ = _009_ ? reading : _078_;
-  assign _080_ = reading ? _011_ : _079_;
-  assign _045_ = rst ? 1'h0 : _080_;
-  assign _081_ = _006_ ? edit__ready : 1'h0;
-  assign host__done = reading ? edited__valid : _081_;
-  assign _082_ = _014_ ? 1'h1 : \edit__valid$5 ;
-  assign _083_ = _006_ ? 1'h1 : _082_;
-  assign edit__valid = reading ? \edit__valid$5  : _083_;
+    row_4 <= _083_;
+  always @(posedge clk)
+    row_5 <= _084_;
+  always @(posedge clk)
+    row_6 <= _085_;
+  always @(posedge clk)
+    row_7 <= _086_;
+  always @(posedge clk)
+    edited_neuron_1 <= \edit__payload.neuron ;
+  always @(posedge clk)
+    edited_neuron_2 <= edited_neuron_1;
+  always @(posedge clk)
+    edited_neuron_3 <= edited_neuron_2;
+  always @(posedge clk)
+    edited_neuron_4 <= edited_neuron_3;
+  always @(posedge clk)
+    edited_neuron_5 <= edited_neuron_4;
+  always @(posedge clk)
+    edited_neuron_6 <= edited_neuron_5;
+  always @(posedge clk)
+    edited_neuron_7 <= edited_neuron_6;
+  always @(posedge clk)
+    edited_source_1 <= \edit__payload.source ;
+  always @(posedge clk)
+    edited_source_2 <= edited_source_1;
+  always @(posedge clk)
+    edited_source_3 <= edited_source_2;
+  always @(posedge clk)
+    edited_source_4 <= edited_source_3;
+  always @(posedge clk)
+    edited_source_5 <= edited_source_4;
+  always @(posedge clk)
+    edited_source_6 <= edited_source_5;
+  always @(posedge clk)
+    edited_source_7 <= edited_source_6;
+  assign _009_ = rst ? 1'h0 : _055_;
+  assign _008_ = rst ? 1'h0 : editing_6;
+  assign _007_ = rst ? 1'h0 : editing_5;
+  assign _006_ = rst ? 1'h0 : editing_4;
+  assign _005_ = rst ? 1'h0 : editing_3;
+  assign _004_ = rst ? 1'h0 : editing_2;
+  assign _003_ = rst ? 1'h0 : editing_1;
+  assign _002_ = rst ? 1'h0 : _054_;
+  assign _088_ = _052_ ? edit__ready : reading;
+  assign _089_ = _051_ ? reading : _088_;
+  assign _090_ = reading ? _053_ : _089_;
+  assign _087_ = rst ? 1'h0 : _090_;
+  assign _091_ = _017_ ? edit__ready : 1'h0;
+  assign host__done = reading ? edited__valid : _091_;
+  assign _092_ = _025_ ? 1'h1 : \edit__valid$5 ;
+  assign _093_ = _017_ ? 1'h1 : _092_;
+  assign edit__valid = reading ? \edit__valid$5  : _093_;
   assign \edit__payload.replace  = host__select ? host__write : \edit__payload$1 [26];
   assign \edit__payload.change  = host__select ? { _000_[7], _000_ } : \edit__payload$1 [25:17];
-  assign \edit__payload.source  = host__select ? \port$1199$9 [25:16] : \edit__payload$1 [16:7];
-  assign \edit__payload.neuron  = host__select ? \port$1199$9 [6:0] : \edit__payload$1 [6:0];
-  assign \row[7]  = row_7;
-  assign \row[6]  = row_6;
-  assign \row[5]  = row_5;
-  assign \row[4]  = row_4;
-  assign \row[3]  = row_3;
-  assign \row[2]  = row_2;
-  assign \row[1]  = row_1;
+  assign \edit__payload.source  = host__select ? \port$1455$9 [25:16] : \edit__payload$1 [16:7];
+  assign \edit__payload.neuron  = host__select ? \port$1455$9 [6:0] : \edit__payload$1 [6:0];
   assign \row[0]  = row_0;
-  assign \fetch__payload.wanted  = fetch__payload[21:14];
-  assign \fetch__payload.address  = fetch__payload[13:0];
+  assign \row[1]  = row_1;
+  assign \row[2]  = row_2;
+  assign \row[3]  = row_3;
+  assign \row[4]  = row_4;
+  assign \row[5]  = row_5;
+  assign _057_[13:0] = _011_;
+  assign \row[6]  = row_6;
+  assign \row[7]  = row_7;
+  assign \place_1.base  = place_1[13:0];
+  assign \place_1.lane  = place_1[16:14];
   assign \edited__payload.weight  = \new ;
+  assign \lookup__data.base  = lookup__data[13:0];
+  assign \lookup__data.lane  = lookup__data[16:14];
   assign \edited__payload.source  = edited_source_7;
   assign \edited__payload.neuron  = edited_neuron_7;
+  assign \fetch__payload.wanted  = fetch__payload[21:14];
+  assign \edit__payload$1.apart  = \edit__payload$1 [27];
   assign \edit__payload$1.replace  = \edit__payload$1 [26];
   assign \edit__payload$1.change  = \edit__payload$1 [25:17];
   assign \edit__payload$1.source  = \edit__payload$1 [16:7];
   assign \edit__payload$1.neuron  = \edit__payload$1 [6:0];
-  assign \lookup__data.lane  = lookup__data[16:14];
-  assign \lookup__data.base  = lookup__data[13:0];
-  assign \place_1.lane  = place_1[16:14];
-  assign \place_1.base  = place_1[13:0];
+  assign \fetch__payload.address  = fetch__payload[13:0];
+  assign \edit__payload.apart  = \edit__payload$1 [27];
   assign edited__payload = { \new , edited_source_7, edited_neuron_7 };
   assign row = { row_7, row_6, row_5, row_4, row_3, row_2, row_1, row_0 };
-  assign write__data = { \new , \new , \new , \new , \new , \new , \new , \new  };
+  assign \$signature__data$49  = { \new , \new  };
+  assign \$signature__data$44  = { \new , \new  };
+  assign \$signature__data$39  = { \new , \new  };
+  assign \$signature__data  = { \new , \new  };
   assign lookup__addr = \edit__payload.neuron ;
   assign editing_7 = edited__valid;
   assign host__reply = { \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new  };
-  assign host__word = \port$1199$9 [47:32];
-  assign host__index = \port$1199$9 [31:16];
-  assign host__row = \port$1199$9 [15:0];
+  assign host__word = \port$1455$9 [47:32];
+  assign host__index = \port$1455$9 [31:16];
+  assign host__row = \port$1455$9 [15:0];
   assign \edit__ready$3  = edit__ready;
-  assign edit__payload = { \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
+  assign edit__payload = { \edit__payload$1 [27], \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
 endmodule
 
-module \snnhw_core.core.layer0.threshold$142 (rst, host__write, host__word, start, count, factor, \port$1420$8 , high, busy, host__done, clk);
+module \snnhw_core.core.layer0.threshold$181 (rst, host__write, host__word, start, count, factor, \port$2027$8 , high, busy, host__done, clk);
   input rst;
   wire rst;
   input host__write;
@@ -9053,8 +10530,8 @@ module \snnhw_core.core.layer0.threshold$142 (rst, host__write, host__word, star
   wire [9:0] count;
   output [14:0] factor;
   reg [14:0] factor = 15'h1d36;
-  output [1:0] \port$1420$8 ;
-  wire [1:0] \port$1420$8 ;
+  output [1:0] \port$2027$8 ;
+  wire [1:0] \port$2027$8 ;
   output [14:0] high;
   reg [14:0] high = 15'h0000;
   output busy;
@@ -9112,14 +10589,418 @@ module \snnhw_core.core.layer0.threshold$142 (rst, host__write, host__word, star
   assign _07_ = start ? count : _15_;
   assign _16_ = _00_ ? host__word[14:0] : factor;
   assign _06_ = rst ? 15'h1d36 : _16_;
-  assign \port$1420$8  = low[9:8];
+  assign \port$2027$8  = low[9:8];
   assign product = { high, low[9:8] };
   assign host__reply = { 1'h0, factor };
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply, \host__reply$57 , table__reply, \port$879$0 , access__payload, \port$1418$0 , \host__done$39 , \port$1433$17 , table__done, unused__done, \port$1663$0 , host__select, \host__select$38 , \host__select$40 , \host__select$42 , table__select, \host__select$46 
-, unused__select, access__ready, reply__payload, reply__valid, access__valid);
+module \snnhw_core.core.readout (clk, rst, spike, scan__leads, i__ready, host__write, host__word, i__payload, i__valid, count, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, step, decided__valid, decided__payload
+, \port$2057$0 , host__select, decided__ready);
+  input clk;
+  wire clk;
+  input rst;
+  wire rst;
+  input spike;
+  wire spike;
+  input scan__leads;
+  wire scan__leads;
+  output i__ready;
+  wire i__ready;
+  input host__write;
+  wire host__write;
+  input [15:0] host__word;
+  wire [15:0] host__word;
+  input [1:0] i__payload;
+  wire [1:0] i__payload;
+  input i__valid;
+  wire i__valid;
+  input [9:0] count;
+  wire [9:0] count;
+  input scan__begins;
+  wire scan__begins;
+  input scan__following__valid;
+  wire scan__following__valid;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input scan__ended;
+  wire scan__ended;
+  input [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  input [28:0] scan__candidates__payload;
+  wire [28:0] scan__candidates__payload;
+  input [28:0] scan__best;
+  wire [28:0] scan__best;
+  input scan__found;
+  wire scan__found;
+  input [2:0] step;
+  wire [2:0] step;
+  output decided__valid;
+  reg decided__valid = 1'h0;
+  output [59:0] decided__payload;
+  wire [59:0] decided__payload;
+  output [14:0] \port$2057$0 ;
+  wire [14:0] \port$2057$0 ;
+  input host__select;
+  wire host__select;
+  input decided__ready;
+  wire decided__ready;
+  wire _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire _04_;
+  wire [2:0] _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire _13_;
+  wire busy;
+  wire closed;
+  wire [9:0] \count$36 ;
+  wire \decided__payload.fired ;
+  wire [7:0] \decided__payload.label ;
+  wire [23:0] \decided__payload.lead ;
+  wire [1:0] \decided__payload.learned ;
+  wire [15:0] \decided__payload.neuron ;
+  wire [7:0] \decided__payload.step ;
+  wire \decided__payload.unsure ;
+  reg [2:0] deciding_step = 3'h0;
+  reg fired = 1'h0;
+  wire host__done;
+  wire [15:0] host__reply;
+  wire [3:0] label;
+  wire [17:0] lead;
+  wire [6:0] neuron;
+  wire [59:0] o__payload;
+  wire \o__payload.fired ;
+  wire [7:0] \o__payload.label ;
+  wire [23:0] \o__payload.lead ;
+  wire [1:0] \o__payload.learned ;
+  wire [15:0] \o__payload.neuron ;
+  wire [7:0] \o__payload.step ;
+  wire \o__payload.unsure ;
+  wire o__ready;
+  wire o__valid;
+  wire [16:0] product;
+  wire \scan__begins$15 ;
+  wire [28:0] \scan__best$17 ;
+  wire [3:0] \scan__best$17.label ;
+  wire signed [17:0] \scan__best$17.level ;
+  wire [6:0] \scan__best$17.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [28:0] \scan__candidates__payload$19 ;
+  wire [3:0] \scan__candidates__payload$19.label ;
+  wire signed [17:0] \scan__candidates__payload$19.level ;
+  wire [6:0] \scan__candidates__payload$19.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$21 ;
+  wire \scan__ended$23 ;
+  wire [10:0] \scan__following__payload$25 ;
+  wire [3:0] \scan__following__payload$25.label ;
+  wire [6:0] \scan__following__payload$25.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$27 ;
+  wire \scan__found$29 ;
+  wire \scan__leads$31 ;
+  wire start;
+  reg unsure = 1'h0;
+  wire [3:0] winning_label;
+  assign _00_ = fired | spike;
+  assign _07_ = i__valid & i__ready;
+  assign _08_ = ~ _07_;
+  assign _09_ = _00_ & _08_;
+  assign _10_ = lead <= product;
+  assign _11_ = ~ busy;
+  assign _12_ = i__valid & _11_;
+  assign _13_ = decided__valid & decided__ready;
+  assign _01_ = ~ _13_;
+  assign _02_ = _12_ & _01_;
+  assign _03_ = ~ fired;
+  assign start = scan__begins & _03_;
+  assign i__ready = decided__valid & decided__ready;
+  always @(posedge clk)
+    fired <= _04_;
+  always @(posedge clk)
+    deciding_step <= _05_;
+  always @(posedge clk)
+    unsure <= _10_;
+  always @(posedge clk)
+    decided__valid <= _06_;
+  assign _06_ = rst ? 1'h0 : _02_;
+  assign _05_ = fired ? deciding_step : step;
+  assign _04_ = rst ? 1'h0 : _09_;
+  \snnhw_core.core.readout.min_lead  min_lead (
+    .busy(busy),
+    .clk(clk),
+    .count(count),
+    .factor(\port$2057$0 ),
+    .high(product[16:2]),
+    .host__done(host__select),
+    .host__word(host__word),
+    .host__write(host__write),
+    .\port$2059$8 (product[1:0]),
+    .rst(rst),
+    .start(start)
+  );
+  \snnhw_core.core.readout.ranking  ranking (
+    .clk(clk),
+    .closed(fired),
+    .lead(lead),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .winning_label(winning_label)
+  );
+  assign \o__payload.label  = { 4'h0, winning_label };
+  assign \decided__payload.unsure  = unsure;
+  assign \decided__payload.lead  = { 6'h00, lead };
+  assign \decided__payload.learned  = i__payload;
+  assign \decided__payload.fired  = fired;
+  assign \decided__payload.step  = { 5'h00, deciding_step };
+  assign \decided__payload.neuron  = { 9'h000, scan__best[24:18] };
+  assign \decided__payload.label  = { 4'h0, winning_label };
+  assign \scan__following__payload$25.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$25.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$19.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload$19.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload$19.level  = scan__candidates__payload[17:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[17:0];
+  assign \scan__best$17.label  = scan__best[28:25];
+  assign \scan__best$17.neuron  = scan__best[24:18];
+  assign \scan__best$17.level  = scan__best[17:0];
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign \o__payload.unsure  = unsure;
+  assign \o__payload.lead  = { 6'h00, lead };
+  assign \o__payload.learned  = i__payload;
+  assign \o__payload.fired  = fired;
+  assign \o__payload.step  = { 5'h00, deciding_step };
+  assign \o__payload.neuron  = { 9'h000, scan__best[24:18] };
+  assign decided__payload = { unsure, 6'h00, lead, i__payload, fired, 5'h00, deciding_step, 9'h000, scan__best[24:18], 4'h0, winning_label };
+  assign host__reply = { 1'h0, \port$2057$0  };
+  assign host__done = host__select;
+  assign o__valid = decided__valid;
+  assign o__ready = decided__ready;
+  assign o__payload = { unsure, 6'h00, lead, i__payload, fired, 5'h00, deciding_step, 9'h000, scan__best[24:18], 4'h0, winning_label };
+  assign neuron = scan__best[24:18];
+  assign \count$36  = count;
+  assign label = scan__candidates__payload[28:25];
+  assign closed = fired;
+  assign \scan__leads$31  = scan__leads;
+  assign \scan__found$29  = scan__found;
+  assign \scan__following__valid$27  = scan__following__valid;
+  assign \scan__following__payload$25  = scan__following__payload;
+  assign \scan__ended$23  = scan__ended;
+  assign \scan__candidates__valid$21  = scan__candidates__valid;
+  assign \scan__candidates__payload$19  = scan__candidates__payload;
+  assign \scan__best$17  = scan__best;
+  assign \scan__begins$15  = scan__begins;
+endmodule
+
+module \snnhw_core.core.readout.min_lead (rst, start, host__write, host__word, count, factor, \port$2059$8 , high, busy, host__done, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
+  input host__write;
+  wire host__write;
+  input [15:0] host__word;
+  wire [15:0] host__word;
+  input [9:0] count;
+  wire [9:0] count;
+  output [14:0] factor;
+  reg [14:0] factor = 15'h0000;
+  output [1:0] \port$2059$8 ;
+  wire [1:0] \port$2059$8 ;
+  output [14:0] high;
+  reg [14:0] high = 15'h0000;
+  output busy;
+  reg busy = 1'h0;
+  input host__done;
+  wire host__done;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [15:0] _02_;
+  wire [15:0] _03_;
+  wire [4:0] _04_;
+  wire _05_;
+  wire [14:0] _06_;
+  wire [9:0] _07_;
+  wire [14:0] _08_;
+  wire [3:0] _09_;
+  wire [14:0] _10_;
+  wire [9:0] _11_;
+  wire [14:0] _12_;
+  wire _13_;
+  wire _14_;
+  wire [3:0] _15_;
+  wire [3:0] _16_;
+  wire [15:0] host__reply;
+  wire host__select;
+  reg [9:0] low = 10'h000;
+  wire [16:0] product;
+  reg [3:0] remaining = 4'h0;
+  assign _00_ = host__done & host__write;
+  assign _02_ = high + factor;
+  assign _03_ = low[0] ? _02_ : { 1'h0, high };
+  assign _04_ = remaining - 1'h1;
+  assign _05_ = | remaining;
+  always @(posedge clk)
+    factor <= _06_;
+  always @(posedge clk)
+    low <= _07_;
+  always @(posedge clk)
+    high <= _08_;
+  always @(posedge clk)
+    remaining <= _09_;
+  always @(posedge clk)
+    busy <= _01_;
+  assign _09_ = rst ? 4'h0 : _16_;
+  assign _10_ = busy ? _03_[15:1] : high;
+  assign _08_ = start ? 15'h0000 : _10_;
+  assign _11_ = busy ? { _03_[0], low[9:1] } : low;
+  assign _07_ = start ? count : _11_;
+  assign _12_ = _00_ ? host__word[14:0] : factor;
+  assign _06_ = rst ? 15'h0000 : _12_;
+  assign _13_ = busy ? _05_ : busy;
+  assign _14_ = start ? 1'h1 : _13_;
+  assign _01_ = rst ? 1'h0 : _14_;
+  assign _15_ = busy ? _04_[3:0] : remaining;
+  assign _16_ = start ? 4'h9 : _15_;
+  assign \port$2059$8  = low[9:8];
+  assign product = { high, low[9:8] };
+  assign host__reply = { 1'h0, factor };
+  assign host__select = host__done;
+endmodule
+
+module \snnhw_core.core.readout.ranking (rst, scan__leads, scan__begins, scan__candidates__valid, scan__candidates__payload, scan__best, scan__found, closed, winning_label, lead, clk);
+  input rst;
+  wire rst;
+  input scan__leads;
+  wire scan__leads;
+  input scan__begins;
+  wire scan__begins;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input [28:0] scan__candidates__payload;
+  wire [28:0] scan__candidates__payload;
+  input [28:0] scan__best;
+  wire [28:0] scan__best;
+  input scan__found;
+  wire scan__found;
+  input closed;
+  wire closed;
+  output [3:0] winning_label;
+  reg [3:0] winning_label = 4'h0;
+  output [17:0] lead;
+  reg [17:0] lead = 18'h00000;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [17:0] _02_;
+  wire [17:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire [17:0] _11_;
+  wire [18:0] _12_;
+  wire [18:0] _13_;
+  wire [3:0] _14_;
+  wire [17:0] _15_;
+  wire _16_;
+  wire [17:0] _17_;
+  wire _18_;
+  wire _19_;
+  wire _20_;
+  wire _21_;
+  wire [18:0] _22_;
+  wire _23_;
+  wire _24_;
+  wire [17:0] _25_;
+  wire [3:0] _26_;
+  reg signed [17:0] \$like  = 18'h00000;
+  reg has_second = 1'h0;
+  wire [3:0] label;
+  wire [6:0] neuron;
+  wire [3:0] \scan__best.label ;
+  wire signed [17:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [17:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  assign _00_ = ~ closed;
+  assign _10_ = scan__leads & _00_;
+  assign _18_ = scan__candidates__valid & scan__found;
+  assign _19_ = scan__candidates__payload[28:25] != winning_label;
+  assign _20_ = _18_ & _19_;
+  assign _21_ = ~ has_second;
+  assign _22_ = $signed(scan__candidates__payload[17:0]) + $signed(\$like );
+  assign _23_ = ~ _22_[18];
+  assign _24_ = _21_ | _23_;
+  assign _01_ = _20_ & _24_;
+  assign _02_ = scan__leads ? scan__best[17:0] : scan__candidates__payload[17:0];
+  assign _03_ = ~ _02_;
+  assign _04_ = scan__candidates__valid & scan__found;
+  assign _05_ = scan__candidates__payload[28:25] != winning_label;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = has_second | _06_;
+  assign _08_ = ~ scan__begins;
+  assign _09_ = _07_ & _08_;
+  assign _11_ = ~ \$like ;
+  assign _12_ = $signed(scan__best[17:0]) - $signed(_11_);
+  assign _13_ = has_second ? _12_ : 19'h00000;
+  always @(posedge clk)
+    winning_label <= _14_;
+  always @(posedge clk)
+    \$like  <= _15_;
+  always @(posedge clk)
+    has_second <= _16_;
+  always @(posedge clk)
+    lead <= _17_;
+  assign _25_ = closed ? lead : _13_[17:0];
+  assign _17_ = rst ? 18'h00000 : _25_;
+  assign _16_ = rst ? 1'h0 : _09_;
+  assign _15_ = _01_ ? _03_ : \$like ;
+  assign _26_ = _10_ ? scan__candidates__payload[28:25] : winning_label;
+  assign _14_ = rst ? 4'h0 : _26_;
+  assign \scan__best.label  = scan__best[28:25];
+  assign \scan__best.neuron  = scan__best[24:18];
+  assign \scan__best.level  = scan__best[17:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[28:25];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[24:18];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[17:0];
+  assign neuron = scan__best[24:18];
+  assign label = scan__candidates__payload[28:25];
+endmodule
+
+module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply, \host__reply$64 , \port$1006$0 , table__reply, access__payload, \host__done$45 , \port$1676$17 , table__done, unused__done, \port$1999$0 , \port$2025$0 , \port$2057$0 , host__select, \host__select$42 , \host__select$44 , \host__select$46 , \host__select$48 
+, table__select, \host__select$52 , unused__select, access__ready, reply__payload, reply__valid, access__valid);
   input reply__ready;
   wire reply__ready;
   input clk;
@@ -9130,38 +11011,42 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   wire allowed;
   input [15:0] host__reply;
   wire [15:0] host__reply;
-  input [15:0] \host__reply$57 ;
-  wire [15:0] \host__reply$57 ;
+  input [15:0] \host__reply$64 ;
+  wire [15:0] \host__reply$64 ;
+  input [7:0] \port$1006$0 ;
+  wire [7:0] \port$1006$0 ;
   input [15:0] table__reply;
   wire [15:0] table__reply;
-  input [7:0] \port$879$0 ;
-  wire [7:0] \port$879$0 ;
   input [56:0] access__payload;
   wire [56:0] access__payload;
-  input [14:0] \port$1418$0 ;
-  wire [14:0] \port$1418$0 ;
-  input \host__done$39 ;
-  wire \host__done$39 ;
-  input [7:0] \port$1433$17 ;
-  wire [7:0] \port$1433$17 ;
+  input \host__done$45 ;
+  wire \host__done$45 ;
+  input [7:0] \port$1676$17 ;
+  wire [7:0] \port$1676$17 ;
   input table__done;
   wire table__done;
   input unused__done;
   wire unused__done;
-  input [14:0] \port$1663$0 ;
-  wire [14:0] \port$1663$0 ;
+  input [14:0] \port$1999$0 ;
+  wire [14:0] \port$1999$0 ;
+  input [14:0] \port$2025$0 ;
+  wire [14:0] \port$2025$0 ;
+  input [14:0] \port$2057$0 ;
+  wire [14:0] \port$2057$0 ;
   output host__select;
   reg host__select = 1'h0;
-  output \host__select$38 ;
-  reg \host__select$38  = 1'h0;
-  output \host__select$40 ;
-  reg \host__select$40  = 1'h0;
   output \host__select$42 ;
   reg \host__select$42  = 1'h0;
-  output table__select;
-  reg table__select = 1'h0;
+  output \host__select$44 ;
+  reg \host__select$44  = 1'h0;
   output \host__select$46 ;
   reg \host__select$46  = 1'h0;
+  output \host__select$48 ;
+  reg \host__select$48  = 1'h0;
+  output table__select;
+  reg table__select = 1'h0;
+  output \host__select$52 ;
+  reg \host__select$52  = 1'h0;
   output unused__select;
   reg unused__select = 1'h0;
   output access__ready;
@@ -9282,43 +11167,43 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   wire _107_;
   wire _108_;
   wire _109_;
-  wire [15:0] _110_;
-  wire [15:0] _111_;
-  wire [15:0] _112_;
-  wire [15:0] _113_;
-  wire [15:0] _114_;
-  wire [15:0] _115_;
-  wire [15:0] _116_;
-  wire [15:0] _117_;
-  wire [15:0] _118_;
+  wire _110_;
+  wire _111_;
+  wire _112_;
+  wire _113_;
+  wire _114_;
+  wire _115_;
+  wire _116_;
+  wire _117_;
+  wire _118_;
   wire _119_;
-  wire [15:0] _120_;
-  wire [15:0] _121_;
-  wire [15:0] _122_;
-  wire [15:0] _123_;
+  wire _120_;
+  wire _121_;
+  wire _122_;
+  wire _123_;
   wire _124_;
   wire _125_;
   wire _126_;
   wire _127_;
   wire _128_;
   wire _129_;
-  wire _130_;
-  wire _131_;
-  wire _132_;
+  wire [15:0] _130_;
+  wire [15:0] _131_;
+  wire [15:0] _132_;
   wire _133_;
-  wire _134_;
-  wire _135_;
+  wire [15:0] _134_;
+  wire [15:0] _135_;
   wire [15:0] _136_;
-  wire _137_;
-  wire _138_;
-  wire _139_;
-  wire _140_;
-  wire _141_;
-  wire _142_;
-  wire _143_;
+  wire [15:0] _137_;
+  wire [15:0] _138_;
+  wire [15:0] _139_;
+  wire [15:0] _140_;
+  wire [15:0] _141_;
+  wire [15:0] _142_;
+  wire [15:0] _143_;
   wire _144_;
-  wire _145_;
-  wire _146_;
+  wire [15:0] _145_;
+  wire [15:0] _146_;
   wire _147_;
   wire _148_;
   wire _149_;
@@ -9332,7 +11217,7 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   wire _157_;
   wire _158_;
   wire _159_;
-  wire _160_;
+  wire [15:0] _160_;
   wire _161_;
   wire _162_;
   wire _163_;
@@ -9377,7 +11262,29 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   wire _202_;
   wire _203_;
   wire _204_;
-  wire [15:0] _205_;
+  wire _205_;
+  wire _206_;
+  wire _207_;
+  wire _208_;
+  wire _209_;
+  wire _210_;
+  wire _211_;
+  wire _212_;
+  wire _213_;
+  wire _214_;
+  wire _215_;
+  wire _216_;
+  wire _217_;
+  wire _218_;
+  wire _219_;
+  wire _220_;
+  wire _221_;
+  wire _222_;
+  wire _223_;
+  wire _224_;
+  wire _225_;
+  wire _226_;
+  wire [15:0] _227_;
   wire [15:0] \access__payload.index ;
   wire [7:0] \access__payload.number ;
   wire [15:0] \access__payload.row ;
@@ -9385,32 +11292,38 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   wire \access__payload.write ;
   reg busy = 1'h0;
   reg [15:0] gathered = 16'h0000;
-  reg [15:0] \gathered$55  = 16'h0000;
+  reg [15:0] \gathered$61  = 16'h0000;
   wire host__done;
-  wire \host__done$41 ;
   wire \host__done$43 ;
   wire \host__done$47 ;
+  wire \host__done$49 ;
+  wire \host__done$53 ;
   wire [15:0] host__index;
   wire [15:0] \host__index$12 ;
   wire [15:0] \host__index$16 ;
-  wire [15:0] \host__index$24 ;
+  wire [15:0] \host__index$20 ;
+  wire [15:0] \host__index$28 ;
   wire [15:0] \host__index$8 ;
-  wire [15:0] \host__reply$52 ;
-  wire [15:0] \host__reply$53 ;
-  wire [15:0] \host__reply$54 ;
+  wire [15:0] \host__reply$58 ;
+  wire [15:0] \host__reply$59 ;
+  wire [15:0] \host__reply$60 ;
+  wire [15:0] \host__reply$62 ;
   wire [15:0] host__row;
   wire [15:0] \host__row$11 ;
   wire [15:0] \host__row$15 ;
-  wire [15:0] \host__row$23 ;
+  wire [15:0] \host__row$19 ;
+  wire [15:0] \host__row$27 ;
   wire [15:0] \host__row$7 ;
   wire [15:0] host__word;
   wire [15:0] \host__word$10 ;
   wire [15:0] \host__word$14 ;
-  wire [15:0] \host__word$22 ;
+  wire [15:0] \host__word$18 ;
+  wire [15:0] \host__word$26 ;
   wire [15:0] \host__word$6 ;
   wire host__write;
   wire \host__write$13 ;
-  wire \host__write$21 ;
+  wire \host__write$17 ;
+  wire \host__write$25 ;
   wire \host__write$5 ;
   wire \host__write$9 ;
   wire [15:0] \reply__payload.word ;
@@ -9424,76 +11337,76 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   wire [15:0] unused__word;
   wire unused__write;
   assign _000_ = ~ host__select;
-  assign _080_ = access__valid & allowed;
-  assign _141_ = ~ busy;
-  assign _151_ = _080_ & _141_;
-  assign _155_ = ~ access__ready;
-  assign _164_ = _151_ & _155_;
-  assign _168_ = ~ reply__valid;
-  assign _178_ = _164_ & _168_;
-  assign _187_ = access__payload[8:1] == 1'h1;
-  assign _001_ = _178_ & _187_;
-  assign _012_ = ~ access__payload[9];
-  assign _034_ = ! { 1'h0, access__payload[24:10] };
-  assign _040_ = _012_ & _034_;
-  assign _051_ = ~ access__payload[26];
-  assign _085_ = ! { 2'h0, access__payload[40:27] };
-  assign _094_ = _051_ & _085_;
-  assign _102_ = _040_ & _094_;
-  assign _108_ = _001_ & _102_;
-  assign _119_ = ~ \host__done$39 ;
-  assign _128_ = access__valid & allowed;
-  assign _138_ = ~ busy;
-  assign _139_ = _128_ & _138_;
-  assign _140_ = ~ access__ready;
-  assign _142_ = _139_ & _140_;
-  assign _143_ = ~ reply__valid;
-  assign _144_ = _142_ & _143_;
-  assign _145_ = access__payload[8:1] == 5'h10;
-  assign _146_ = _144_ & _145_;
-  assign _147_ = ~ access__payload[15];
-  assign _148_ = ~ access__payload[14];
-  assign _149_ = ~ access__payload[13];
-  assign _150_ = ~ access__payload[12];
-  assign _152_ = _149_ | _150_;
-  assign _153_ = _148_ | _152_;
-  assign _154_ = _147_ | _153_;
-  assign _156_ = ! { 7'h00, access__payload[24:16] };
-  assign _157_ = _154_ & _156_;
-  assign _158_ = ~ access__payload[34];
-  assign _159_ = ~ access__payload[33];
-  assign _160_ = ~ access__payload[32];
-  assign _161_ = ~ access__payload[31];
-  assign _162_ = ~ access__payload[30];
-  assign _163_ = ~ access__payload[29];
-  assign _165_ = _162_ & _163_;
-  assign _166_ = _161_ & _165_;
-  assign _167_ = _160_ & _166_;
-  assign _169_ = _159_ | _167_;
-  assign _170_ = _158_ | _169_;
-  assign _171_ = ! { 10'h000, access__payload[40:35] };
-  assign _172_ = _170_ & _171_;
-  assign _173_ = _157_ & _172_;
-  assign _174_ = _146_ & _173_;
-  assign _175_ = ~ \host__select$40 ;
-  assign _176_ = access__valid & allowed;
-  assign _177_ = ~ busy;
-  assign _179_ = _176_ & _177_;
+  assign _082_ = access__valid & allowed;
+  assign _162_ = ~ busy;
+  assign _171_ = _082_ & _162_;
   assign _180_ = ~ access__ready;
-  assign _181_ = _179_ & _180_;
-  assign _182_ = ~ reply__valid;
+  assign _191_ = _171_ & _180_;
+  assign _195_ = ~ reply__valid;
+  assign _205_ = _191_ & _195_;
+  assign _207_ = access__payload[8:1] == 1'h1;
+  assign _001_ = _205_ & _207_;
+  assign _012_ = ~ access__payload[9];
+  assign _035_ = ! { 1'h0, access__payload[24:10] };
+  assign _046_ = _012_ & _035_;
+  assign _054_ = ~ access__payload[26];
+  assign _091_ = ! { 2'h0, access__payload[40:27] };
+  assign _098_ = _054_ & _091_;
+  assign _104_ = _046_ & _098_;
+  assign _110_ = _001_ & _104_;
+  assign _120_ = ~ \host__select$42 ;
+  assign _124_ = access__valid & allowed;
+  assign _133_ = ~ busy;
+  assign _144_ = _124_ & _133_;
+  assign _153_ = ~ access__ready;
+  assign _163_ = _144_ & _153_;
+  assign _164_ = ~ reply__valid;
+  assign _165_ = _163_ & _164_;
+  assign _166_ = access__payload[8:1] == 3'h6;
+  assign _167_ = _165_ & _166_;
+  assign _168_ = ~ access__payload[9];
+  assign _169_ = ! { 1'h0, access__payload[24:10] };
+  assign _170_ = _168_ & _169_;
+  assign _172_ = ~ access__payload[25];
+  assign _173_ = ! { 1'h0, access__payload[40:26] };
+  assign _174_ = _172_ & _173_;
+  assign _175_ = _170_ & _174_;
+  assign _176_ = _167_ & _175_;
+  assign _177_ = ~ \host__done$45 ;
+  assign _178_ = access__valid & allowed;
+  assign _179_ = ~ busy;
+  assign _181_ = _178_ & _179_;
+  assign _182_ = ~ access__ready;
   assign _183_ = _181_ & _182_;
-  assign _184_ = access__payload[8:1] == 5'h11;
+  assign _184_ = ~ reply__valid;
   assign _185_ = _183_ & _184_;
-  assign _186_ = ~ access__payload[9];
-  assign _188_ = ! { 1'h0, access__payload[24:10] };
-  assign _189_ = _186_ & _188_;
-  assign _190_ = ~ access__payload[25];
-  assign _191_ = ! { 1'h0, access__payload[40:26] };
-  assign _192_ = _190_ & _191_;
-  assign _193_ = _189_ & _192_;
-  assign _194_ = _185_ & _193_;
-  assign _195_ = ~ \host__select$42 ;
+  assign _186_ = access__payload[8:1] == 5'h10;
+  assign _187_ = _185_ & _186_;
+  assign _188_ = ~ access__payload[15];
+  assign _189_ = ~ access__payload[14];
+  assign _190_ = ~ access__payload[13];
+  assign _192_ = ~ access__payload[12];
+  assign _193_ = _190_ | _192_;
+  assign _194_ = _189_ | _193_;
+  assign _196_ = _188_ | _194_;
+  assign _197_ = ! { 7'h00, access__payload[24:16] };
+  assign _198_ = _196_ & _197_;
+  assign _199_ = ~ access__payload[34];
+  assign _200_ = ~ access__payload[33];
+  assign _201_ = ~ access__payload[32];
+  assign _202_ = ~ access__payload[31];
+  assign _203_ = ~ access__payload[30];
+  assign _204_ = ~ access__payload[29];
+  assign _206_ = _203_ & _204_;
+  assign _208_ = _202_ & _206_;
+  assign _209_ = _201_ & _208_;
+  assign _210_ = _200_ | _209_;
+  assign _211_ = _199_ | _210_;
+  assign _212_ = ! { 10'h000, access__payload[40:35] };
+  assign _213_ = _211_ & _212_;
+  assign _214_ = _198_ & _213_;
+  assign _215_ = _187_ & _214_;
+  assign _216_ = ~ \host__select$46 ;
   assign _002_ = access__valid & allowed;
   assign _003_ = ~ busy;
   assign _004_ = _002_ & _003_;
@@ -9501,7 +11414,7 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   assign _006_ = _004_ & _005_;
   assign _007_ = ~ reply__valid;
   assign _008_ = _006_ & _007_;
-  assign _009_ = access__payload[8:1] == 5'h12;
+  assign _009_ = access__payload[8:1] == 5'h11;
   assign _010_ = _008_ & _009_;
   assign _011_ = ~ access__payload[9];
   assign _013_ = ! { 1'h0, access__payload[24:10] };
@@ -9511,7 +11424,7 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   assign _017_ = _015_ & _016_;
   assign _018_ = _014_ & _017_;
   assign _019_ = _010_ & _018_;
-  assign _020_ = ~ table__done;
+  assign _020_ = ~ \host__select$48 ;
   assign _021_ = access__valid & allowed;
   assign _022_ = ~ busy;
   assign _023_ = _021_ & _022_;
@@ -9519,35 +11432,35 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   assign _025_ = _023_ & _024_;
   assign _026_ = ~ reply__valid;
   assign _027_ = _025_ & _026_;
-  assign _028_ = access__payload[8:1] == 5'h13;
+  assign _028_ = access__payload[8:1] == 5'h12;
   assign _029_ = _027_ & _028_;
   assign _030_ = ~ access__payload[9];
   assign _031_ = ! { 1'h0, access__payload[24:10] };
   assign _032_ = _030_ & _031_;
-  assign _033_ = ~ access__payload[28];
-  assign _035_ = ! { 4'h0, access__payload[40:29] };
-  assign _036_ = _033_ & _035_;
+  assign _033_ = ~ access__payload[25];
+  assign _034_ = ! { 1'h0, access__payload[40:26] };
+  assign _036_ = _033_ & _034_;
   assign _037_ = _032_ & _036_;
   assign _038_ = _029_ & _037_;
-  assign _039_ = ~ \host__select$46 ;
-  assign _041_ = access__valid & allowed;
-  assign _042_ = ~ busy;
-  assign _043_ = _041_ & _042_;
-  assign _044_ = ~ access__ready;
-  assign _045_ = _043_ & _044_;
-  assign _046_ = ~ reply__valid;
-  assign _047_ = _045_ & _046_;
-  assign _048_ = access__payload[8:1] == 5'h14;
+  assign _039_ = ~ table__done;
+  assign _040_ = access__valid & allowed;
+  assign _041_ = ~ busy;
+  assign _042_ = _040_ & _041_;
+  assign _043_ = ~ access__ready;
+  assign _044_ = _042_ & _043_;
+  assign _045_ = ~ reply__valid;
+  assign _047_ = _044_ & _045_;
+  assign _048_ = access__payload[8:1] == 5'h13;
   assign _049_ = _047_ & _048_;
   assign _050_ = ~ access__payload[9];
-  assign _052_ = ! { 1'h0, access__payload[24:10] };
-  assign _053_ = _050_ & _052_;
-  assign _054_ = ~ access__payload[26];
-  assign _055_ = ! { 2'h0, access__payload[40:27] };
-  assign _056_ = _054_ & _055_;
-  assign _057_ = _053_ & _056_;
+  assign _051_ = ! { 1'h0, access__payload[24:10] };
+  assign _052_ = _050_ & _051_;
+  assign _053_ = ~ access__payload[28];
+  assign _055_ = ! { 4'h0, access__payload[40:29] };
+  assign _056_ = _053_ & _055_;
+  assign _057_ = _052_ & _056_;
   assign _058_ = _049_ & _057_;
-  assign _059_ = ~ unused__done;
+  assign _059_ = ~ \host__select$52 ;
   assign _060_ = access__valid & allowed;
   assign _061_ = ~ busy;
   assign _062_ = _060_ & _061_;
@@ -9555,132 +11468,162 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   assign _064_ = _062_ & _063_;
   assign _065_ = ~ reply__valid;
   assign _066_ = _064_ & _065_;
-  assign _067_ = access__payload[8:1] == 5'h15;
+  assign _067_ = access__payload[8:1] == 5'h14;
   assign _068_ = _066_ & _067_;
   assign _069_ = ~ access__payload[9];
   assign _070_ = ! { 1'h0, access__payload[24:10] };
   assign _071_ = _069_ & _070_;
-  assign _072_ = ~ access__payload[28];
-  assign _073_ = ~ access__payload[27];
-  assign _074_ = ~ access__payload[26];
-  assign _075_ = _073_ & _074_;
-  assign _076_ = _072_ | _075_;
-  assign _077_ = ! { 4'h0, access__payload[40:29] };
-  assign _078_ = _076_ & _077_;
-  assign _079_ = _071_ & _078_;
-  assign _081_ = _068_ & _079_;
-  assign _082_ = ~ \host__done$39 ;
-  assign _083_ = \host__select$38  & _082_;
-  assign _084_ = ~ table__done;
-  assign _086_ = table__select & _084_;
-  assign _087_ = ~ unused__done;
-  assign _088_ = unused__select & _087_;
-  assign _089_ = | { _088_, 1'h0, _086_, 2'h0, _083_, 1'h0 };
-  assign _090_ = ~ _089_;
-  assign _091_ = busy & _090_;
-  assign _092_ = access__valid & allowed;
-  assign _093_ = ~ busy;
-  assign _095_ = _092_ & _093_;
-  assign _096_ = ~ access__ready;
-  assign _097_ = _095_ & _096_;
-  assign _098_ = ~ reply__valid;
-  assign _099_ = _097_ & _098_;
-  assign _100_ = ~ \host__done$39 ;
-  assign _101_ = \host__select$38  & _100_;
-  assign _103_ = ~ table__done;
-  assign _104_ = table__select & _103_;
-  assign _105_ = ~ unused__done;
-  assign _106_ = unused__select & _105_;
-  assign _107_ = | { _106_, 1'h0, _104_, 2'h0, _101_, 1'h0 };
-  assign _109_ = _099_ | _107_;
-  assign _110_ = host__select ? host__reply : 16'h0000;
-  assign _111_ = \host__select$38  ? { \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17  } : 16'h0000;
-  assign _112_ = _110_ | _111_;
-  assign _113_ = \host__select$40  ? { 1'h0, \port$1418$0  } : 16'h0000;
-  assign _114_ = _112_ | _113_;
-  assign _115_ = \host__select$42  ? { 1'h0, \port$1663$0  } : 16'h0000;
-  assign _116_ = _114_ | _115_;
-  assign _117_ = table__select ? table__reply : 16'h0000;
-  assign _118_ = \host__select$46  ? \host__reply$57  : 16'h0000;
-  assign _120_ = _117_ | _118_;
-  assign _121_ = unused__select ? { 8'h00, \port$879$0  } : 16'h0000;
-  assign _122_ = _120_ | _121_;
-  assign _123_ = gathered | \gathered$55 ;
-  assign _124_ = ~ access__payload[0];
-  assign _125_ = access__ready & _124_;
+  assign _072_ = ~ access__payload[26];
+  assign _073_ = ! { 2'h0, access__payload[40:27] };
+  assign _074_ = _072_ & _073_;
+  assign _075_ = _071_ & _074_;
+  assign _076_ = _068_ & _075_;
+  assign _077_ = ~ unused__done;
+  assign _078_ = access__valid & allowed;
+  assign _079_ = ~ busy;
+  assign _080_ = _078_ & _079_;
+  assign _081_ = ~ access__ready;
+  assign _083_ = _080_ & _081_;
+  assign _084_ = ~ reply__valid;
+  assign _085_ = _083_ & _084_;
+  assign _086_ = access__payload[8:1] == 5'h15;
+  assign _087_ = _085_ & _086_;
+  assign _088_ = ~ access__payload[9];
+  assign _089_ = ! { 1'h0, access__payload[24:10] };
+  assign _090_ = _088_ & _089_;
+  assign _092_ = ~ access__payload[28];
+  assign _093_ = ~ access__payload[27];
+  assign _094_ = ~ access__payload[26];
+  assign _095_ = _093_ & _094_;
+  assign _096_ = _092_ | _095_;
+  assign _097_ = ! { 4'h0, access__payload[40:29] };
+  assign _099_ = _096_ & _097_;
+  assign _100_ = _090_ & _099_;
+  assign _101_ = _087_ & _100_;
+  assign _102_ = ~ \host__done$45 ;
+  assign _103_ = \host__select$44  & _102_;
+  assign _105_ = ~ table__done;
+  assign _106_ = table__select & _105_;
+  assign _107_ = ~ unused__done;
+  assign _108_ = unused__select & _107_;
+  assign _109_ = | { _108_, 1'h0, _106_, 2'h0, _103_, 2'h0 };
+  assign _111_ = ~ _109_;
+  assign _112_ = busy & _111_;
+  assign _113_ = access__valid & allowed;
+  assign _114_ = ~ busy;
+  assign _115_ = _113_ & _114_;
+  assign _116_ = ~ access__ready;
+  assign _117_ = _115_ & _116_;
+  assign _118_ = ~ reply__valid;
+  assign _119_ = _117_ & _118_;
+  assign _121_ = ~ \host__done$45 ;
+  assign _122_ = \host__select$44  & _121_;
+  assign _123_ = ~ table__done;
+  assign _125_ = table__select & _123_;
+  assign _126_ = ~ unused__done;
+  assign _127_ = unused__select & _126_;
+  assign _128_ = | { _127_, 1'h0, _125_, 2'h0, _122_, 2'h0 };
+  assign _129_ = _119_ | _128_;
+  assign _130_ = host__select ? host__reply : 16'h0000;
+  assign _131_ = \host__select$42  ? { 1'h0, \port$2057$0  } : 16'h0000;
+  assign _132_ = _130_ | _131_;
+  assign _134_ = \host__select$44  ? { \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17  } : 16'h0000;
+  assign _135_ = _132_ | _134_;
+  assign _136_ = \host__select$46  ? { 1'h0, \port$2025$0  } : 16'h0000;
+  assign _137_ = _135_ | _136_;
+  assign _138_ = \host__select$48  ? { 1'h0, \port$1999$0  } : 16'h0000;
+  assign _139_ = table__select ? table__reply : 16'h0000;
+  assign _140_ = _138_ | _139_;
+  assign _141_ = \host__select$52  ? \host__reply$64  : 16'h0000;
+  assign _142_ = _140_ | _141_;
+  assign _143_ = unused__select ? { 8'h00, \port$1006$0  } : 16'h0000;
+  assign _145_ = _142_ | _143_;
+  assign _146_ = gathered | \gathered$61 ;
+  assign _147_ = ~ access__payload[0];
+  assign _148_ = access__ready & _147_;
   always @(posedge clk)
-    host__select <= _126_;
+    host__select <= _149_;
   always @(posedge clk)
-    \host__select$38  <= _127_;
+    \host__select$42  <= _150_;
   always @(posedge clk)
-    \host__select$40  <= _129_;
+    \host__select$44  <= _151_;
   always @(posedge clk)
-    \host__select$42  <= _130_;
+    \host__select$46  <= _152_;
   always @(posedge clk)
-    table__select <= _131_;
+    \host__select$48  <= _154_;
   always @(posedge clk)
-    \host__select$46  <= _132_;
+    table__select <= _155_;
   always @(posedge clk)
-    unused__select <= _133_;
+    \host__select$52  <= _156_;
   always @(posedge clk)
-    access__ready <= _134_;
+    unused__select <= _157_;
   always @(posedge clk)
-    busy <= _135_;
+    access__ready <= _158_;
   always @(posedge clk)
-    gathered <= _116_;
+    busy <= _159_;
   always @(posedge clk)
-    \gathered$55  <= _122_;
+    gathered <= _137_;
   always @(posedge clk)
-    reply__payload <= _136_;
+    \gathered$61  <= _145_;
   always @(posedge clk)
-    reply__valid <= _137_;
-  assign _197_ = reply__ready ? 1'h0 : reply__valid;
-  assign _135_ = rst ? 1'h0 : _109_;
-  assign _134_ = rst ? 1'h0 : _091_;
-  assign _196_ = unused__select ? (* full_case = 1 *) _059_ : _081_;
-  assign _133_ = rst ? 1'h0 : _196_;
-  assign _198_ = \host__select$46  ? (* full_case = 1 *) _039_ : _058_;
-  assign _132_ = rst ? 1'h0 : _198_;
-  assign _199_ = table__select ? (* full_case = 1 *) _020_ : _038_;
-  assign _131_ = rst ? 1'h0 : _199_;
-  assign _202_ = reply__valid ? _197_ : _125_;
-  assign _200_ = \host__select$42  ? (* full_case = 1 *) _195_ : _019_;
-  assign _130_ = rst ? 1'h0 : _200_;
-  assign _201_ = \host__select$40  ? (* full_case = 1 *) _175_ : _194_;
-  assign _129_ = rst ? 1'h0 : _201_;
-  assign _203_ = \host__select$38  ? (* full_case = 1 *) _119_ : _174_;
-  assign _127_ = rst ? 1'h0 : _203_;
-  assign _204_ = host__select ? (* full_case = 1 *) _000_ : _108_;
-  assign _126_ = rst ? 1'h0 : _204_;
-  assign _137_ = rst ? 1'h0 : _202_;
-  assign _205_ = reply__valid ? reply__payload : _123_;
-  assign _136_ = rst ? 16'h0000 : _205_;
+    reply__payload <= _160_;
+  always @(posedge clk)
+    reply__valid <= _161_;
+  assign _218_ = reply__ready ? 1'h0 : reply__valid;
+  assign _159_ = rst ? 1'h0 : _129_;
+  assign _158_ = rst ? 1'h0 : _112_;
+  assign _217_ = unused__select ? (* full_case = 1 *) _077_ : _101_;
+  assign _157_ = rst ? 1'h0 : _217_;
+  assign _219_ = \host__select$52  ? (* full_case = 1 *) _059_ : _076_;
+  assign _156_ = rst ? 1'h0 : _219_;
+  assign _220_ = table__select ? (* full_case = 1 *) _039_ : _058_;
+  assign _155_ = rst ? 1'h0 : _220_;
+  assign _223_ = reply__valid ? _218_ : _148_;
+  assign _221_ = \host__select$48  ? (* full_case = 1 *) _020_ : _038_;
+  assign _154_ = rst ? 1'h0 : _221_;
+  assign _222_ = \host__select$46  ? (* full_case = 1 *) _216_ : _019_;
+  assign _152_ = rst ? 1'h0 : _222_;
+  assign _224_ = \host__select$44  ? (* full_case = 1 *) _177_ : _215_;
+  assign _151_ = rst ? 1'h0 : _224_;
+  assign _225_ = \host__select$42  ? (* full_case = 1 *) _120_ : _176_;
+  assign _150_ = rst ? 1'h0 : _225_;
+  assign _161_ = rst ? 1'h0 : _223_;
+  assign _226_ = host__select ? (* full_case = 1 *) _000_ : _110_;
+  assign _149_ = rst ? 1'h0 : _226_;
+  assign _227_ = reply__valid ? reply__payload : _146_;
+  assign _160_ = rst ? 16'h0000 : _227_;
   assign \access__payload.write  = access__payload[0];
   assign \access__payload.number  = access__payload[8:1];
   assign \access__payload.row  = access__payload[24:9];
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.word  = access__payload[56:41];
   assign \reply__payload.word  = reply__payload;
-  assign unused__reply = { 8'h00, \port$879$0  };
-  assign \host__reply$54  = { 1'h0, \port$1663$0  };
-  assign \host__reply$53  = { 1'h0, \port$1418$0  };
-  assign \host__reply$52  = { \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17 [7], \port$1433$17  };
+  assign unused__reply = { 8'h00, \port$1006$0  };
+  assign \host__reply$62  = { 1'h0, \port$1999$0  };
+  assign \host__reply$60  = { 1'h0, \port$2025$0  };
+  assign \host__reply$59  = { \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17 [7], \port$1676$17  };
+  assign \host__reply$58  = { 1'h0, \port$2057$0  };
+  assign \host__done$53  = \host__select$52 ;
+  assign \host__done$49  = \host__select$48 ;
   assign \host__done$47  = \host__select$46 ;
   assign \host__done$43  = \host__select$42 ;
-  assign \host__done$41  = \host__select$40 ;
   assign host__done = host__select;
   assign unused__index = access__payload[40:25];
   assign unused__row = access__payload[24:9];
   assign unused__word = access__payload[56:41];
   assign unused__write = access__payload[0];
-  assign \host__index$24  = access__payload[40:25];
-  assign \host__row$23  = access__payload[24:9];
-  assign \host__word$22  = access__payload[56:41];
-  assign \host__write$21  = access__payload[0];
+  assign \host__index$28  = access__payload[40:25];
+  assign \host__row$27  = access__payload[24:9];
+  assign \host__word$26  = access__payload[56:41];
+  assign \host__write$25  = access__payload[0];
   assign table__index = access__payload[40:25];
   assign table__row = access__payload[24:9];
   assign table__word = access__payload[56:41];
   assign table__write = access__payload[0];
+  assign \host__index$20  = access__payload[40:25];
+  assign \host__row$19  = access__payload[24:9];
+  assign \host__word$18  = access__payload[56:41];
+  assign \host__write$17  = access__payload[0];
   assign \host__index$16  = access__payload[40:25];
   assign \host__row$15  = access__payload[24:9];
   assign \host__word$14  = access__payload[56:41];
@@ -9699,17 +11642,13 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, host__reply,
   assign host__write = access__payload[0];
 endmodule
 
-module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__0__ready, o__1__ready, \task , o__0__valid, \task$13 , o__1__valid, clk);
+module \snnhw_core.core.tasks (rst, empty, full, o__0__ready, o__1__ready, \task , o__0__valid, \task$13 , o__1__valid, i__payload, i__valid, clk);
   input rst;
   wire rst;
   output empty;
   wire empty;
   output full;
   wire full;
-  input [4:0] i__payload;
-  wire [4:0] i__payload;
-  input i__valid;
-  wire i__valid;
   input o__0__ready;
   wire o__0__ready;
   input o__1__ready;
@@ -9722,6 +11661,10 @@ module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__0__rea
   reg [4:0] \task$13  = 5'h00;
   output o__1__valid;
   reg o__1__valid = 1'h0;
+  input [4:0] i__payload;
+  wire [4:0] i__payload;
+  input i__valid;
+  wire i__valid;
   input clk;
   wire clk;
   wire _00_;

@@ -5,9 +5,9 @@
 /* verilator lint_off WIDTHTRUNC */
 /* verilator lint_off CASEOVERLAP */
 
-module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_valid, access_write, access_number, access_row, access_index, access_word, reply_ready, clk, rst, pixel_ready, result_valid, result_label, result_neuron, result_step, result_fired, result_learned, access_ready
-, reply_valid, reply_word, trace_input_valid, trace_input_source, trace_input_spike, trace_input_ends_step, trace0_potentials_valid, trace0_potentials_lane0, trace0_potentials_lane1, trace0_spike_valid, trace0_spike_step, trace0_spike_neuron, trace0_weight_valid, trace0_weight_neuron, trace0_weight_source, trace0_weight_weight, trace0_done_valid, trace0_done_step, trace1_potentials_valid, trace1_potentials_lane0, trace1_spike_valid
-, trace1_spike_step, trace1_spike_neuron, trace1_weight_valid, trace1_weight_neuron, trace1_weight_source, trace1_weight_weight, trace1_done_valid, trace1_done_step, pixel_valid);
+module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_valid, access_write, access_number, access_row, access_index, access_word, reply_ready, clk, rst, pixel_ready, result_valid, result_label, result_neuron, result_step, result_fired, result_learned, result_lead
+, result_unsure, access_ready, reply_valid, reply_word, trace_input_valid, trace_input_source, trace_input_spike, trace_input_ends_step, trace0_potentials_valid, trace0_potentials_lane0, trace0_potentials_lane1, trace0_spike_valid, trace0_spike_step, trace0_spike_neuron, trace0_weight_valid, trace0_weight_neuron, trace0_weight_source, trace0_weight_weight, trace0_done_valid, trace0_done_step, trace1_potentials_valid
+, trace1_potentials_lane0, trace1_spike_valid, trace1_spike_step, trace1_spike_neuron, trace1_weight_valid, trace1_weight_neuron, trace1_weight_source, trace1_weight_weight, trace1_done_valid, trace1_done_step, pixel_valid);
   input [7:0] pixel_value;
   wire [7:0] pixel_value;
   input pixel_learn;
@@ -48,6 +48,10 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   wire result_fired;
   output [1:0] result_learned;
   wire [1:0] result_learned;
+  output [23:0] result_lead;
+  wire [23:0] result_lead;
+  output result_unsure;
+  wire result_unsure;
   output access_ready;
   wire access_ready;
   output reply_valid;
@@ -128,12 +132,14 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   wire [15:0] \reply__payload.word ;
   wire reply__ready;
   wire reply__valid;
-  wire [34:0] result__payload;
+  wire [59:0] result__payload;
   wire \result__payload.fired ;
   wire [7:0] \result__payload.label ;
+  wire [23:0] \result__payload.lead ;
   wire [1:0] \result__payload.learned ;
   wire [15:0] \result__payload.neuron ;
   wire [7:0] \result__payload.step ;
+  wire \result__payload.unsure ;
   wire result__ready;
   wire result__valid;
   wire [7:0] trace0_done__payload;
@@ -177,18 +183,20 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
     .access__ready(access_ready),
     .access__valid(access_valid),
     .clk(clk),
+    .\i__payload$49 ({ pixel_label, pixel_learn, pixel_value }),
+    .\i__valid$53 (pixel_valid),
     .o__1__ready(trace0_done_valid),
     .o__2__ready(trace1_done_valid),
-    .\o__ready$53 (result_ready),
-    .pixel__payload({ pixel_label, pixel_learn, pixel_value }),
+    .\o__ready$38 (result_ready),
     .pixel__ready(pixel_ready),
-    .pixel__valid(pixel_valid),
     .reply__payload(reply_word),
     .reply__ready(reply_ready),
     .reply__valid(reply_valid),
-    .\result__payload$51 (result__payload),
-    .\result__valid$55 (result_valid),
+    .result__payload(result__payload),
+    .result__valid(result_valid),
     .rst(rst),
+    .spike(trace1_spike_valid),
+    .step(trace1_done_step),
     .trace0_done__payload(trace0_done_step),
     .trace0_potentials__payload(trace0_potentials__payload),
     .trace0_potentials__valid(trace0_potentials_valid),
@@ -196,11 +204,9 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
     .trace0_spike__valid(trace0_spike_valid),
     .trace0_weight__payload(trace0_weight__payload),
     .trace0_weight__valid(trace0_weight_valid),
-    .trace1_done__payload(trace1_done_step),
     .trace1_potentials__payload(trace1_potentials_lane0),
     .trace1_potentials__valid(trace1_potentials_valid),
     .trace1_spike__payload(trace1_spike__payload),
-    .trace1_spike__valid(trace1_spike_valid),
     .trace1_weight__payload(trace1_weight__payload),
     .trace1_weight__valid(trace1_weight_valid),
     .trace_input__payload(trace_input__payload),
@@ -230,6 +236,8 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign \access__payload.row  = access_row;
   assign \access__payload.number  = access_number;
   assign \access__payload.write  = access_write;
+  assign \result__payload.unsure  = result__payload[59];
+  assign \result__payload.lead  = result__payload[58:35];
   assign \result__payload.learned  = result__payload[34:33];
   assign \result__payload.fired  = result__payload[32];
   assign \result__payload.step  = result__payload[31:24];
@@ -253,6 +261,8 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign trace_input_ends_step = trace_input__payload[11];
   assign trace_input_spike = trace_input__payload[10];
   assign trace_input_source = trace_input__payload[9:0];
+  assign result_unsure = result__payload[59];
+  assign result_lead = result__payload[58:35];
   assign result_learned = result__payload[34:33];
   assign result_fired = result__payload[32];
   assign result_step = result__payload[31:24];
@@ -283,10 +293,10 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign pixel__valid = pixel_valid;
 endmodule
 
-module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, pixel__ready, trace0_spike__valid, trace0_weight__valid, trace0_potentials__valid, trace1_spike__valid, trace1_weight__valid, trace1_potentials__valid, pixel__payload, access__payload, o__1__ready, trace_input__valid, trace_input__payload, trace0_weight__payload, trace0_potentials__payload, trace0_done__payload, trace0_spike__payload
-, o__2__ready, trace1_weight__payload, trace1_potentials__payload, trace1_spike__payload, trace1_done__payload, \result__payload$51 , \result__valid$55 , access__ready, reply__payload, reply__valid, pixel__valid);
-  input \o__ready$53 ;
-  wire \o__ready$53 ;
+module \snnhw_core.core (\o__ready$38 , access__valid, reply__ready, clk, rst, trace0_spike__valid, trace0_weight__valid, trace0_potentials__valid, spike, trace1_weight__valid, trace1_potentials__valid, pixel__ready, \i__payload$49 , access__payload, o__1__ready, trace_input__valid, trace_input__payload, trace0_weight__payload, trace0_potentials__payload, trace0_done__payload, trace0_spike__payload
+, o__2__ready, trace1_weight__payload, trace1_potentials__payload, trace1_spike__payload, step, result__payload, result__valid, access__ready, reply__payload, reply__valid, \i__valid$53 );
+  input \o__ready$38 ;
+  wire \o__ready$38 ;
   input access__valid;
   wire access__valid;
   input reply__ready;
@@ -295,22 +305,22 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire clk;
   input rst;
   wire rst;
-  output pixel__ready;
-  wire pixel__ready;
   output trace0_spike__valid;
   wire trace0_spike__valid;
   output trace0_weight__valid;
   wire trace0_weight__valid;
   output trace0_potentials__valid;
   wire trace0_potentials__valid;
-  output trace1_spike__valid;
-  wire trace1_spike__valid;
+  output spike;
+  wire spike;
   output trace1_weight__valid;
   wire trace1_weight__valid;
   output trace1_potentials__valid;
   wire trace1_potentials__valid;
-  input [16:0] pixel__payload;
-  wire [16:0] pixel__payload;
+  output pixel__ready;
+  wire pixel__ready;
+  input [16:0] \i__payload$49 ;
+  wire [16:0] \i__payload$49 ;
   input [56:0] access__payload;
   wire [56:0] access__payload;
   output o__1__ready;
@@ -335,138 +345,121 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire [9:0] trace1_potentials__payload;
   output [12:0] trace1_spike__payload;
   wire [12:0] trace1_spike__payload;
-  output [7:0] trace1_done__payload;
-  wire [7:0] trace1_done__payload;
-  output [34:0] \result__payload$51 ;
-  wire [34:0] \result__payload$51 ;
-  output \result__valid$55 ;
-  wire \result__valid$55 ;
+  output [7:0] step;
+  wire [7:0] step;
+  output [59:0] result__payload;
+  wire [59:0] result__payload;
+  output result__valid;
+  wire result__valid;
   output access__ready;
   wire access__ready;
   output [15:0] reply__payload;
   wire [15:0] reply__payload;
   output reply__valid;
   wire reply__valid;
-  input pixel__valid;
-  wire pixel__valid;
+  input \i__valid$53 ;
+  wire \i__valid$53 ;
   wire _00_;
   wire _01_;
-  wire _02_;
-  wire _03_;
-  wire _04_;
-  wire _05_;
-  wire _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  wire _10_;
-  wire _11_;
-  wire _12_;
-  wire _13_;
-  wire _14_;
-  wire _15_;
-  wire [10:0] _16_;
-  wire [10:0] _17_;
-  wire _18_;
-  wire _19_;
-  wire _20_;
-  wire [2:0] _21_;
-  wire _22_;
-  wire _23_;
-  wire [9:0] _24_;
-  wire _25_;
-  wire _26_;
-  wire [9:0] _27_;
-  wire _28_;
-  wire _29_;
-  wire [2:0] _30_;
-  wire [56:0] \access__payload$61 ;
-  wire [15:0] \access__payload$61.index ;
-  wire [7:0] \access__payload$61.number ;
-  wire [15:0] \access__payload$61.row ;
-  wire [15:0] \access__payload$61.word ;
-  wire \access__payload$61.write ;
+  wire [2:0] _02_;
+  wire [2:0] _03_;
+  wire [56:0] \access__payload$96 ;
+  wire [15:0] \access__payload$96.index ;
+  wire [7:0] \access__payload$96.number ;
+  wire [15:0] \access__payload$96.row ;
+  wire [15:0] \access__payload$96.word ;
+  wire \access__payload$96.write ;
   wire [15:0] \access__payload.index ;
   wire [7:0] \access__payload.number ;
   wire [15:0] \access__payload.row ;
   wire [15:0] \access__payload.word ;
   wire \access__payload.write ;
-  wire \access__ready$63 ;
-  wire \access__valid$65 ;
-  reg admitted = 1'h0;
+  wire \access__ready$98 ;
+  wire \access__valid$99 ;
   wire allowed;
+  wire busy;
+  wire closed;
+  wire [1:0] count;
+  wire [1:0] \count$47 ;
   wire [7:0] done__payload;
-  wire [7:0] \done__payload$105 ;
-  wire [7:0] \done__payload$105.step ;
+  wire [7:0] \done__payload$123 ;
+  wire [7:0] \done__payload$123.step ;
   wire [7:0] \done__payload.step ;
   wire done__valid;
-  wire \done__valid$107 ;
+  wire \done__valid$139 ;
   wire empty;
+  wire [1:0] finished__payload;
+  wire finished__ready;
+  wire finished__valid;
   wire full;
   wire host__done;
-  wire \host__done$156 ;
-  wire \host__done$160 ;
-  wire \host__done$162 ;
-  wire \host__done$164 ;
-  wire \host__done$168 ;
+  wire \host__done$188 ;
+  wire \host__done$190 ;
+  wire \host__done$194 ;
+  wire \host__done$196 ;
+  wire \host__done$198 ;
+  wire \host__done$202 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$134 ;
-  wire [15:0] \host__index$138 ;
-  wire [15:0] \host__index$146 ;
+  wire [15:0] \host__index$166 ;
+  wire [15:0] \host__index$170 ;
+  wire [15:0] \host__index$178 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$173 ;
-  wire [15:0] \host__reply$175 ;
-  wire [15:0] \host__reply$176 ;
-  wire [15:0] \host__reply$177 ;
-  wire [15:0] \host__reply$179 ;
+  wire [15:0] \host__reply$207 ;
+  wire [15:0] \host__reply$208 ;
+  wire [15:0] \host__reply$210 ;
+  wire [15:0] \host__reply$211 ;
+  wire [15:0] \host__reply$212 ;
+  wire [15:0] \host__reply$214 ;
   wire [15:0] host__row;
-  wire [15:0] \host__row$137 ;
+  wire [15:0] \host__row$169 ;
   wire host__select;
-  wire \host__select$155 ;
-  wire \host__select$159 ;
-  wire \host__select$161 ;
-  wire \host__select$163 ;
-  wire \host__select$167 ;
+  wire \host__select$187 ;
+  wire \host__select$189 ;
+  wire \host__select$193 ;
+  wire \host__select$195 ;
+  wire \host__select$197 ;
+  wire \host__select$201 ;
   wire [15:0] host__word;
-  wire [15:0] \host__word$128 ;
-  wire [15:0] \host__word$133 ;
-  wire [15:0] \host__word$136 ;
-  wire [15:0] \host__word$140 ;
-  wire [15:0] \host__word$145 ;
+  wire [15:0] \host__word$156 ;
+  wire [15:0] \host__word$160 ;
+  wire [15:0] \host__word$165 ;
+  wire [15:0] \host__word$168 ;
+  wire [15:0] \host__word$172 ;
+  wire [15:0] \host__word$177 ;
   wire host__write;
-  wire \host__write$127 ;
-  wire \host__write$132 ;
-  wire \host__write$135 ;
-  wire \host__write$139 ;
-  wire \host__write$144 ;
+  wire \host__write$155 ;
+  wire \host__write$159 ;
+  wire \host__write$164 ;
+  wire \host__write$167 ;
+  wire \host__write$171 ;
+  wire \host__write$176 ;
   wire [19:0] i__payload;
-  wire [4:0] \i__payload$17 ;
-  wire [3:0] \i__payload$17.label ;
-  wire \i__payload$17.learn ;
-  wire [7:0] \i__payload$22 ;
-  wire [34:0] \i__payload$45 ;
-  wire \i__payload$45.fired ;
-  wire [7:0] \i__payload$45.label ;
-  wire [1:0] \i__payload$45.learned ;
-  wire [15:0] \i__payload$45.neuron ;
-  wire [7:0] \i__payload$45.step ;
+  wire [1:0] \i__payload$30 ;
+  wire [7:0] \i__payload$49.label ;
+  wire \i__payload$49.learn ;
+  wire [7:0] \i__payload$49.value ;
+  wire [4:0] \i__payload$55 ;
+  wire [3:0] \i__payload$55.label ;
+  wire \i__payload$55.learn ;
   wire [8:0] \i__payload$6 ;
   wire \i__payload$6.ends_step ;
   wire [6:0] \i__payload$6.source ;
   wire \i__payload$6.spike ;
+  wire [7:0] \i__payload$64 ;
   wire \i__payload.fires ;
   wire \i__payload.last ;
   wire [9:0] \i__payload.source ;
   wire [7:0] \i__payload.step ;
   wire i__ready;
-  wire \i__ready$24 ;
-  wire \i__ready$48 ;
+  wire \i__ready$33 ;
+  wire \i__ready$52 ;
+  wire \i__ready$67 ;
   wire \i__ready$9 ;
   wire i__valid;
   wire \i__valid$10 ;
-  wire \i__valid$19 ;
-  wire \i__valid$49 ;
-  reg \i__valid$59  = 1'h0;
+  wire \i__valid$34 ;
+  wire \i__valid$57 ;
+  wire \i__valid$62 ;
   wire [3:0] label;
   wire labels__done;
   wire [15:0] labels__index;
@@ -502,12 +495,16 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire \o__2__payload.learn ;
   wire o__2__valid;
   wire [19:0] o__payload;
-  wire [34:0] \o__payload$52 ;
-  wire \o__payload$52.fired ;
-  wire [7:0] \o__payload$52.label ;
-  wire [1:0] \o__payload$52.learned ;
-  wire [15:0] \o__payload$52.neuron ;
-  wire [7:0] \o__payload$52.step ;
+  wire [59:0] \o__payload$37 ;
+  wire \o__payload$37.fired ;
+  wire [7:0] \o__payload$37.label ;
+  wire [23:0] \o__payload$37.lead ;
+  wire [1:0] \o__payload$37.learned ;
+  wire [15:0] \o__payload$37.neuron ;
+  wire [7:0] \o__payload$37.step ;
+  wire \o__payload$37.unsure ;
+  wire [7:0] \o__payload$65 ;
+  wire [7:0] \o__payload$65.value ;
   wire [8:0] \o__payload$7 ;
   wire \o__payload$7.ends_step ;
   wire [6:0] \o__payload$7.source ;
@@ -517,61 +514,92 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire [9:0] \o__payload.source ;
   wire [7:0] \o__payload.step ;
   wire o__ready;
+  wire \o__ready$66 ;
   wire \o__ready$8 ;
   wire o__valid;
   wire \o__valid$11 ;
-  wire \o__valid$56 ;
+  wire \o__valid$41 ;
+  wire \o__valid$63 ;
+  wire [16:0] pixel__payload;
   wire [7:0] \pixel__payload.label ;
   wire \pixel__payload.learn ;
   wire [7:0] \pixel__payload.value ;
-  reg [9:0] position = 10'h000;
+  wire pixel__valid;
   wire [41:0] potentials__payload;
-  wire [9:0] \potentials__payload$93 ;
-  wire signed [9:0] \potentials__payload$93.lane0 ;
+  wire [9:0] \potentials__payload$127 ;
+  wire signed [9:0] \potentials__payload$127.lane0 ;
   wire signed [20:0] \potentials__payload.lane0 ;
   wire signed [20:0] \potentials__payload.lane1 ;
   wire potentials__valid;
-  wire \potentials__valid$95 ;
-  wire [15:0] \reply__payload$67 ;
-  wire [15:0] \reply__payload$67.word ;
+  wire \potentials__valid$129 ;
+  wire [15:0] \reply__payload$101 ;
+  wire [15:0] \reply__payload$101.word ;
   wire [15:0] \reply__payload.word ;
-  wire \reply__ready$69 ;
-  wire \reply__valid$71 ;
-  wire [34:0] result__payload;
-  wire \result__payload$51.fired ;
-  wire [7:0] \result__payload$51.label ;
-  wire [1:0] \result__payload$51.learned ;
-  wire [15:0] \result__payload$51.neuron ;
-  wire [7:0] \result__payload$51.step ;
+  wire \reply__ready$103 ;
+  wire \reply__valid$105 ;
   wire \result__payload.fired ;
   wire [7:0] \result__payload.label ;
+  wire [23:0] \result__payload.lead ;
   wire [1:0] \result__payload.learned ;
   wire [15:0] \result__payload.neuron ;
   wire [7:0] \result__payload.step ;
+  wire \result__payload.unsure ;
   wire result__ready;
-  wire \result__ready$54 ;
-  wire result__valid;
+  wire scan__begins;
+  wire \scan__begins$13 ;
+  wire [18:0] scan__best;
+  wire [18:0] \scan__best$15 ;
+  wire [3:0] \scan__best$15.label ;
+  wire signed [9:0] \scan__best$15.level ;
+  wire [4:0] \scan__best$15.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
+  wire [18:0] scan__candidates__payload;
+  wire [18:0] \scan__candidates__payload$17 ;
+  wire [3:0] \scan__candidates__payload$17.label ;
+  wire signed [9:0] \scan__candidates__payload$17.level ;
+  wire [4:0] \scan__candidates__payload$17.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [9:0] \scan__candidates__payload.level ;
+  wire [4:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire \scan__candidates__valid$19 ;
+  wire scan__ended;
+  wire \scan__ended$21 ;
+  wire [8:0] scan__following__payload;
+  wire [8:0] \scan__following__payload$23 ;
+  wire [3:0] \scan__following__payload$23.label ;
+  wire [4:0] \scan__following__payload$23.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [4:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire \scan__following__valid$25 ;
+  wire scan__found;
+  wire \scan__found$27 ;
+  wire scan__leads;
+  wire \scan__leads$29 ;
   wire [14:0] spike__payload;
-  wire [12:0] \spike__payload$97 ;
-  wire [4:0] \spike__payload$97.neuron ;
-  wire [7:0] \spike__payload$97.step ;
+  wire [12:0] \spike__payload$131 ;
+  wire [4:0] \spike__payload$131.neuron ;
+  wire [7:0] \spike__payload$131.step ;
   wire [6:0] \spike__payload.neuron ;
   wire [7:0] \spike__payload.step ;
   wire spike__valid;
-  wire \spike__valid$99 ;
+  wire \spike__valid$117 ;
   wire spikes__ready;
   wire table__done;
-  wire \table__done$166 ;
+  wire \table__done$200 ;
   wire [15:0] table__index;
-  wire [15:0] \table__index$143 ;
+  wire [15:0] \table__index$175 ;
   wire [15:0] table__reply;
-  wire [15:0] \table__reply$178 ;
+  wire [15:0] \table__reply$213 ;
   wire table__select;
-  wire \table__select$165 ;
+  wire \table__select$199 ;
   wire [15:0] table__word;
-  wire [15:0] \table__word$142 ;
+  wire [15:0] \table__word$174 ;
   wire table__write;
-  wire \table__write$141 ;
+  wire \table__write$173 ;
   wire tally__done;
   wire [15:0] tally__index;
   wire [15:0] tally__reply;
@@ -579,15 +607,19 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire [15:0] tally__word;
   wire tally__write;
   wire [4:0] task__payload;
-  wire [4:0] \task__payload$39 ;
-  wire [3:0] \task__payload$39.label ;
-  wire \task__payload$39.learn ;
+  wire [4:0] \task__payload$83 ;
+  wire [3:0] \task__payload$83.label ;
+  wire \task__payload$83.learn ;
+  wire [4:0] \task__payload$89 ;
+  wire [3:0] \task__payload$89.label ;
+  wire \task__payload$89.learn ;
   wire [3:0] \task__payload.label ;
   wire \task__payload.learn ;
   wire task__ready;
-  wire \task__ready$42 ;
+  wire \task__ready$91 ;
   wire task__valid;
-  wire \task__valid$37 ;
+  wire \task__valid$81 ;
+  wire \task__valid$87 ;
   wire [7:0] \trace0_done__payload.step ;
   wire trace0_done__valid;
   wire signed [20:0] \trace0_potentials__payload.lane0 ;
@@ -597,11 +629,13 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire [6:0] \trace0_weight__payload.neuron ;
   wire [9:0] \trace0_weight__payload.source ;
   wire signed [7:0] \trace0_weight__payload.weight ;
+  wire [7:0] trace1_done__payload;
   wire [7:0] \trace1_done__payload.step ;
   wire trace1_done__valid;
   wire signed [9:0] \trace1_potentials__payload.lane0 ;
   wire [4:0] \trace1_spike__payload.neuron ;
   wire [7:0] \trace1_spike__payload.step ;
+  wire trace1_spike__valid;
   wire [4:0] \trace1_weight__payload.neuron ;
   wire [6:0] \trace1_weight__payload.source ;
   wire signed [7:0] \trace1_weight__payload.weight ;
@@ -616,101 +650,58 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   wire [15:0] votes__word;
   wire votes__write;
   wire [24:0] weight__payload;
-  wire [19:0] \weight__payload$101 ;
-  wire [4:0] \weight__payload$101.neuron ;
-  wire [6:0] \weight__payload$101.source ;
-  wire signed [7:0] \weight__payload$101.weight ;
+  wire [19:0] \weight__payload$134 ;
+  wire [4:0] \weight__payload$134.neuron ;
+  wire [6:0] \weight__payload$134.source ;
+  wire signed [7:0] \weight__payload$134.weight ;
   wire [6:0] \weight__payload.neuron ;
   wire [9:0] \weight__payload.source ;
   wire signed [7:0] \weight__payload.weight ;
   wire weight__valid;
-  wire \weight__valid$103 ;
-  assign _00_ = ~ pixel__payload[12];
-  assign _07_ = ~ pixel__payload[11];
-  assign _18_ = ~ pixel__payload[10];
-  assign _25_ = _07_ & _18_;
-  assign _26_ = _00_ | _25_;
-  assign _01_ = ! { 4'h0, pixel__payload[16:13] };
-  assign _02_ = _26_ & _01_;
-  assign \i__payload$17.learn  = pixel__payload[8] & _02_;
-  assign \i__valid$19  = pixel__valid & admitted;
-  assign pixel__ready = \i__ready$24  & admitted;
-  assign \task__payload.learn  = o__1__payload[0] & learners[0];
-  assign \task__payload$39.learn  = o__2__payload[0] & learners[1];
+  wire \weight__valid$136 ;
+  assign closed = access__valid | full;
   assign vote = o__2__payload[0] & learners[2];
-  assign _03_ = ~ \i__valid$59 ;
-  assign allowed = empty & _03_;
-  assign _04_ = learners__done & access__payload[0];
-  assign _05_ = ~ \i__valid$59 ;
-  assign _06_ = pixel__valid & _05_;
-  assign _08_ = ~ admitted;
-  assign _09_ = _06_ & _08_;
-  assign _10_ = ~ access__valid;
-  assign _11_ = _09_ & _10_;
-  assign _12_ = ~ full;
-  assign _13_ = _11_ & _12_;
-  assign _14_ = pixel__valid & pixel__ready;
-  assign _15_ = position == 10'h30f;
-  assign _16_ = position + 1'h1;
-  assign _17_ = _15_ ? 11'h000 : _16_;
-  assign _19_ = position == 10'h30f;
-  assign _20_ = ~ _19_;
+  assign \task__payload$83.learn  = o__1__payload[0] & learners[0];
+  assign \task__payload$89.learn  = o__2__payload[0] & learners[1];
+  assign _00_ = ~ busy;
+  assign allowed = empty & _00_;
+  assign _01_ = learners__done & access__payload[0];
   always @(posedge clk)
-    learners <= _21_;
-  always @(posedge clk)
-    \i__valid$59  <= _22_;
-  always @(posedge clk)
-    admitted <= _23_;
-  always @(posedge clk)
-    position <= _24_;
-  assign _27_ = _14_ ? _17_[9:0] : position;
-  assign _24_ = rst ? 10'h000 : _27_;
-  assign _28_ = \i__valid$59  ? 1'h1 : admitted;
-  assign _29_ = _14_ ? _20_ : _28_;
-  assign _23_ = rst ? 1'h0 : _29_;
-  assign _22_ = rst ? 1'h0 : _13_;
-  assign _30_ = _04_ ? access__payload[43:41] : learners;
-  assign _21_ = rst ? 3'h3 : _30_;
+    learners <= _02_;
+  assign _03_ = _01_ ? access__payload[43:41] : learners;
+  assign _02_ = rst ? 3'h3 : _03_;
+  \snnhw_core.core.admission  admission (
+    .busy(busy),
+    .clk(clk),
+    .closed(closed),
+    .i__payload(\i__payload$49 ),
+    .i__ready(pixel__ready),
+    .i__valid(\i__valid$53 ),
+    .o__ready(\o__ready$66 ),
+    .o__valid(\i__valid$62 ),
+    .rst(rst),
+    .task__payload(\i__payload$55 ),
+    .task__valid(\i__valid$57 )
+  );
   \snnhw_core.core.encoder  encoder (
     .clk(clk),
-    .i__payload(pixel__payload[7:0]),
-    .i__ready(\i__ready$24 ),
-    .i__valid(\i__valid$19 ),
+    .i__payload(\i__payload$49 [7:0]),
+    .i__ready(\o__ready$66 ),
+    .i__valid(\i__valid$62 ),
     .\o__ready$14 (o__ready),
     .\o__valid$16 (i__valid),
-    .\port$1867$0 (\i__payload.source ),
-    .\port$1868$0 (i__payload[19:10]),
+    .\port$1994$0 (\i__payload.source ),
+    .\port$1995$0 (i__payload[19:10]),
     .rst(rst)
-  );
-  \snnhw_core.core.labeller  labeller (
-    .clk(clk),
-    .i__payload(\i__payload$45 ),
-    .i__ready(result__ready),
-    .i__valid(\i__valid$49 ),
-    .label(o__2__payload[4:1]),
-    .labels__done(labels__done),
-    .labels__select(labels__select),
-    .labels__write(access__payload[0]),
-    .o__payload(\result__payload$51 ),
-    .o__ready(\o__ready$53 ),
-    .o__valid(\result__valid$55 ),
-    .\port$1796$25 (access__payload[56:25]),
-    .read__data(labels__reply),
-    .rst(rst),
-    .tally__done(tally__done),
-    .tally__select(tally__select),
-    .vote(vote),
-    .votes__done(votes__done),
-    .votes__select(votes__select)
   );
   \snnhw_core.core.layer0  layer0 (
     .clk(clk),
     .done__payload(trace0_done__payload),
-    .host__done(host__done),
-    .\host__reply$63 (\host__reply$175 ),
-    .host__select(host__select),
-    .\host__select$54 (\host__select$155 ),
-    .\host__select$58 (\host__select$159 ),
+    .host__done(\host__done$188 ),
+    .\host__reply$63 (\host__reply$210 ),
+    .host__select(\host__select$187 ),
+    .\host__select$54 (\host__select$189 ),
+    .\host__select$58 (\host__select$193 ),
     .host__write(access__payload[0]),
     .\i__payload$12 (trace0_spike__payload),
     .i__ready(o__ready),
@@ -720,10 +711,10 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
     .o__payload(\i__payload$6 ),
     .o__ready(\o__ready$8 ),
     .o__valid(\i__valid$10 ),
-    .\port$1796$9 (access__payload[56:9]),
-    .\port$1867$0 (\i__payload.source ),
-    .\port$1868$0 (i__payload[19:10]),
-    .\port$2029$0 (\host__reply$173 [14:0]),
+    .\port$1930$9 (access__payload[56:9]),
+    .\port$1994$0 (\i__payload.source ),
+    .\port$1995$0 (i__payload[19:10]),
+    .\port$2410$0 (\host__reply$208 [14:0]),
     .potentials__payload(trace0_potentials__payload),
     .potentials__valid(trace0_potentials__valid),
     .rst(rst),
@@ -731,42 +722,87 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
-    .task__payload({ o__1__payload[4:1], \task__payload.learn  }),
+    .task__payload({ o__1__payload[4:1], \task__payload$83.learn  }),
     .task__ready(o__1__ready),
-    .task__valid(task__valid),
+    .task__valid(\task__valid$81 ),
     .weight__payload(trace0_weight__payload),
     .weight__valid(trace0_weight__valid)
   );
   \snnhw_core.core.layer1  layer1 (
     .clk(clk),
-    .done__payload(trace1_done__payload),
+    .count(count),
+    .done__payload(step),
     .done__valid(o__2__ready),
-    .host__done(\host__done$162 ),
-    .\host__reply$122 (\host__reply$179 ),
-    .host__select(\host__select$161 ),
-    .\host__select$113 (\host__select$163 ),
-    .\host__select$117 (\host__select$167 ),
+    .finished__payload(\i__payload$30 ),
+    .finished__ready(finished__ready),
+    .finished__valid(\i__valid$34 ),
+    .host__done(\host__done$196 ),
+    .\host__reply$163 (\host__reply$214 ),
+    .host__select(\host__select$195 ),
+    .\host__select$154 (\host__select$197 ),
+    .\host__select$158 (\host__select$201 ),
     .host__write(access__payload[0]),
     .i__payload(\i__payload$6 ),
     .i__ready(\o__ready$8 ),
     .i__valid(\i__valid$10 ),
-    .\port$1796$9 (access__payload[56:9]),
-    .\port$2330$0 (\host__reply$177 [14:0]),
+    .\port$1930$9 (access__payload[56:9]),
+    .\port$2695$0 (\host__reply$212 [14:0]),
     .potentials__payload(trace1_potentials__payload),
     .potentials__valid(trace1_potentials__valid),
-    .result__payload(\i__payload$45 ),
-    .result__ready(result__ready),
-    .result__valid(\i__valid$49 ),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .spike__payload(trace1_spike__payload),
-    .spike__valid(trace1_spike__valid),
-    .table__done(\table__done$166 ),
-    .table__reply(\table__reply$178 ),
-    .table__select(\table__select$165 ),
-    .task__payload({ o__2__payload[4:1], \task__payload$39.learn  }),
-    .task__valid(\task__valid$37 ),
+    .spike__valid(spike),
+    .table__done(\table__done$200 ),
+    .table__reply(\table__reply$213 ),
+    .table__select(\table__select$199 ),
+    .task__payload({ o__2__payload[4:1], \task__payload$89.learn  }),
+    .task__valid(\task__valid$87 ),
     .weight__payload(trace1_weight__payload),
     .weight__valid(trace1_weight__valid)
+  );
+  \snnhw_core.core.readout  readout (
+    .clk(clk),
+    .count(count),
+    .decided__payload(result__payload),
+    .host__select(host__select),
+    .i__payload(\i__payload$30 ),
+    .i__ready(finished__ready),
+    .i__valid(\i__valid$34 ),
+    .\label$41 (o__2__payload[4:1]),
+    .labels__done(labels__done),
+    .labels__reply(labels__reply),
+    .labels__select(labels__select),
+    .labels__write(access__payload[0]),
+    .o__ready(\o__ready$38 ),
+    .o__valid(result__valid),
+    .\port$1930$25 (access__payload[56:25]),
+    .\port$2727$0 (host__reply[14:0]),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .spike(spike),
+    .step(step),
+    .tally__done(tally__done),
+    .tally__select(tally__select),
+    .vote(vote),
+    .votes__done(votes__done),
+    .votes__select(votes__select)
   );
   \snnhw_core.core.registers  registers (
     .access__payload(access__payload),
@@ -774,35 +810,37 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
     .access__valid(access__valid),
     .allowed(allowed),
     .clk(clk),
-    .host__done(host__done),
-    .\host__done$73 (\host__done$162 ),
-    .\host__reply$89 (\host__reply$175 ),
-    .\host__reply$94 (\host__reply$179 ),
+    .\host__done$71 (\host__done$188 ),
+    .\host__done$79 (\host__done$196 ),
+    .\host__reply$102 (\host__reply$214 ),
+    .\host__reply$97 (\host__reply$210 ),
     .host__select(host__select),
-    .\host__select$66 (\host__select$155 ),
-    .\host__select$70 (\host__select$159 ),
-    .\host__select$72 (\host__select$161 ),
-    .\host__select$74 (\host__select$163 ),
-    .\host__select$78 (\host__select$167 ),
+    .\host__select$70 (\host__select$187 ),
+    .\host__select$72 (\host__select$189 ),
+    .\host__select$76 (\host__select$193 ),
+    .\host__select$78 (\host__select$195 ),
+    .\host__select$80 (\host__select$197 ),
+    .\host__select$84 (\host__select$201 ),
     .labels__done(labels__done),
     .labels__reply(labels__reply),
     .labels__select(labels__select),
     .learners__select(learners__done),
-    .\port$1803$0 (learners),
-    .\port$2029$0 (\host__reply$173 [14:0]),
-    .\port$2044$17 (trace0_weight__payload[24:17]),
-    .\port$2330$0 (\host__reply$177 [14:0]),
-    .\port$2342$12 (trace1_weight__payload[19:12]),
+    .\port$1936$0 (learners),
+    .\port$2159$17 (trace0_weight__payload[24:17]),
+    .\port$2410$0 (\host__reply$208 [14:0]),
+    .\port$2472$12 (trace1_weight__payload[19:12]),
+    .\port$2695$0 (\host__reply$212 [14:0]),
+    .\port$2727$0 (host__reply[14:0]),
     .reply__payload(reply__payload),
     .reply__ready(reply__ready),
     .reply__valid(reply__valid),
     .rst(rst),
     .table__done(table__done),
-    .\table__done$77 (\table__done$166 ),
+    .\table__done$83 (\table__done$200 ),
     .table__reply(table__reply),
-    .\table__reply$93 (\table__reply$178 ),
+    .\table__reply$100 (\table__reply$213 ),
     .table__select(table__select),
-    .\table__select$76 (\table__select$165 ),
+    .\table__select$82 (\table__select$199 ),
     .tally__done(tally__done),
     .tally__select(tally__select),
     .votes__done(votes__done),
@@ -812,25 +850,26 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
     .clk(clk),
     .empty(empty),
     .full(full),
-    .i__payload({ pixel__payload[12:9], \i__payload$17.learn  }),
-    .i__valid(\i__valid$59 ),
+    .i__payload(\i__payload$55 ),
+    .i__valid(\i__valid$57 ),
     .o__0__valid(learn__valid),
     .o__1__ready(o__1__ready),
-    .o__1__valid(task__valid),
+    .o__1__valid(\task__valid$81 ),
     .o__2__ready(o__2__ready),
-    .o__2__valid(\task__valid$37 ),
+    .o__2__valid(\task__valid$87 ),
     .rst(rst),
     .\task (o__0__payload),
     .\task$13 (o__1__payload),
     .\task$17 (o__2__payload)
   );
-  assign \spike__payload$97.neuron  = trace1_spike__payload[12:8];
-  assign \spike__payload$97.step  = trace1_spike__payload[7:0];
+  assign \trace1_weight__payload.neuron  = trace1_weight__payload[4:0];
+  assign \spike__payload$131.neuron  = trace1_spike__payload[12:8];
+  assign \spike__payload$131.step  = trace1_spike__payload[7:0];
   assign \trace1_spike__payload.neuron  = trace1_spike__payload[12:8];
   assign \trace1_spike__payload.step  = trace1_spike__payload[7:0];
-  assign \potentials__payload$93.lane0  = trace1_potentials__payload;
+  assign \potentials__payload$127.lane0  = trace1_potentials__payload;
   assign \trace1_potentials__payload.lane0  = trace1_potentials__payload;
-  assign \done__payload.step  = trace0_done__payload;
+  assign \done__payload$123.step  = trace0_done__payload;
   assign \trace0_done__payload.step  = trace0_done__payload;
   assign \weight__payload.weight  = trace0_weight__payload[24:17];
   assign \weight__payload.source  = trace0_weight__payload[16:7];
@@ -852,50 +891,68 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   assign \trace_input__payload.ends_step  = trace_input__payload[11];
   assign \trace_input__payload.spike  = trace_input__payload[10];
   assign \trace_input__payload.source  = trace_input__payload[9:0];
-  assign \reply__payload$67.word  = reply__payload;
+  assign \reply__payload$101.word  = reply__payload;
   assign \reply__payload.word  = reply__payload;
-  assign \access__payload$61.word  = access__payload[56:41];
-  assign \access__payload$61.index  = access__payload[40:25];
-  assign \access__payload$61.row  = access__payload[24:9];
-  assign \access__payload$61.number  = access__payload[8:1];
-  assign \access__payload$61.write  = access__payload[0];
+  assign \access__payload$96.word  = access__payload[56:41];
+  assign \access__payload$96.index  = access__payload[40:25];
+  assign \access__payload$96.row  = access__payload[24:9];
+  assign \access__payload$96.number  = access__payload[8:1];
+  assign \access__payload$96.write  = access__payload[0];
   assign \access__payload.word  = access__payload[56:41];
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.row  = access__payload[24:9];
   assign \access__payload.number  = access__payload[8:1];
   assign \access__payload.write  = access__payload[0];
-  assign \o__payload$52.learned  = \result__payload$51 [34:33];
-  assign \o__payload$52.fired  = \result__payload$51 [32];
-  assign \o__payload$52.step  = \result__payload$51 [31:24];
-  assign \o__payload$52.neuron  = \result__payload$51 [23:8];
-  assign \o__payload$52.label  = \result__payload$51 [7:0];
-  assign \result__payload$51.learned  = \result__payload$51 [34:33];
-  assign \result__payload$51.fired  = \result__payload$51 [32];
-  assign \result__payload$51.step  = \result__payload$51 [31:24];
-  assign \result__payload$51.neuron  = \result__payload$51 [23:8];
-  assign \result__payload$51.label  = \result__payload$51 [7:0];
-  assign \result__payload.learned  = \i__payload$45 [34:33];
-  assign \result__payload.fired  = \i__payload$45 [32];
-  assign \result__payload.step  = \i__payload$45 [31:24];
-  assign \result__payload.neuron  = \i__payload$45 [23:8];
-  assign \result__payload.label  = \i__payload$45 [7:0];
-  assign \i__payload$45.learned  = \i__payload$45 [34:33];
-  assign \i__payload$45.fired  = \i__payload$45 [32];
-  assign \i__payload$45.step  = \i__payload$45 [31:24];
-  assign \i__payload$45.neuron  = \i__payload$45 [23:8];
-  assign \i__payload$45.label  = \i__payload$45 [7:0];
-  assign \o__2__payload.label  = o__2__payload[4:1];
-  assign \o__2__payload.learn  = o__2__payload[0];
-  assign \task__payload$39.label  = o__2__payload[4:1];
+  assign \task__payload$89.label  = o__2__payload[4:1];
   assign \o__1__payload.label  = o__1__payload[4:1];
   assign \o__1__payload.learn  = o__1__payload[0];
-  assign \task__payload.label  = o__1__payload[4:1];
+  assign \task__payload$83.label  = o__1__payload[4:1];
+  assign \o__2__payload.label  = o__2__payload[4:1];
+  assign \o__2__payload.learn  = o__2__payload[0];
   assign \o__0__payload.label  = o__0__payload[4:1];
   assign \o__0__payload.learn  = o__0__payload[0];
-  assign \pixel__payload.label  = pixel__payload[16:9];
-  assign \pixel__payload.learn  = pixel__payload[8];
-  assign \pixel__payload.value  = pixel__payload[7:0];
-  assign \i__payload$17.label  = pixel__payload[12:9];
+  assign \o__payload$65.value  = \i__payload$49 [7:0];
+  assign \task__payload.label  = \i__payload$55 [4:1];
+  assign \task__payload.learn  = \i__payload$55 [0];
+  assign \i__payload$55.label  = \i__payload$55 [4:1];
+  assign \i__payload$55.learn  = \i__payload$55 [0];
+  assign \pixel__payload.label  = \i__payload$49 [16:9];
+  assign \pixel__payload.learn  = \i__payload$49 [8];
+  assign \pixel__payload.value  = \i__payload$49 [7:0];
+  assign \i__payload$49.label  = \i__payload$49 [16:9];
+  assign \i__payload$49.learn  = \i__payload$49 [8];
+  assign \i__payload$49.value  = \i__payload$49 [7:0];
+  assign \done__payload.step  = step;
+  assign \o__payload$37.unsure  = result__payload[59];
+  assign \o__payload$37.lead  = result__payload[58:35];
+  assign \o__payload$37.learned  = result__payload[34:33];
+  assign \o__payload$37.fired  = result__payload[32];
+  assign \o__payload$37.step  = result__payload[31:24];
+  assign \o__payload$37.neuron  = result__payload[23:8];
+  assign \o__payload$37.label  = result__payload[7:0];
+  assign \result__payload.unsure  = result__payload[59];
+  assign \result__payload.lead  = result__payload[58:35];
+  assign \result__payload.learned  = result__payload[34:33];
+  assign \result__payload.fired  = result__payload[32];
+  assign \result__payload.step  = result__payload[31:24];
+  assign \result__payload.neuron  = result__payload[23:8];
+  assign \result__payload.label  = result__payload[7:0];
+  assign \scan__following__payload$23.label  = scan__following__payload[8:5];
+  assign \scan__following__payload$23.neuron  = scan__following__payload[4:0];
+  assign \scan__following__payload.label  = scan__following__payload[8:5];
+  assign \scan__following__payload.neuron  = scan__following__payload[4:0];
+  assign \scan__candidates__payload$17.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload$17.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload$17.level  = scan__candidates__payload[9:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[9:0];
+  assign \scan__best$15.label  = scan__best[18:15];
+  assign \scan__best$15.neuron  = scan__best[14:10];
+  assign \scan__best$15.level  = scan__best[9:0];
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
   assign \o__payload$7.ends_step  = \i__payload$6 [8];
   assign \o__payload$7.spike  = \i__payload$6 [7];
   assign \o__payload$7.source  = \i__payload$6 [6:0];
@@ -909,46 +966,48 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   assign \i__payload.last  = i__payload[19];
   assign \i__payload.fires  = i__payload[18];
   assign \i__payload.step  = i__payload[17:10];
-  assign \done__payload$105.step  = trace1_done__payload;
-  assign \trace1_done__payload.step  = trace1_done__payload;
-  assign \weight__payload$101.weight  = trace1_weight__payload[19:12];
-  assign \weight__payload$101.source  = trace1_weight__payload[11:5];
-  assign \weight__payload$101.neuron  = trace1_weight__payload[4:0];
+  assign \weight__payload$134.source  = trace1_weight__payload[11:5];
+  assign \weight__payload$134.weight  = trace1_weight__payload[19:12];
+  assign \trace1_done__payload.step  = step;
+  assign \weight__payload$134.neuron  = trace1_weight__payload[4:0];
   assign \trace1_weight__payload.weight  = trace1_weight__payload[19:12];
   assign \trace1_weight__payload.source  = trace1_weight__payload[11:5];
-  assign \trace1_weight__payload.neuron  = trace1_weight__payload[4:0];
-  assign \host__reply$177 [15] = 1'h0;
-  assign \host__reply$176  = { trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19:12] };
-  assign \host__reply$173 [15] = 1'h0;
-  assign host__reply = { trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24:17] };
+  assign \host__reply$212 [15] = 1'h0;
+  assign \host__reply$211  = { trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19], trace1_weight__payload[19:12] };
+  assign \host__reply$208 [15] = 1'h0;
+  assign \host__reply$207  = { trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24], trace0_weight__payload[24:17] };
+  assign host__reply[15] = 1'h0;
   assign tally__reply = labels__reply;
   assign votes__reply = labels__reply;
-  assign \host__done$168  = \host__select$167 ;
-  assign \host__done$164  = \host__select$163 ;
-  assign \host__done$160  = \host__select$159 ;
-  assign \host__done$156  = \host__select$155 ;
-  assign \host__index$146  = access__payload[40:25];
-  assign \host__word$145  = access__payload[56:41];
-  assign \host__write$144  = access__payload[0];
-  assign \table__index$143  = access__payload[40:25];
-  assign \table__word$142  = access__payload[56:41];
-  assign \table__write$141  = access__payload[0];
-  assign \host__word$140  = access__payload[56:41];
-  assign \host__write$139  = access__payload[0];
-  assign \host__index$138  = access__payload[40:25];
-  assign \host__row$137  = access__payload[24:9];
-  assign \host__word$136  = access__payload[56:41];
-  assign \host__write$135  = access__payload[0];
-  assign \host__index$134  = access__payload[40:25];
-  assign \host__word$133  = access__payload[56:41];
-  assign \host__write$132  = access__payload[0];
+  assign \host__done$202  = \host__select$201 ;
+  assign \host__done$198  = \host__select$197 ;
+  assign \host__done$194  = \host__select$193 ;
+  assign \host__done$190  = \host__select$189 ;
+  assign host__done = host__select;
+  assign \host__index$178  = access__payload[40:25];
+  assign \host__word$177  = access__payload[56:41];
+  assign \host__write$176  = access__payload[0];
+  assign \table__index$175  = access__payload[40:25];
+  assign \table__word$174  = access__payload[56:41];
+  assign \table__write$173  = access__payload[0];
+  assign \host__word$172  = access__payload[56:41];
+  assign \host__write$171  = access__payload[0];
+  assign \host__index$170  = access__payload[40:25];
+  assign \host__row$169  = access__payload[24:9];
+  assign \host__word$168  = access__payload[56:41];
+  assign \host__write$167  = access__payload[0];
+  assign \host__index$166  = access__payload[40:25];
+  assign \host__word$165  = access__payload[56:41];
+  assign \host__write$164  = access__payload[0];
   assign table__index = access__payload[40:25];
   assign table__word = access__payload[56:41];
   assign table__write = access__payload[0];
-  assign \host__word$128  = access__payload[56:41];
-  assign \host__write$127  = access__payload[0];
+  assign \host__word$160  = access__payload[56:41];
+  assign \host__write$159  = access__payload[0];
   assign host__index = access__payload[40:25];
   assign host__row = access__payload[24:9];
+  assign \host__word$156  = access__payload[56:41];
+  assign \host__write$155  = access__payload[0];
   assign host__word = access__payload[56:41];
   assign host__write = access__payload[0];
   assign tally__index = access__payload[40:25];
@@ -962,54 +1021,73 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   assign labels__write = access__payload[0];
   assign learners__word = access__payload[56:41];
   assign learners__write = access__payload[0];
-  assign \done__valid$107  = o__2__ready;
+  assign \done__valid$139  = o__2__ready;
   assign trace1_done__valid = o__2__ready;
-  assign \done__payload$105  = trace1_done__payload;
-  assign \weight__valid$103  = trace1_weight__valid;
-  assign \weight__payload$101  = trace1_weight__payload;
-  assign \spike__valid$99  = trace1_spike__valid;
-  assign \spike__payload$97  = trace1_spike__payload;
-  assign \potentials__valid$95  = trace1_potentials__valid;
-  assign \potentials__payload$93  = trace1_potentials__payload;
+  assign trace1_done__payload = step;
+  assign \weight__valid$136  = trace1_weight__valid;
+  assign \weight__payload$134  = trace1_weight__payload;
+  assign trace1_spike__valid = spike;
+  assign \spike__payload$131  = trace1_spike__payload;
+  assign \potentials__valid$129  = trace1_potentials__valid;
+  assign \potentials__payload$127  = trace1_potentials__payload;
   assign done__valid = o__1__ready;
   assign trace0_done__valid = o__1__ready;
-  assign done__payload = trace0_done__payload;
+  assign \done__payload$123  = trace0_done__payload;
   assign weight__valid = trace0_weight__valid;
   assign weight__payload = trace0_weight__payload;
-  assign spike__valid = trace0_spike__valid;
+  assign \spike__valid$117  = trace0_spike__valid;
   assign spike__payload = trace0_spike__payload;
   assign potentials__valid = trace0_potentials__valid;
   assign potentials__payload = trace0_potentials__payload;
   assign measured__valid = trace_input__valid;
   assign measured__payload = trace_input__payload;
-  assign \reply__valid$71  = reply__valid;
-  assign \reply__ready$69  = reply__ready;
-  assign \reply__payload$67  = reply__payload;
-  assign \access__valid$65  = access__valid;
-  assign \access__ready$63  = access__ready;
-  assign \access__payload$61  = access__payload;
-  assign \o__valid$56  = \result__valid$55 ;
-  assign \result__ready$54  = \o__ready$53 ;
-  assign \o__payload$52  = \result__payload$51 ;
-  assign result__valid = \i__valid$49 ;
-  assign \i__ready$48  = result__ready;
-  assign result__payload = \i__payload$45 ;
-  assign label = o__2__payload[4:1];
-  assign \task__ready$42  = o__2__ready;
-  assign \task__payload$39  = { o__2__payload[4:1], \task__payload$39.learn  };
-  assign o__2__valid = \task__valid$37 ;
+  assign \reply__valid$105  = reply__valid;
+  assign \reply__ready$103  = reply__ready;
+  assign \reply__payload$101  = reply__payload;
+  assign \access__valid$99  = access__valid;
+  assign \access__ready$98  = access__ready;
+  assign \access__payload$96  = access__payload;
+  assign \task__ready$91  = o__2__ready;
+  assign \task__payload$89  = { o__2__payload[4:1], \task__payload$89.learn  };
+  assign o__2__valid = \task__valid$87 ;
   assign task__ready = o__1__ready;
-  assign task__payload = { o__1__payload[4:1], \task__payload.learn  };
-  assign o__1__valid = task__valid;
+  assign \task__payload$83  = { o__1__payload[4:1], \task__payload$83.learn  };
+  assign o__1__valid = \task__valid$81 ;
+  assign label = o__2__payload[4:1];
   assign learn__ready = 1'h1;
   assign o__0__ready = 1'h1;
   assign learn__payload = o__0__payload[0];
   assign o__0__valid = learn__valid;
-  assign \i__payload$22  = pixel__payload[7:0];
-  assign \i__payload$17  = { pixel__payload[12:9], \i__payload$17.learn  };
   assign learners__reply = { 13'h0000, learners };
   assign learners__select = learners__done;
+  assign \i__ready$67  = \o__ready$66 ;
+  assign \o__payload$65  = \i__payload$49 [7:0];
+  assign \i__payload$64  = \i__payload$49 [7:0];
+  assign \o__valid$63  = \i__valid$62 ;
+  assign task__valid = \i__valid$57 ;
+  assign task__payload = \i__payload$55 ;
+  assign pixel__valid = \i__valid$53 ;
+  assign \i__ready$52  = pixel__ready;
+  assign pixel__payload = \i__payload$49 ;
   assign spikes__ready = 1'h1;
+  assign \count$47  = count;
+  assign spike__valid = spike;
+  assign done__payload = step;
+  assign \o__valid$41  = result__valid;
+  assign result__ready = \o__ready$38 ;
+  assign \o__payload$37  = result__payload;
+  assign finished__valid = \i__valid$34 ;
+  assign \i__ready$33  = finished__ready;
+  assign finished__payload = \i__payload$30 ;
+  assign \scan__leads$29  = scan__leads;
+  assign \scan__found$27  = scan__found;
+  assign \scan__following__valid$25  = scan__following__valid;
+  assign \scan__following__payload$23  = scan__following__payload;
+  assign \scan__ended$21  = scan__ended;
+  assign \scan__candidates__valid$19  = scan__candidates__valid;
+  assign \scan__candidates__payload$17  = scan__candidates__payload;
+  assign \scan__best$15  = scan__best;
+  assign \scan__begins$13  = scan__begins;
   assign \o__valid$11  = \i__valid$10 ;
   assign \i__ready$9  = \o__ready$8 ;
   assign \o__payload$7  = \i__payload$6 ;
@@ -1019,19 +1097,116 @@ module \snnhw_core.core (\o__ready$53 , access__valid, reply__ready, clk, rst, p
   assign i__payload[9:0] = \i__payload.source ;
 endmodule
 
-module \snnhw_core.core.encoder (rst, i__valid, i__ready, i__payload, \port$1867$0 , \port$1868$0 , \o__valid$16 , \o__ready$14 , clk);
+module \snnhw_core.core.admission (clk, rst, closed, o__ready, busy, o__valid, i__ready, i__payload, task__payload, task__valid, i__valid);
+  input clk;
+  wire clk;
   input rst;
   wire rst;
-  input i__valid;
-  wire i__valid;
+  input closed;
+  wire closed;
+  input o__ready;
+  wire o__ready;
+  output busy;
+  wire busy;
+  output o__valid;
+  wire o__valid;
   output i__ready;
   wire i__ready;
+  input [16:0] i__payload;
+  wire [16:0] i__payload;
+  output [4:0] task__payload;
+  wire [4:0] task__payload;
+  output task__valid;
+  reg task__valid = 1'h0;
+  input i__valid;
+  wire i__valid;
+  wire _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire [10:0] _10_;
+  wire [10:0] _11_;
+  wire _12_;
+  wire _13_;
+  wire _14_;
+  wire _15_;
+  wire [9:0] _16_;
+  wire _17_;
+  wire _18_;
+  wire _19_;
+  wire [9:0] _20_;
+  wire _21_;
+  wire _22_;
+  reg admitted = 1'h0;
+  wire [7:0] \i__payload.label ;
+  wire \i__payload.learn ;
+  wire [7:0] \i__payload.value ;
+  wire [7:0] o__payload;
+  wire [7:0] \o__payload.value ;
+  reg [9:0] position = 10'h000;
+  wire [3:0] \task__payload.label ;
+  wire \task__payload.learn ;
+  assign busy = admitted | task__valid;
+  assign o__valid = i__valid & admitted;
+  assign i__ready = o__ready & admitted;
+  assign _00_ = ~ i__payload[12];
+  assign _09_ = ~ i__payload[11];
+  assign _17_ = ~ i__payload[10];
+  assign _18_ = _09_ & _17_;
+  assign _19_ = _00_ | _18_;
+  assign _01_ = ! { 4'h0, i__payload[16:13] };
+  assign _02_ = _19_ & _01_;
+  assign \task__payload.learn  = i__payload[8] & _02_;
+  assign _03_ = ~ busy;
+  assign _04_ = i__valid & _03_;
+  assign _05_ = ~ closed;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = i__valid & i__ready;
+  assign _08_ = position == 10'h30f;
+  assign _10_ = position + 1'h1;
+  assign _11_ = _08_ ? 11'h000 : _10_;
+  assign _12_ = position == 10'h30f;
+  assign _13_ = ~ _12_;
+  always @(posedge clk)
+    task__valid <= _14_;
+  always @(posedge clk)
+    admitted <= _15_;
+  always @(posedge clk)
+    position <= _16_;
+  assign _20_ = _07_ ? _11_[9:0] : position;
+  assign _16_ = rst ? 10'h000 : _20_;
+  assign _21_ = task__valid ? 1'h1 : admitted;
+  assign _22_ = _07_ ? _13_ : _21_;
+  assign _15_ = rst ? 1'h0 : _22_;
+  assign _14_ = rst ? 1'h0 : _06_;
+  assign \i__payload.learn  = i__payload[8];
+  assign \i__payload.value  = i__payload[7:0];
+  assign \o__payload.value  = i__payload[7:0];
+  assign \task__payload.label  = i__payload[12:9];
+  assign \i__payload.label  = i__payload[16:9];
+  assign task__payload = { i__payload[12:9], \task__payload.learn  };
+  assign o__payload = i__payload[7:0];
+endmodule
+
+module \snnhw_core.core.encoder (rst, i__ready, i__valid, i__payload, \port$1994$0 , \port$1995$0 , \o__valid$16 , \o__ready$14 , clk);
+  input rst;
+  wire rst;
+  output i__ready;
+  wire i__ready;
+  input i__valid;
+  wire i__valid;
   input [7:0] i__payload;
   wire [7:0] i__payload;
-  output [9:0] \port$1867$0 ;
-  wire [9:0] \port$1867$0 ;
-  output [9:0] \port$1868$0 ;
-  wire [9:0] \port$1868$0 ;
+  output [9:0] \port$1994$0 ;
+  wire [9:0] \port$1994$0 ;
+  output [9:0] \port$1995$0 ;
+  wire [9:0] \port$1995$0 ;
   output \o__valid$16 ;
   wire \o__valid$16 ;
   input \o__ready$14 ;
@@ -1081,27 +1256,27 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, i__payload, \port$1867
     .\i__valid$4 (\i__valid$10 ),
     .o__ready(\o__ready$14 ),
     .o__valid(\o__valid$16 ),
-    .\port$1867$0 (\port$1867$0 ),
-    .\port$1868$0 (\port$1868$0 ),
+    .\port$1994$0 (\port$1994$0 ),
+    .\port$1995$0 (\port$1995$0 ),
     .rst(rst)
   );
-  assign \o__payload$12.last  = \port$1868$0 [9];
-  assign \o__payload$12.fires  = \port$1868$0 [8];
-  assign \o__payload$12.step  = \port$1868$0 [7:0];
-  assign \o__payload$12.source  = \port$1867$0 ;
-  assign \o__payload$13.source  = \port$1867$0 ;
+  assign \o__payload$12.last  = \port$1995$0 [9];
+  assign \o__payload$12.fires  = \port$1995$0 [8];
+  assign \o__payload$12.step  = \port$1995$0 [7:0];
+  assign \o__payload$12.source  = \port$1994$0 ;
+  assign \o__payload$13.source  = \port$1994$0 ;
   assign \o__payload.last  = \i__payload$6 [14];
   assign \o__payload.value  = \i__payload$6 [13:0];
-  assign \o__payload$13.step  = \port$1868$0 [7:0];
+  assign \o__payload$13.step  = \port$1995$0 [7:0];
   assign \i__payload$6.last  = \i__payload$6 [14];
   assign \i__payload$6.value  = \i__payload$6 [13:0];
-  assign \o__payload$13.fires  = \port$1868$0 [8];
-  assign \o__payload$13.last  = \port$1868$0 [9];
+  assign \o__payload$13.fires  = \port$1995$0 [8];
+  assign \o__payload$13.last  = \port$1995$0 [9];
   assign learn__ready = 1'h1;
   assign \o__valid$17  = \o__valid$16 ;
   assign \o__ready$15  = \o__ready$14 ;
-  assign \o__payload$13  = { \port$1868$0 , \port$1867$0  };
-  assign \o__payload$12  = { \port$1868$0 , \port$1867$0  };
+  assign \o__payload$13  = { \port$1995$0 , \port$1994$0  };
+  assign \o__payload$12  = { \port$1995$0 , \port$1994$0  };
   assign o__valid = \i__valid$10 ;
   assign \i__ready$9  = o__ready;
   assign o__payload = \i__payload$6 ;
@@ -1110,15 +1285,15 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, i__payload, \port$1867
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__payload, o__valid, o__payload, clk);
+module \snnhw_core.core.encoder.filter (rst, i__ready, o__ready, i__valid, i__payload, o__valid, o__payload, clk);
   input rst;
   wire rst;
-  input i__valid;
-  wire i__valid;
   output i__ready;
   wire i__ready;
   input o__ready;
   wire o__ready;
+  input i__valid;
+  wire i__valid;
   input [7:0] i__payload;
   wire [7:0] i__payload;
   output o__valid;
@@ -1498,7 +1673,7 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   assign beat = { \beat.last , \beat.keep , \beat.valid  };
 endmodule
 
-module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payload, \port$1867$0 , \port$1868$0 , o__valid, o__ready, clk);
+module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payload, \port$1994$0 , \port$1995$0 , o__valid, o__ready, clk);
   input rst;
   wire rst;
   output i__ready;
@@ -1507,10 +1682,10 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   wire \i__valid$4 ;
   input [14:0] i__payload;
   wire [14:0] i__payload;
-  output [9:0] \port$1867$0 ;
-  reg [9:0] \port$1867$0  = 10'h000;
-  output [9:0] \port$1868$0 ;
-  wire [9:0] \port$1868$0 ;
+  output [9:0] \port$1994$0 ;
+  reg [9:0] \port$1994$0  = 10'h000;
+  output [9:0] \port$1995$0 ;
+  wire [9:0] \port$1995$0 ;
   output o__valid;
   wire o__valid;
   input o__ready;
@@ -1596,10 +1771,10 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   assign _01_ = _22_ & _23_;
   assign _02_ = peak - peak[13:2];
   assign _03_ = o__valid & o__ready;
-  assign _04_ = \port$1867$0  + 1'h1;
-  assign _05_ = \port$1868$0 [9] ? 11'h000 : _04_;
+  assign _04_ = \port$1994$0  + 1'h1;
+  assign _05_ = \port$1995$0 [9] ? 11'h000 : _04_;
   assign _06_ = o__valid & o__ready;
-  assign _07_ = _06_ & \port$1868$0 [9];
+  assign _07_ = _06_ & \port$1995$0 [9];
   assign _08_ = \o__valid$21  & \o__ready$10 ;
   assign _09_ = _08_ & \o__payload$22 [14];
   always @(posedge clk)
@@ -1609,7 +1784,7 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   always @(posedge clk)
     span <= _13_;
   always @(posedge clk)
-    \port$1867$0  <= _14_;
+    \port$1994$0  <= _14_;
   always @(posedge clk)
     taken_1 <= _15_;
   always @(posedge clk)
@@ -1644,7 +1819,7 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   assign _30_ = complete ? running_peak : peak;
   assign _16_ = fsm_state ? peak : _30_;
   assign _15_ = rst ? 1'h0 : take;
-  assign _31_ = _03_ ? _05_[9:0] : \port$1867$0 ;
+  assign _31_ = _03_ ? _05_[9:0] : \port$1994$0 ;
   assign _14_ = rst ? 10'h000 : _31_;
   assign _13_ = rst ? 14'h0000 : _02_[13:0];
   assign _32_ = _01_ ? i__payload[13:0] : running_peak;
@@ -1664,9 +1839,9 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
     .o__valid(\o__valid$21 ),
     .\o__valid$42 (o__valid),
     .peak(peak),
-    .\port$103$0 (\$signal ),
-    .\port$1867$0 (\port$1867$0 ),
-    .\port$1868$0 (\port$1868$0 ),
+    .\port$1994$0 (\port$1994$0 ),
+    .\port$1995$0 (\port$1995$0 ),
+    .\port$71$0 (\$signal ),
     .rst(rst),
     .span(span)
   );
@@ -1682,31 +1857,31 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   );
   assign \o__payload$22.last  = \o__payload$22 [14];
   assign \o__payload$22.value  = \o__payload$22 [13:0];
-  assign \o__payload.last  = \port$1868$0 [9];
-  assign \o__payload.fires  = \port$1868$0 [8];
-  assign \o__payload.step  = \port$1868$0 [7:0];
-  assign \o__payload.source  = \port$1867$0 ;
+  assign \o__payload.last  = \port$1995$0 [9];
+  assign \o__payload.fires  = \port$1995$0 [8];
+  assign \o__payload.step  = \port$1995$0 [7:0];
+  assign \o__payload.source  = \port$1994$0 ;
   assign \i__payload$6.last  = i__payload[14];
   assign \i__payload$6.value  = i__payload[13:0];
   assign \i__payload.last  = i__payload[14];
   assign \i__payload.value  = i__payload[13:0];
-  assign o__payload = { \port$1868$0 , \port$1867$0  };
+  assign o__payload = { \port$1995$0 , \port$1994$0  };
   assign \i__payload$6  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.time_coder.divider (rst, \port$103$0 , o__payload, span, \port$1867$0 , \port$1868$0 , peak, feeding, o__valid, \o__valid$42 , clk);
+module \snnhw_core.core.encoder.time_coder.divider (rst, \port$71$0 , o__payload, span, \port$1994$0 , \port$1995$0 , peak, feeding, o__valid, \o__valid$42 , clk);
   input rst;
   wire rst;
-  input \port$103$0 ;
-  wire \port$103$0 ;
+  input \port$71$0 ;
+  wire \port$71$0 ;
   input [14:0] o__payload;
   wire [14:0] o__payload;
   input [13:0] span;
   wire [13:0] span;
-  input [9:0] \port$1867$0 ;
-  wire [9:0] \port$1867$0 ;
-  output [9:0] \port$1868$0 ;
-  wire [9:0] \port$1868$0 ;
+  input [9:0] \port$1994$0 ;
+  wire [9:0] \port$1994$0 ;
+  output [9:0] \port$1995$0 ;
+  wire [9:0] \port$1995$0 ;
   input [13:0] peak;
   wire [13:0] peak;
   input feeding;
@@ -1984,50 +2159,50 @@ module \snnhw_core.core.encoder.time_coder.divider (rst, \port$103$0 , o__payloa
   assign _077_ = scaled_1_0[20:6] - span;
   assign _001_ = _057_[15] ? { 1'h0, scaled_1_0[20:6] } : _077_;
   assign _002_ = division_0[21:7] - span;
-  assign _076_ = \port$103$0  ? fires_9 : fires_10;
-  assign _075_ = \port$103$0  ? fires_8 : fires_9;
-  assign _074_ = \port$103$0  ? fires_7 : fires_8;
-  assign _073_ = \port$103$0  ? fires_6 : fires_7;
-  assign _072_ = \port$103$0  ? fires_5 : fires_6;
-  assign _071_ = \port$103$0  ? fires_4 : fires_5;
-  assign _070_ = \port$103$0  ? fires_3 : fires_4;
-  assign _069_ = \port$103$0  ? fires_2 : fires_3;
-  assign _068_ = \port$103$0  ? fires_1 : fires_2;
-  assign _067_ = \port$103$0  ? _041_ : fires_1;
-  assign _078_ = \port$103$0  ? beat_10 : beat_11;
+  assign _076_ = \port$71$0  ? fires_9 : fires_10;
+  assign _075_ = \port$71$0  ? fires_8 : fires_9;
+  assign _074_ = \port$71$0  ? fires_7 : fires_8;
+  assign _073_ = \port$71$0  ? fires_6 : fires_7;
+  assign _072_ = \port$71$0  ? fires_5 : fires_6;
+  assign _071_ = \port$71$0  ? fires_4 : fires_5;
+  assign _070_ = \port$71$0  ? fires_3 : fires_4;
+  assign _069_ = \port$71$0  ? fires_2 : fires_3;
+  assign _068_ = \port$71$0  ? fires_1 : fires_2;
+  assign _067_ = \port$71$0  ? _041_ : fires_1;
+  assign _078_ = \port$71$0  ? beat_10 : beat_11;
   assign _066_ = rst ? 2'h0 : _078_;
-  assign _079_ = \port$103$0  ? beat_9 : beat_10;
+  assign _079_ = \port$71$0  ? beat_9 : beat_10;
   assign _065_ = rst ? 2'h0 : _079_;
-  assign _080_ = \port$103$0  ? beat_8 : beat_9;
+  assign _080_ = \port$71$0  ? beat_8 : beat_9;
   assign _064_ = rst ? 2'h0 : _080_;
-  assign _081_ = \port$103$0  ? beat_7 : beat_8;
+  assign _081_ = \port$71$0  ? beat_7 : beat_8;
   assign _063_ = rst ? 2'h0 : _081_;
-  assign _082_ = \port$103$0  ? beat_6 : beat_7;
+  assign _082_ = \port$71$0  ? beat_6 : beat_7;
   assign _062_ = rst ? 2'h0 : _082_;
-  assign _083_ = \port$103$0  ? beat_5 : beat_6;
+  assign _083_ = \port$71$0  ? beat_5 : beat_6;
   assign _061_ = rst ? 2'h0 : _083_;
-  assign _084_ = \port$103$0  ? beat_4 : beat_5;
+  assign _084_ = \port$71$0  ? beat_4 : beat_5;
   assign _060_ = rst ? 2'h0 : _084_;
-  assign _085_ = \port$103$0  ? beat_3 : beat_4;
+  assign _085_ = \port$71$0  ? beat_3 : beat_4;
   assign _059_ = rst ? 2'h0 : _085_;
-  assign _086_ = \port$103$0  ? beat_2 : beat_3;
+  assign _086_ = \port$71$0  ? beat_2 : beat_3;
   assign _058_ = rst ? 2'h0 : _086_;
-  assign _087_ = \port$103$0  ? beat_1 : beat_2;
+  assign _087_ = \port$71$0  ? beat_1 : beat_2;
   assign _056_ = rst ? 2'h0 : _087_;
-  assign _088_ = \port$103$0  ? { o__payload[14], \beat.valid  } : beat_1;
+  assign _088_ = \port$71$0  ? { o__payload[14], \beat.valid  } : beat_1;
   assign _055_ = rst ? 2'h0 : _088_;
-  assign _054_ = \port$103$0  ? { _040_[13:0], division_6[6:0], _036_ } : division_7;
-  assign _053_ = \port$103$0  ? { _034_[13:0], division_5[6:0], _031_ } : division_6;
-  assign _052_ = \port$103$0  ? { _029_[13:0], division_4[6:0], _025_ } : division_5;
-  assign _051_ = \port$103$0  ? { _023_[13:0], division_3[6:0], _020_ } : division_4;
-  assign _050_ = \port$103$0  ? { _017_[13:0], division_2[6:0], _014_ } : division_3;
-  assign _049_ = \port$103$0  ? { _012_[13:0], division_1[6:0], _008_ } : division_2;
-  assign _048_ = \port$103$0  ? { _006_[13:0], division_0[6:0], _003_ } : division_1;
-  assign _047_ = \port$103$0  ? { _001_[13:0], scaled_1_0[5:0], 1'h0, _046_ } : division_0;
-  assign _045_ = \port$103$0  ? _028_[21:0] : scaled_1_0;
-  assign _044_ = \port$103$0  ? _019_ : scaled_0_1;
-  assign _043_ = \port$103$0  ? _010_ : scaled_0_0;
-  assign _042_ = \port$103$0  ? _000_[13:0] : drop;
+  assign _054_ = \port$71$0  ? { _040_[13:0], division_6[6:0], _036_ } : division_7;
+  assign _053_ = \port$71$0  ? { _034_[13:0], division_5[6:0], _031_ } : division_6;
+  assign _052_ = \port$71$0  ? { _029_[13:0], division_4[6:0], _025_ } : division_5;
+  assign _051_ = \port$71$0  ? { _023_[13:0], division_3[6:0], _020_ } : division_4;
+  assign _050_ = \port$71$0  ? { _017_[13:0], division_2[6:0], _014_ } : division_3;
+  assign _049_ = \port$71$0  ? { _012_[13:0], division_1[6:0], _008_ } : division_2;
+  assign _048_ = \port$71$0  ? { _006_[13:0], division_0[6:0], _003_ } : division_1;
+  assign _047_ = \port$71$0  ? { _001_[13:0], scaled_1_0[5:0], 1'h0, _046_ } : division_0;
+  assign _045_ = \port$71$0  ? _028_[21:0] : scaled_1_0;
+  assign _044_ = \port$71$0  ? _019_ : scaled_0_1;
+  assign _043_ = \port$71$0  ? _010_ : scaled_0_0;
+  assign _042_ = \port$71$0  ? _000_[13:0] : drop;
   assign \beat_9.valid  = beat_9[0];
   assign \beat_8.last  = beat_8[1];
   assign \beat_8.valid  = beat_8[0];
@@ -2051,17 +2226,17 @@ module \snnhw_core.core.encoder.time_coder.divider (rst, \port$103$0 , o__payloa
   assign \o__payload.last  = o__payload[14];
   assign \o__payload.value  = o__payload[13:0];
   assign \o__payload$43.step  = division_7[7:0];
-  assign \o__payload$43.source  = \port$1867$0 ;
+  assign \o__payload$43.source  = \port$1994$0 ;
   assign \beat_11.last  = beat_11[1];
   assign \beat_11.valid  = beat_11[0];
   assign \beat_10.last  = beat_10[1];
   assign \beat_10.valid  = beat_10[0];
   assign \beat_9.last  = beat_9[1];
   assign \o__valid$42  = beat_11[0];
-  assign \port$1868$0  = { beat_11[1], fires_10, division_7[7:0] };
-  assign \o__payload$43  = { beat_11[1], fires_10, division_7[7:0], \port$1867$0  };
+  assign \port$1995$0  = { beat_11[1], fires_10, division_7[7:0] };
+  assign \o__payload$43  = { beat_11[1], fires_10, division_7[7:0], \port$1994$0  };
   assign beat = { o__payload[14], \beat.valid  };
-  assign \$signal  = \port$103$0 ;
+  assign \$signal  = \port$71$0 ;
 endmodule
 
 module \snnhw_core.core.encoder.time_coder.frame (rst, i__valid, o__ready, o__payload, write__data, o__valid, room, clk);
@@ -3182,371 +3357,8 @@ module \snnhw_core.core.encoder.time_coder.frame (rst, i__valid, o__ready, o__pa
   assign i__ready = room;
 endmodule
 
-module \snnhw_core.core.labeller (clk, rst, vote, read__data, labels__write, \port$1796$25 , i__payload, i__valid, label, labels__done, tally__done, votes__done, o__payload, o__valid, i__ready, labels__select, votes__select, tally__select, o__ready);
-  input clk;
-  wire clk;
-  input rst;
-  wire rst;
-  input vote;
-  wire vote;
-  output [15:0] read__data;
-  wire [15:0] read__data;
-  input labels__write;
-  wire labels__write;
-  input [31:0] \port$1796$25 ;
-  wire [31:0] \port$1796$25 ;
-  input [34:0] i__payload;
-  wire [34:0] i__payload;
-  input i__valid;
-  wire i__valid;
-  input [3:0] label;
-  wire [3:0] label;
-  output labels__done;
-  reg labels__done = 1'h0;
-  output tally__done;
-  reg tally__done = 1'h0;
-  output votes__done;
-  reg votes__done = 1'h0;
-  output [34:0] o__payload;
-  wire [34:0] o__payload;
-  output o__valid;
-  wire o__valid;
-  output i__ready;
-  wire i__ready;
-  input labels__select;
-  wire labels__select;
-  input votes__select;
-  wire votes__select;
-  input tally__select;
-  wire tally__select;
-  input o__ready;
-  wire o__ready;
-  wire _000_;
-  wire [5:0] _001_;
-  wire [6:0] _002_;
-  wire [4:0] _003_;
-  wire [5:0] _004_;
-  wire [6:0] _005_;
-  wire _006_;
-  wire [16:0] _007_;
-  wire [2:0] _008_;
-  wire [3:0] _009_;
-  wire [16:0] _010_;
-  wire _011_;
-  wire _012_;
-  wire _013_;
-  wire _014_;
-  wire _015_;
-  wire _016_;
-  wire _017_;
-  wire _018_;
-  wire _019_;
-  wire [4:0] _020_;
-  wire [15:0] _021_;
-  wire _022_;
-  wire [15:0] _023_;
-  wire [15:0] _024_;
-  wire [4:0] _025_;
-  wire [4:0] _026_;
-  wire _027_;
-  wire [3:0] _028_;
-  wire _029_;
-  wire [2:0] _030_;
-  wire [2:0] _031_;
-  wire _032_;
-  wire _033_;
-  wire [2:0] _034_;
-  wire _035_;
-  wire [2:0] _036_;
-  wire _037_;
-  wire _038_;
-  wire [2:0] _039_;
-  wire _040_;
-  wire [2:0] _041_;
-  wire _042_;
-  wire _043_;
-  wire _044_;
-  wire _045_;
-  wire _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
-  wire _050_;
-  wire [1:0] _051_;
-  wire _052_;
-  wire _053_;
-  wire _054_;
-  wire _055_;
-  wire [1:0] _056_;
-  wire [1:0] _057_;
-  reg [3:0] \$like  = 4'h0;
-  wire [1:0] \$signal ;
-  reg [2:0] fsm_state = 3'h0;
-  wire \i__payload.fired ;
-  wire [7:0] \i__payload.label ;
-  wire [1:0] \i__payload.learned ;
-  wire [15:0] \i__payload.neuron ;
-  wire [7:0] \i__payload.step ;
-  wire [15:0] labels__index;
-  wire [15:0] labels__reply;
-  wire [15:0] labels__word;
-  reg leads = 1'h0;
-  wire [4:0] neuron;
-  wire \o__payload.fired ;
-  wire [7:0] \o__payload.label ;
-  wire [1:0] \o__payload.learned ;
-  wire [15:0] \o__payload.neuron ;
-  wire [7:0] \o__payload.step ;
-  wire [5:0] read__addr;
-  reg [16:0] tally = 17'h00000;
-  wire [15:0] tally__index;
-  wire [15:0] tally__reply;
-  wire [15:0] tally__word;
-  wire tally__write;
-  wire [15:0] votes__index;
-  wire [15:0] votes__reply;
-  wire [15:0] votes__word;
-  wire votes__write;
-  wire [5:0] write__addr;
-  wire [15:0] write__data;
-  wire write__en;
-  (* no_rw_check = 1 *)
-  reg [15:0] counts [59:0];
-  initial begin
-    counts[0] = 16'h0000;
-    counts[1] = 16'h0000;
-    counts[2] = 16'h0000;
-    counts[3] = 16'h0000;
-    counts[4] = 16'h0000;
-    counts[5] = 16'h0000;
-    counts[6] = 16'h0000;
-    counts[7] = 16'h0000;
-    counts[8] = 16'h0000;
-    counts[9] = 16'h0000;
-    counts[10] = 16'h0000;
-    counts[11] = 16'h0000;
-    counts[12] = 16'h0000;
-    counts[13] = 16'h0000;
-    counts[14] = 16'h0000;
-    counts[15] = 16'h0000;
-    counts[16] = 16'h0000;
-    counts[17] = 16'h0000;
-    counts[18] = 16'h0000;
-    counts[19] = 16'h0000;
-    counts[20] = 16'h0000;
-    counts[21] = 16'h0000;
-    counts[22] = 16'h0000;
-    counts[23] = 16'h0000;
-    counts[24] = 16'h0000;
-    counts[25] = 16'h0000;
-    counts[26] = 16'h0000;
-    counts[27] = 16'h0000;
-    counts[28] = 16'h0000;
-    counts[29] = 16'h0000;
-    counts[30] = 16'h0000;
-    counts[31] = 16'h0000;
-    counts[32] = 16'h0000;
-    counts[33] = 16'h0000;
-    counts[34] = 16'h0000;
-    counts[35] = 16'h0000;
-    counts[36] = 16'h0000;
-    counts[37] = 16'h0000;
-    counts[38] = 16'h0000;
-    counts[39] = 16'h0000;
-    counts[40] = 16'h0000;
-    counts[41] = 16'h0000;
-    counts[42] = 16'h0000;
-    counts[43] = 16'h0000;
-    counts[44] = 16'h0000;
-    counts[45] = 16'h0000;
-    counts[46] = 16'h0000;
-    counts[47] = 16'h0000;
-    counts[48] = 16'h0000;
-    counts[49] = 16'h0000;
-    counts[50] = 16'h0000;
-    counts[51] = 16'h0000;
-    counts[52] = 16'h0000;
-    counts[53] = 16'h0000;
-    counts[54] = 16'h0000;
-    counts[55] = 16'h0000;
-    counts[56] = 16'h0000;
-    counts[57] = 16'h0000;
-    counts[58] = 16'h0000;
-    counts[59] = 16'h0000;
-  end
-  always @(posedge clk) begin
-    if (write__en)
-      counts[write__addr] <= write__data;
-  end
-  reg [15:0] _129_;
-  always @(posedge clk) begin
-    _129_ <= counts[read__addr];
-  end
-  assign read__data = _129_;
-  assign _000_ = tally > read__data;
-  assign _007_ = read__data + 1'h1;
-  assign _014_ = ~ labels__done;
-  assign _015_ = labels__select & _014_;
-  assign _016_ = ~ tally__done;
-  assign _017_ = tally__select & _016_;
-  assign _018_ = ~ votes__done;
-  assign _019_ = votes__select & _018_;
-  assign _020_ = \$signal [0] ? 5'h14 : 5'h00;
-  assign _001_ = \$signal [1] ? 6'h28 : { 1'h0, _020_ };
-  assign { _002_[6], read__addr } = _001_ + neuron;
-  assign _003_ = \$signal [0] ? 5'h14 : 5'h00;
-  assign _004_ = \$signal [1] ? 6'h28 : { 1'h0, _003_ };
-  assign { _005_[6], write__addr } = _004_ + neuron;
-  assign _006_ = ~ tally[16];
-  always @(posedge clk)
-    leads <= _000_;
-  always @(posedge clk)
-    fsm_state <= _008_;
-  always @(posedge clk)
-    \$like  <= _009_;
-  always @(posedge clk)
-    tally <= _010_;
-  always @(posedge clk)
-    labels__done <= _011_;
-  always @(posedge clk)
-    tally__done <= _012_;
-  always @(posedge clk)
-    votes__done <= _013_;
-  assign _021_ = _022_ ? { 12'h000, label } : tally[15:0];
-  assign _022_ = fsm_state == 3'h6;
-  assign _023_ = labels__select ? \port$1796$25 [31:16] : _021_;
-  assign _024_ = tally__select ? \port$1796$25 [31:16] : _023_;
-  assign write__data = votes__select ? \port$1796$25 [31:16] : _024_;
-  assign _025_ = labels__select ? \port$1796$25 [4:0] : i__payload[12:8];
-  assign _026_ = tally__select ? \port$1796$25 [4:0] : _025_;
-  assign neuron = votes__select ? \port$1796$25 [4:0] : _026_;
-  assign _013_ = rst ? 1'h0 : _019_;
-  assign _012_ = rst ? 1'h0 : _017_;
-  assign _011_ = rst ? 1'h0 : _015_;
-  assign _010_ = _027_ ? _007_ : tally;
-  assign _027_ = fsm_state == 3'h2;
-  assign _028_ = _029_ ? read__data[3:0] : \$like ;
-  assign _029_ = fsm_state == 3'h1;
-  assign _009_ = rst ? 4'h0 : _028_;
-  assign _030_ = o__ready ? 3'h0 : fsm_state;
-  function [2:0] _097_;
-    input [2:0] a;
-    input [20:0] b;
-    input [6:0] s;
-    (* parallel_case *)
-    casez (s)
-      7'b??????1:
-        _097_ = b[2:0];
-      7'b?????1?:
-        _097_ = b[5:3];
-      7'b????1??:
-        _097_ = b[8:6];
-      7'b???1???:
-        _097_ = b[11:9];
-      7'b??1????:
-        _097_ = b[14:12];
-      7'b?1?????:
-        _097_ = b[17:15];
-      7'b1??????:
-        _097_ = b[20:18];
-      default:
-        _097_ = a;
-    endcase
-  endfunction
-  assign _031_ = _097_(fsm_state, { _041_, _039_, 3'h4, _036_, _034_, 3'h3, _030_ }, { _042_, _040_, _038_, _037_, _035_, _033_, _032_ });
-  assign _032_ = fsm_state == 3'h3;
-  assign _033_ = fsm_state == 3'h6;
-  assign _034_ = leads ? (* full_case = 1 *) 3'h6 : 3'h3;
-  assign _035_ = fsm_state == 3'h5;
-  assign _036_ = tally[16] ? (* full_case = 1 *) 3'h3 : 3'h5;
-  assign _037_ = fsm_state == 3'h4;
-  assign _038_ = fsm_state == 3'h2;
-  assign _039_ = vote ? (* full_case = 1 *) 3'h2 : 3'h3;
-  assign _040_ = fsm_state == 3'h1;
-  assign _041_ = i__valid ? 3'h1 : fsm_state;
-  assign _042_ = ! fsm_state;
-  assign _008_ = rst ? 3'h0 : _031_;
-  assign i__ready = _043_ ? o__ready : 1'h0;
-  assign _043_ = fsm_state == 3'h3;
-  assign o__valid = _044_ ? 1'h1 : 1'h0;
-  assign _044_ = fsm_state == 3'h3;
-  function [0:0] _114_;
-    input [0:0] a;
-    input [2:0] b;
-    input [2:0] s;
-    (* parallel_case *)
-    casez (s)
-      3'b??1:
-        _114_ = b[0:0];
-      3'b?1?:
-        _114_ = b[1:1];
-      3'b1??:
-        _114_ = b[2:2];
-      default:
-        _114_ = a;
-    endcase
-  endfunction
-  assign _045_ = _114_(1'h0, { _006_, leads, 1'h1 }, { _048_, _047_, _046_ });
-  assign _046_ = fsm_state == 3'h6;
-  assign _047_ = fsm_state == 3'h5;
-  assign _048_ = fsm_state == 3'h4;
-  assign _049_ = labels__select ? labels__write : _045_;
-  assign _050_ = tally__select ? labels__write : _049_;
-  assign write__en = votes__select ? labels__write : _050_;
-  function [1:0] _121_;
-    input [1:0] a;
-    input [7:0] b;
-    input [3:0] s;
-    (* parallel_case *)
-    casez (s)
-      4'b???1:
-        _121_ = b[1:0];
-      4'b??1?:
-        _121_ = b[3:2];
-      4'b?1??:
-        _121_ = b[5:4];
-      4'b1???:
-        _121_ = b[7:6];
-      default:
-        _121_ = a;
-    endcase
-  endfunction
-  assign _051_ = _121_(2'h0, 8'h66, { _055_, _054_, _053_, _052_ });
-  assign _052_ = fsm_state == 3'h5;
-  assign _053_ = fsm_state == 3'h4;
-  assign _054_ = fsm_state == 3'h2;
-  assign _055_ = fsm_state == 3'h1;
-  assign _056_ = labels__select ? 2'h0 : _051_;
-  assign _057_ = tally__select ? 2'h1 : _056_;
-  assign \$signal  = votes__select ? 2'h2 : _057_;
-  assign \o__payload.learned  = i__payload[34:33];
-  assign \o__payload.fired  = i__payload[32];
-  assign \o__payload.step  = i__payload[31:24];
-  assign \o__payload.neuron  = i__payload[23:8];
-  assign \o__payload.label  = { 4'h0, \$like  };
-  assign \i__payload.learned  = i__payload[34:33];
-  assign \i__payload.fired  = i__payload[32];
-  assign \i__payload.step  = i__payload[31:24];
-  assign \i__payload.neuron  = i__payload[23:8];
-  assign \i__payload.label  = i__payload[7:0];
-  assign _005_[5:0] = write__addr;
-  assign _002_[5:0] = read__addr;
-  assign o__payload = { i__payload[34:8], 4'h0, \$like  };
-  assign votes__write = labels__write;
-  assign votes__word = \port$1796$25 [31:16];
-  assign votes__index = \port$1796$25 [15:0];
-  assign votes__reply = read__data;
-  assign tally__write = labels__write;
-  assign tally__word = \port$1796$25 [31:16];
-  assign tally__index = \port$1796$25 [15:0];
-  assign tally__reply = read__data;
-  assign labels__word = \port$1796$25 [31:16];
-  assign labels__index = \port$1796$25 [15:0];
-  assign labels__reply = read__data;
-endmodule
-
-module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__valid, \host__reply$63 , table__reply, o__ready, host__write, \port$1796$9 , task__payload, \port$1867$0 , \port$1868$0 , i__valid, task__ready, i__ready, measured__valid, measured__payload, \port$2029$0 , host__done, weight__payload, potentials__payload
-, done__payload, \i__payload$12 , table__done, o__payload, o__valid, task__valid, host__select, \host__select$54 , table__select, \host__select$58 , clk);
+module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__valid, \host__reply$63 , table__reply, o__ready, host__write, \port$1930$9 , task__payload, \port$1994$0 , \port$1995$0 , i__valid, task__ready, i__ready, measured__valid, measured__payload, host__done, weight__payload, potentials__payload, done__payload
+, \i__payload$12 , table__done, \port$2410$0 , o__payload, o__valid, task__valid, host__select, \host__select$54 , table__select, \host__select$58 , clk);
   input rst;
   wire rst;
   output spike__valid;
@@ -3563,14 +3375,14 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   wire o__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1796$9 ;
-  wire [47:0] \port$1796$9 ;
+  input [47:0] \port$1930$9 ;
+  wire [47:0] \port$1930$9 ;
   input [4:0] task__payload;
   wire [4:0] task__payload;
-  input [9:0] \port$1867$0 ;
-  wire [9:0] \port$1867$0 ;
-  input [9:0] \port$1868$0 ;
-  wire [9:0] \port$1868$0 ;
+  input [9:0] \port$1994$0 ;
+  wire [9:0] \port$1994$0 ;
+  input [9:0] \port$1995$0 ;
+  wire [9:0] \port$1995$0 ;
   input i__valid;
   wire i__valid;
   output task__ready;
@@ -3581,8 +3393,6 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   wire measured__valid;
   output [11:0] measured__payload;
   wire [11:0] measured__payload;
-  output [14:0] \port$2029$0 ;
-  wire [14:0] \port$2029$0 ;
   output host__done;
   wire host__done;
   output [24:0] weight__payload;
@@ -3595,6 +3405,8 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   wire [14:0] \i__payload$12 ;
   output table__done;
   wire table__done;
+  output [14:0] \port$2410$0 ;
+  wire [14:0] \port$2410$0 ;
   output [8:0] o__payload;
   wire [8:0] o__payload;
   output o__valid;
@@ -3615,6 +3427,8 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   wire done__valid;
   wire finish;
   wire finished;
+  wire finished__ready;
+  wire finished__valid;
   wire \host__done$55 ;
   wire \host__done$59 ;
   wire [15:0] host__index;
@@ -3657,8 +3471,6 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   wire \o__valid$23 ;
   wire signed [20:0] \potentials__payload.lane0 ;
   wire signed [20:0] \potentials__payload.lane1 ;
-  wire result__ready;
-  wire result__valid;
   wire [14:0] spike__payload;
   wire [6:0] \spike__payload.neuron ;
   wire [7:0] \spike__payload.step ;
@@ -3680,45 +3492,33 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   wire [6:0] \weight__payload.neuron ;
   wire [9:0] \weight__payload.source ;
   wire signed [7:0] \weight__payload.weight ;
-  \snnhw_core.core.layer0.axons  axons (
-    .clk(clk),
-    .finish(finish),
-    .finished(result__ready),
-    .i__payload(\i__payload$12 ),
-    .i__ready(spikes__ready),
-    .i__valid(\i__valid$16 ),
-    .o__payload(o__payload),
-    .o__ready(o__ready),
-    .o__valid(o__valid),
-    .rst(rst)
-  );
   \snnhw_core.core.layer0.layer  layer (
     .clk(clk),
     .done__payload(done__payload),
     .done__valid(task__ready),
+    .finished__ready(finished__ready),
+    .finished__valid(finish),
     .host__done(host__done),
-    .\host__reply$126 (\host__reply$63 ),
+    .\host__reply$164 (\host__reply$63 ),
     .host__select(host__select),
-    .\host__select$117 (\host__select$54 ),
-    .\host__select$121 (\host__select$58 ),
+    .\host__select$155 (\host__select$54 ),
+    .\host__select$159 (\host__select$58 ),
     .host__write(host__write),
-    .\i__payload$6 (measured__payload),
+    .\i__payload$14 (measured__payload),
     .i__ready(i__ready),
     .i__valid(i__valid),
     .measured__valid(measured__valid),
-    .\port$1796$9 (\port$1796$9 ),
-    .\port$1867$0 (\port$1867$0 ),
-    .\port$1868$0 (\port$1868$0 ),
-    .\port$2029$0 (\port$2029$0 ),
+    .\port$1930$9 (\port$1930$9 ),
+    .\port$1994$0 (\port$1994$0 ),
+    .\port$1995$0 (\port$1995$0 ),
+    .\port$2410$0 (\port$2410$0 ),
     .potentials__payload(potentials__payload),
     .potentials__valid(potentials__valid),
-    .result__ready(result__ready),
-    .result__valid(finish),
     .rst(rst),
     .spike__payload(\i__payload$12 ),
     .spike__ready(spikes__ready),
     .spike__valid(spike__valid),
-    .\spike__valid$57 (\i__valid$16 ),
+    .\spike__valid$104 (\i__valid$16 ),
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
@@ -3726,6 +3526,18 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
     .task__valid(task__valid),
     .weight__payload(weight__payload),
     .weight__valid(weight__valid)
+  );
+  \snnhw_core.core.layer0.serializer  serializer (
+    .clk(clk),
+    .finish(finish),
+    .finished(finished__ready),
+    .i__payload(\i__payload$12 ),
+    .i__ready(spikes__ready),
+    .i__valid(\i__valid$16 ),
+    .o__payload(o__payload),
+    .o__ready(o__ready),
+    .o__valid(o__valid),
+    .rst(rst)
   );
   assign \measured__payload.spike  = measured__payload[10];
   assign \measured__payload.source  = measured__payload[9:0];
@@ -3747,38 +3559,38 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   assign \spikes__payload.step  = \i__payload$12 [7:0];
   assign \i__payload$12.neuron  = \i__payload$12 [14:8];
   assign \i__payload$12.step  = \i__payload$12 [7:0];
-  assign \i__payload$7.last  = \port$1868$0 [9];
-  assign \i__payload$7.fires  = \port$1868$0 [8];
-  assign \i__payload$7.step  = \port$1868$0 [7:0];
-  assign \i__payload$7.source  = \port$1867$0 ;
-  assign \i__payload.last  = \port$1868$0 [9];
-  assign \i__payload.fires  = \port$1868$0 [8];
-  assign \i__payload.step  = \port$1868$0 [7:0];
-  assign \i__payload.source  = \port$1867$0 ;
+  assign \i__payload$7.last  = \port$1995$0 [9];
+  assign \i__payload$7.fires  = \port$1995$0 [8];
+  assign \i__payload$7.step  = \port$1995$0 [7:0];
+  assign \i__payload$7.source  = \port$1994$0 ;
+  assign \i__payload.last  = \port$1995$0 [9];
+  assign \i__payload.fires  = \port$1995$0 [8];
+  assign \i__payload.step  = \port$1995$0 [7:0];
+  assign \i__payload.source  = \port$1994$0 ;
   assign \task__payload$1.label  = task__payload[4:1];
   assign \task__payload$1.learn  = task__payload[0];
   assign \task__payload.label  = task__payload[4:1];
   assign \task__payload.learn  = task__payload[0];
   assign \measured__payload.ends_step  = measured__payload[11];
-  assign \host__reply$61  = { 1'h0, \port$2029$0  };
+  assign \host__reply$61  = { 1'h0, \port$2410$0  };
   assign host__reply = { weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24:17] };
   assign \host__done$59  = \host__select$58 ;
   assign \host__done$55  = \host__select$54 ;
-  assign \host__index$51  = \port$1796$9 [31:16];
-  assign \host__word$50  = \port$1796$9 [47:32];
+  assign \host__index$51  = \port$1930$9 [31:16];
+  assign \host__word$50  = \port$1930$9 [47:32];
   assign \host__write$49  = host__write;
-  assign table__index = \port$1796$9 [31:16];
-  assign table__word = \port$1796$9 [47:32];
+  assign table__index = \port$1930$9 [31:16];
+  assign table__word = \port$1930$9 [47:32];
   assign table__write = host__write;
-  assign \host__word$45  = \port$1796$9 [47:32];
+  assign \host__word$45  = \port$1930$9 [47:32];
   assign \host__write$44  = host__write;
-  assign host__index = \port$1796$9 [31:16];
-  assign host__row = \port$1796$9 [15:0];
-  assign host__word = \port$1796$9 [47:32];
+  assign host__index = \port$1930$9 [31:16];
+  assign host__row = \port$1930$9 [15:0];
+  assign host__word = \port$1930$9 [47:32];
   assign done__valid = task__ready;
   assign spike__payload = \i__payload$12 ;
-  assign finished = result__ready;
-  assign result__valid = finish;
+  assign finished = finished__ready;
+  assign finished__valid = finish;
   assign \o__valid$23  = o__valid;
   assign \o__ready$21  = o__ready;
   assign \o__payload$19  = o__payload;
@@ -3787,97 +3599,15 @@ module \snnhw_core.core.layer0 (rst, spike__valid, weight__valid, potentials__va
   assign spikes__payload = \i__payload$12 ;
   assign \i__valid$11  = i__valid;
   assign \i__ready$9  = i__ready;
-  assign \i__payload$7  = { \port$1868$0 , \port$1867$0  };
-  assign i__payload = { \port$1868$0 , \port$1867$0  };
+  assign \i__payload$7  = { \port$1995$0 , \port$1994$0  };
+  assign i__payload = { \port$1995$0 , \port$1994$0  };
   assign \task__valid$5  = task__valid;
   assign \task__ready$3  = task__ready;
   assign \task__payload$1  = task__payload;
 endmodule
 
-module \snnhw_core.core.layer0.axons (rst, i__ready, o__ready, finish, i__payload, i__valid, o__payload, finished, o__valid, clk);
-  input rst;
-  wire rst;
-  output i__ready;
-  wire i__ready;
-  input o__ready;
-  wire o__ready;
-  input finish;
-  wire finish;
-  input [14:0] i__payload;
-  wire [14:0] i__payload;
-  input i__valid;
-  wire i__valid;
-  output [8:0] o__payload;
-  wire [8:0] o__payload;
-  output finished;
-  wire finished;
-  output o__valid;
-  reg o__valid = 1'h0;
-  input clk;
-  wire clk;
-  wire _00_;
-  wire _01_;
-  wire [8:0] _02_;
-  wire [8:0] _03_;
-  wire _04_;
-  wire _05_;
-  wire [7:0] _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  wire _10_;
-  wire [7:0] _11_;
-  wire [7:0] _12_;
-  wire [7:0] _13_;
-  wire _14_;
-  wire _15_;
-  wire _16_;
-  wire _17_;
-  wire _18_;
-  wire [6:0] \i__payload.neuron ;
-  wire [7:0] \i__payload.step ;
-  wire \o__payload.ends_step ;
-  wire [6:0] \o__payload.source ;
-  wire \o__payload.spike ;
-  reg spike = 1'h0;
-  reg [7:0] step = 8'h00;
-  assign \o__payload.source  = spike ? i__payload[14:8] : 7'h00;
-  assign \o__payload.ends_step  = ~ spike;
-  assign _07_ = o__valid & o__ready;
-  assign i__ready = _07_ & spike;
-  assign _08_ = step == 8'hc7;
-  assign _09_ = i__valid | finish;
-  assign _10_ = i__payload[7:0] == step;
-  assign _00_ = i__valid & _10_;
-  assign _01_ = step == 8'hc7;
-  assign _02_ = step + 1'h1;
-  assign _03_ = _01_ ? 9'h000 : _02_;
-  always @(posedge clk)
-    o__valid <= _04_;
-  always @(posedge clk)
-    spike <= _05_;
-  always @(posedge clk)
-    step <= _06_;
-  assign _11_ = spike ? step : _03_[7:0];
-  assign _12_ = o__ready ? _11_ : step;
-  assign _13_ = o__valid ? _12_ : step;
-  assign _06_ = rst ? 8'h00 : _13_;
-  assign _14_ = o__valid ? spike : _00_;
-  assign _05_ = rst ? 1'h0 : _14_;
-  assign _15_ = o__ready ? 1'h0 : o__valid;
-  assign _16_ = o__valid ? _15_ : _09_;
-  assign _04_ = rst ? 1'h0 : _16_;
-  assign _17_ = spike ? 1'h0 : _08_;
-  assign _18_ = o__ready ? _17_ : 1'h0;
-  assign finished = o__valid ? _18_ : 1'h0;
-  assign \i__payload.neuron  = i__payload[14:8];
-  assign \i__payload.step  = i__payload[7:0];
-  assign \o__payload.spike  = spike;
-  assign o__payload = { \o__payload.ends_step , spike, \o__payload.source  };
-endmodule
-
-module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentials__valid, \host__reply$126 , table__reply, spike__ready, host__write, \port$1796$9 , task__payload, \port$1867$0 , \port$1868$0 , i__valid, result__valid, done__valid, i__ready, measured__valid, \i__payload$6 , \port$2029$0 , host__done, weight__payload
-, potentials__payload, done__payload, spike__payload, \spike__valid$57 , table__done, result__ready, task__valid, host__select, \host__select$117 , table__select, \host__select$121 , clk);
+module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentials__valid, \host__reply$164 , table__reply, spike__ready, host__write, \port$1930$9 , task__payload, \port$1994$0 , \port$1995$0 , i__valid, finished__valid, done__valid, i__ready, measured__valid, \i__payload$14 , host__done, weight__payload, potentials__payload
+, done__payload, spike__payload, \spike__valid$104 , table__done, \port$2410$0 , finished__ready, task__valid, host__select, \host__select$155 , table__select, \host__select$159 , clk);
   input rst;
   wire rst;
   output spike__valid;
@@ -3886,36 +3616,34 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire weight__valid;
   output potentials__valid;
   wire potentials__valid;
-  output [15:0] \host__reply$126 ;
-  wire [15:0] \host__reply$126 ;
+  output [15:0] \host__reply$164 ;
+  wire [15:0] \host__reply$164 ;
   output [15:0] table__reply;
   wire [15:0] table__reply;
   input spike__ready;
   wire spike__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1796$9 ;
-  wire [47:0] \port$1796$9 ;
+  input [47:0] \port$1930$9 ;
+  wire [47:0] \port$1930$9 ;
   input [4:0] task__payload;
   wire [4:0] task__payload;
-  input [9:0] \port$1867$0 ;
-  wire [9:0] \port$1867$0 ;
-  input [9:0] \port$1868$0 ;
-  wire [9:0] \port$1868$0 ;
+  input [9:0] \port$1994$0 ;
+  wire [9:0] \port$1994$0 ;
+  input [9:0] \port$1995$0 ;
+  wire [9:0] \port$1995$0 ;
   input i__valid;
   wire i__valid;
-  output result__valid;
-  wire result__valid;
+  output finished__valid;
+  wire finished__valid;
   output done__valid;
   wire done__valid;
   output i__ready;
   wire i__ready;
   output measured__valid;
   wire measured__valid;
-  output [11:0] \i__payload$6 ;
-  wire [11:0] \i__payload$6 ;
-  output [14:0] \port$2029$0 ;
-  wire [14:0] \port$2029$0 ;
+  output [11:0] \i__payload$14 ;
+  wire [11:0] \i__payload$14 ;
   output host__done;
   wire host__done;
   output [24:0] weight__payload;
@@ -3926,30 +3654,32 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire [7:0] done__payload;
   output [14:0] spike__payload;
   wire [14:0] spike__payload;
-  output \spike__valid$57 ;
-  wire \spike__valid$57 ;
+  output \spike__valid$104 ;
+  wire \spike__valid$104 ;
   output table__done;
   wire table__done;
-  input result__ready;
-  wire result__ready;
+  output [14:0] \port$2410$0 ;
+  wire [14:0] \port$2410$0 ;
+  input finished__ready;
+  wire finished__ready;
   input task__valid;
   wire task__valid;
   input host__select;
   wire host__select;
-  input \host__select$117 ;
-  wire \host__select$117 ;
+  input \host__select$155 ;
+  wire \host__select$155 ;
   input table__select;
   wire table__select;
-  input \host__select$121 ;
-  wire \host__select$121 ;
+  input \host__select$159 ;
+  wire \host__select$159 ;
   input clk;
   wire clk;
   wire [25:0] _00_;
   wire _01_;
   wire _02_;
-  wire _03_;
-  wire [2:0] _04_;
-  wire [25:0] _05_;
+  wire [25:0] _03_;
+  wire _04_;
+  wire [2:0] _05_;
   wire [2:0] _06_;
   wire _07_;
   wire [2:0] _08_;
@@ -3969,104 +3699,99 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire _22_;
   wire _23_;
   wire _24_;
+  wire \$signal ;
+  wire again;
   wire busy;
   wire control__advance;
-  wire [31:0] control__contenders__payload;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [20:0] \control__contenders__payload.level ;
-  wire [6:0] \control__contenders__payload.neuron ;
-  wire control__contenders__valid;
   wire control__crossed;
-  wire [3:0] control__next_class__payload;
-  wire control__next_class__valid;
+  wire control__may_fire;
   wire control__resting;
   wire control__scan;
-  wire control__scanned;
   wire control__stepped;
   wire [6:0] control__upcoming;
   wire [17:0] count;
-  wire [17:0] \count$43 ;
-  wire decided;
+  wire [17:0] \count$115 ;
+  wire [17:0] \count$3 ;
   wire done;
-  wire \done$99 ;
+  wire \done$137 ;
   wire [7:0] \done__payload.step ;
-  wire [35:0] edit__payload;
-  wire [35:0] \edit__payload$69 ;
-  wire signed [8:0] \edit__payload$69.change ;
-  wire [6:0] \edit__payload$69.neuron ;
-  wire \edit__payload$69.replace ;
-  wire [9:0] \edit__payload$69.source ;
-  wire signed [8:0] \edit__payload$69.stride ;
+  wire [36:0] edit__payload;
+  wire [36:0] \edit__payload$88 ;
+  wire \edit__payload$88.apart ;
+  wire signed [8:0] \edit__payload$88.change ;
+  wire [6:0] \edit__payload$88.neuron ;
+  wire \edit__payload$88.replace ;
+  wire [9:0] \edit__payload$88.source ;
+  wire signed [8:0] \edit__payload$88.stride ;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [6:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
   wire [9:0] \edit__payload.source ;
   wire signed [8:0] \edit__payload.stride ;
   wire edit__ready;
-  wire \edit__ready$71 ;
+  wire \edit__ready$90 ;
   wire edit__valid;
-  wire \edit__valid$73 ;
+  wire \edit__valid$92 ;
   wire [24:0] edited__payload;
   wire [6:0] \edited__payload.neuron ;
   wire [9:0] \edited__payload.source ;
   wire signed [7:0] \edited__payload.weight ;
   wire edited__valid;
   wire [17:0] fetch__payload;
-  wire [17:0] \fetch__payload$13 ;
-  wire [15:0] \fetch__payload$13.address ;
-  wire [1:0] \fetch__payload$13.wanted ;
+  wire [17:0] \fetch__payload$34 ;
+  wire [15:0] \fetch__payload$34.address ;
+  wire [1:0] \fetch__payload$34.wanted ;
   wire [15:0] \fetch__payload.address ;
   wire [1:0] \fetch__payload.wanted ;
   wire fetch__valid;
-  wire \fetch__valid$15 ;
+  wire \fetch__valid$36 ;
   reg [2:0] fsm_state = 3'h0;
-  wire \host__done$118 ;
-  wire \host__done$122 ;
+  wire \host__done$156 ;
+  wire \host__done$160 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$114 ;
+  wire [15:0] \host__index$152 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$124 ;
+  wire [15:0] \host__reply$162 ;
   wire [15:0] host__row;
   wire [15:0] host__word;
-  wire [15:0] \host__word$108 ;
-  wire [15:0] \host__word$113 ;
-  wire \host__write$107 ;
-  wire \host__write$112 ;
+  wire [15:0] \host__word$146 ;
+  wire [15:0] \host__word$151 ;
+  wire \host__write$145 ;
+  wire \host__write$150 ;
   wire [19:0] i__payload;
-  wire [19:0] \i__payload$1 ;
-  wire \i__payload$1.fires ;
-  wire \i__payload$1.last ;
-  wire [9:0] \i__payload$1.source ;
-  wire [7:0] \i__payload$1.step ;
-  wire \i__payload$6.ends_step ;
-  wire [9:0] \i__payload$6.source ;
-  wire \i__payload$6.spike ;
+  wire \i__payload$14.ends_step ;
+  wire [9:0] \i__payload$14.source ;
+  wire \i__payload$14.spike ;
+  wire [19:0] \i__payload$9 ;
+  wire \i__payload$9.fires ;
+  wire \i__payload$9.last ;
+  wire [9:0] \i__payload$9.source ;
+  wire [7:0] \i__payload$9.step ;
   wire \i__payload.fires ;
   wire \i__payload.last ;
   wire [9:0] \i__payload.source ;
   wire [7:0] \i__payload.step ;
-  wire \i__ready$3 ;
-  wire \i__ready$9 ;
-  wire \i__valid$10 ;
-  wire \i__valid$5 ;
+  wire \i__ready$11 ;
+  wire \i__ready$17 ;
+  wire \i__valid$13 ;
+  wire \i__valid$18 ;
   wire idle;
+  wire [11:0] input__payload;
+  wire \input__payload.ends_step ;
+  wire [9:0] \input__payload.source ;
+  wire \input__payload.spike ;
+  wire [3:0] label;
   wire loaded;
   wire [11:0] measured__payload;
   wire \measured__payload.ends_step ;
   wire [9:0] \measured__payload.source ;
   wire \measured__payload.spike ;
   wire neurons__advance;
-  wire [31:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [20:0] \neurons__contenders__payload.level ;
-  wire [6:0] \neurons__contenders__payload.neuron ;
-  wire neurons__contenders__valid;
   wire neurons__crossed;
-  wire [3:0] neurons__next_class__payload;
-  wire neurons__next_class__valid;
+  wire neurons__may_fire;
   wire neurons__resting;
   wire neurons__scan;
-  wire neurons__scanned;
   wire neurons__stepped;
   wire [6:0] neurons__upcoming;
   wire [11:0] o__payload;
@@ -4075,8 +3800,10 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire \o__payload.spike ;
   wire o__ready;
   wire o__valid;
+  wire [1:0] outcome;
   wire signed [20:0] \potentials__payload.lane0 ;
   wire signed [20:0] \potentials__payload.lane1 ;
+  wire preparing;
   wire [25:0] product;
   wire \release ;
   wire [11:0] replay__payload;
@@ -4085,47 +3812,107 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire \replay__payload.spike ;
   wire replay__ready;
   wire replay__valid;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
-  wire [34:0] result__payload;
-  wire \result__payload.fired ;
-  wire [7:0] \result__payload.label ;
-  wire [1:0] \result__payload.learned ;
-  wire [15:0] \result__payload.neuron ;
-  wire [7:0] \result__payload.step ;
   wire rewind;
-  wire \rewind$85 ;
+  wire \rewind$30 ;
   wire [15:0] row;
-  wire [15:0] \row$48 ;
-  wire signed [7:0] \row$48[0] ;
-  wire signed [7:0] \row$48[1] ;
+  wire [15:0] \row$98 ;
+  wire signed [7:0] \row$98[0] ;
+  wire signed [7:0] \row$98[1] ;
   wire signed [7:0] \row[0] ;
   wire signed [7:0] \row[1] ;
+  wire run;
+  wire scan__begins;
+  wire \scan__begins$52 ;
+  wire \scan__begins$69 ;
+  wire \scan__begins$78 ;
+  wire [31:0] scan__best;
+  wire [31:0] \scan__best$54 ;
+  wire [3:0] \scan__best$54.label ;
+  wire signed [20:0] \scan__best$54.level ;
+  wire [6:0] \scan__best$54.neuron ;
+  wire [31:0] \scan__best$70 ;
+  wire [3:0] \scan__best$70.label ;
+  wire signed [20:0] \scan__best$70.level ;
+  wire [6:0] \scan__best$70.neuron ;
+  wire [31:0] \scan__best$79 ;
+  wire [3:0] \scan__best$79.label ;
+  wire signed [20:0] \scan__best$79.level ;
+  wire [6:0] \scan__best$79.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [20:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [31:0] scan__candidates__payload;
+  wire [31:0] \scan__candidates__payload$56 ;
+  wire [3:0] \scan__candidates__payload$56.label ;
+  wire signed [20:0] \scan__candidates__payload$56.level ;
+  wire [6:0] \scan__candidates__payload$56.neuron ;
+  wire [31:0] \scan__candidates__payload$71 ;
+  wire [3:0] \scan__candidates__payload$71.label ;
+  wire signed [20:0] \scan__candidates__payload$71.level ;
+  wire [6:0] \scan__candidates__payload$71.neuron ;
+  wire [31:0] \scan__candidates__payload$80 ;
+  wire [3:0] \scan__candidates__payload$80.label ;
+  wire signed [20:0] \scan__candidates__payload$80.level ;
+  wire [6:0] \scan__candidates__payload$80.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [20:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire \scan__candidates__valid$58 ;
+  wire \scan__candidates__valid$72 ;
+  wire \scan__candidates__valid$81 ;
+  wire scan__ended;
+  wire \scan__ended$60 ;
+  wire \scan__ended$73 ;
+  wire \scan__ended$82 ;
+  wire [10:0] scan__following__payload;
+  wire [10:0] \scan__following__payload$62 ;
+  wire [3:0] \scan__following__payload$62.label ;
+  wire [6:0] \scan__following__payload$62.neuron ;
+  wire [10:0] \scan__following__payload$74 ;
+  wire [3:0] \scan__following__payload$74.label ;
+  wire [6:0] \scan__following__payload$74.neuron ;
+  wire [10:0] \scan__following__payload$83 ;
+  wire [3:0] \scan__following__payload$83.label ;
+  wire [6:0] \scan__following__payload$83.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire \scan__following__valid$64 ;
+  wire \scan__following__valid$75 ;
+  wire \scan__following__valid$84 ;
+  wire scan__found;
+  wire \scan__found$66 ;
+  wire \scan__found$76 ;
+  wire \scan__found$85 ;
+  wire scan__leads;
+  wire \scan__leads$68 ;
+  wire \scan__leads$77 ;
+  wire \scan__leads$86 ;
   wire settled;
   wire skip;
-  wire \skip$87 ;
-  wire [14:0] \spike__payload$60 ;
-  wire [6:0] \spike__payload$60.neuron ;
-  wire [7:0] \spike__payload$60.step ;
-  wire [14:0] \spike__payload$81 ;
-  wire [6:0] \spike__payload$81.neuron ;
-  wire [7:0] \spike__payload$81.step ;
+  wire \skip$32 ;
+  wire [14:0] \spike__payload$107 ;
+  wire [6:0] \spike__payload$107.neuron ;
+  wire [7:0] \spike__payload$107.step ;
+  wire [14:0] \spike__payload$118 ;
+  wire [6:0] \spike__payload$118.neuron ;
+  wire [7:0] \spike__payload$118.step ;
   wire [6:0] \spike__payload.neuron ;
   wire [7:0] \spike__payload.step ;
-  wire \spike__valid$79 ;
+  wire \spike__valid$117 ;
   wire [14:0] spikes__payload;
   wire [6:0] \spikes__payload.neuron ;
   wire [7:0] \spikes__payload.step ;
   wire spikes__ready;
   wire spikes__valid;
   wire start;
-  wire \start$50 ;
-  wire \start$91 ;
+  wire \start$112 ;
+  wire \start$23 ;
+  wire \start$24 ;
   wire [7:0] step;
+  wire [7:0] \step$116 ;
+  wire stopped;
   wire [15:0] table__index;
   wire [15:0] table__word;
   wire table__write;
@@ -4133,7 +3920,7 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire \task__payload.learn ;
   wire task__ready;
   wire [19:0] threshold;
-  wire [19:0] \threshold$51 ;
+  wire [19:0] \threshold$7 ;
   reg too_high = 1'h0;
   wire [6:0] \weight__payload.neuron ;
   wire [9:0] \weight__payload.source ;
@@ -4143,131 +3930,143 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
   wire signed [20:0] \written__payload[1] ;
   wire written__valid;
   assign { _00_[25:20], threshold } = product | { 6'h00, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high };
-  assign { _05_[25:20], \threshold$51  } = product | { 6'h00, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high };
-  assign spike__valid = \spike__valid$57  & spike__ready;
-  assign o__ready = \i__ready$9  | replay__ready;
-  assign \spike__valid$79  = spike__valid & task__payload[0];
-  assign decided = done & task__payload[0];
+  assign { _03_[25:20], \threshold$7  } = product | { 6'h00, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high };
+  assign o__ready = \i__ready$17  | replay__ready;
+  assign spike__valid = \spike__valid$104  & spike__ready;
+  assign \start$112  = start & task__payload[0];
+  assign \spike__valid$117  = spike__valid & task__payload[0];
+  assign stopped = done & task__payload[0];
   assign _01_ = | product[25:20];
   assign _02_ = loaded & task__valid;
-  assign _03_ = task__payload[0] ? \done$99  : done;
+  assign _04_ = task__payload[0] ? \done$137  : done;
   always @(posedge clk)
     too_high <= _01_;
   always @(posedge clk)
-    fsm_state <= _04_;
-  function [2:0] _36_;
+    fsm_state <= _05_;
+  function [2:0] _37_;
     input [2:0] a;
     input [20:0] b;
     input [6:0] s;
     (* parallel_case *)
     casez (s)
       7'b??????1:
-        _36_ = b[2:0];
+        _37_ = b[2:0];
       7'b?????1?:
-        _36_ = b[5:3];
+        _37_ = b[5:3];
       7'b????1??:
-        _36_ = b[8:6];
+        _37_ = b[8:6];
       7'b???1???:
-        _36_ = b[11:9];
+        _37_ = b[11:9];
       7'b??1????:
-        _36_ = b[14:12];
+        _37_ = b[14:12];
       7'b?1?????:
-        _36_ = b[17:15];
+        _37_ = b[17:15];
       7'b1??????:
-        _36_ = b[20:18];
+        _37_ = b[20:18];
       default:
-        _36_ = a;
+        _37_ = a;
     endcase
   endfunction
-  assign _06_ = _36_(fsm_state, { _17_, 3'h2, _14_, _12_, _10_, _08_, 3'h0 }, { _18_, _16_, _15_, _13_, _11_, _09_, _07_ });
+  assign _06_ = _37_(fsm_state, { _17_, 3'h2, _14_, _12_, _10_, _08_, 3'h0 }, { _18_, _16_, _15_, _13_, _11_, _09_, _07_ });
   assign _07_ = fsm_state == 3'h6;
-  assign _08_ = result__ready ? 3'h6 : fsm_state;
+  assign _08_ = finished__ready ? 3'h6 : fsm_state;
   assign _09_ = fsm_state == 3'h5;
   assign _10_ = settled ? 3'h5 : fsm_state;
   assign _11_ = fsm_state == 3'h4;
-  assign _12_ = _03_ ? 3'h4 : fsm_state;
+  assign _12_ = _04_ ? 3'h4 : fsm_state;
   assign _13_ = fsm_state == 3'h3;
   assign _14_ = busy ? fsm_state : 3'h3;
   assign _15_ = fsm_state == 3'h2;
   assign _16_ = fsm_state == 3'h1;
   assign _17_ = _02_ ? 3'h1 : fsm_state;
   assign _18_ = ! fsm_state;
-  assign _04_ = rst ? 3'h0 : _06_;
+  assign _05_ = rst ? 3'h0 : _06_;
   assign done__valid = _19_ ? 1'h1 : 1'h0;
   assign _19_ = fsm_state == 3'h6;
   assign \release  = _20_ ? 1'h1 : 1'h0;
   assign _20_ = fsm_state == 3'h6;
-  assign result__valid = _21_ ? 1'h1 : 1'h0;
+  assign finished__valid = _21_ ? 1'h1 : 1'h0;
   assign _21_ = fsm_state == 3'h5;
   assign _22_ = busy ? 1'h0 : 1'h1;
-  assign start = _23_ ? _22_ : 1'h0;
+  assign \start$24  = _23_ ? _22_ : 1'h0;
   assign _23_ = fsm_state == 3'h2;
-  assign \start$91  = _24_ ? 1'h1 : 1'h0;
+  assign start = _24_ ? 1'h1 : 1'h0;
   assign _24_ = fsm_state == 3'h1;
   \snnhw_core.core.layer0.layer.firing  firing (
-    .clear(control__scan),
     .clk(clk),
     .done(done),
     .neurons__advance(control__advance),
-    .neurons__contenders__payload(neurons__contenders__payload),
-    .neurons__contenders__valid(neurons__contenders__valid),
     .neurons__crossed(neurons__crossed),
-    .neurons__scanned(neurons__scanned),
+    .neurons__may_fire(control__may_fire),
+    .neurons__scan(control__scan),
     .neurons__stepped(neurons__stepped),
     .read__addr(neurons__upcoming),
-    .result(result),
     .rst(rst),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__found(scan__found),
     .spike__payload(spike__payload),
     .spike__ready(spike__ready),
-    .spike__valid(\spike__valid$57 ),
-    .start(start),
+    .spike__valid(\spike__valid$104 ),
+    .start(\start$24 ),
     .step(done__payload),
-    .threshold(\threshold$51 ),
+    .threshold(\threshold$7 ),
     .won(control__resting)
   );
   \snnhw_core.core.layer0.layer.neurons  neurons (
+    .advance(control__advance),
     .clk(clk),
-    .control__advance(control__advance),
-    .control__contenders__payload(neurons__contenders__payload),
-    .control__contenders__valid(neurons__contenders__valid),
     .control__crossed(neurons__crossed),
-    .control__next_class__payload(neurons__next_class__payload),
-    .control__next_class__valid(neurons__next_class__valid),
-    .control__scan(control__scan),
-    .control__scanned(neurons__scanned),
     .control__stepped(neurons__stepped),
     .control__upcoming(neurons__upcoming),
     .fetch__payload(fetch__payload),
     .fetch__valid(fetch__valid),
-    .i__payload(\i__payload$6 ),
-    .i__ready(\i__ready$9 ),
-    .i__valid(\i__valid$10 ),
-    .row(row),
+    .i__payload(\i__payload$14 ),
+    .i__ready(\i__ready$17 ),
+    .i__valid(\i__valid$18 ),
+    .may_fire(control__may_fire),
+    .pause(control__scan),
+    .peek__finished(potentials__valid),
+    .\port$185$0 (\row$98 [7:0]),
+    .\port$186$0 (\row$98 [15:8]),
+    .resting(control__resting),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .start(start),
     .threshold(threshold),
-    .written__payload(potentials__payload),
-    .written__valid(potentials__valid)
+    .written__payload(potentials__payload)
   );
-  \snnhw_core.core.layer0.layer.plasticity  plasticity (
+  \snnhw_core.core.layer0.layer.rule  rule (
     .clk(clk),
-    .decided(decided),
-    .done(\done$99 ),
+    .done(\done$137 ),
     .edit__payload(edit__payload),
     .edit__ready(edit__ready),
     .edit__valid(edit__valid),
-    .host__reply(\host__reply$126 ),
-    .host__select(\host__select$121 ),
+    .host__reply(\host__reply$164 ),
+    .host__select(\host__select$159 ),
     .i__payload(spike__payload),
-    .i__valid(\spike__valid$79 ),
-    .\port$1796$25 (\port$1796$9 [47:16]),
-    .replay__payload(\i__payload$6 ),
+    .i__valid(\spike__valid$117 ),
+    .outcome(outcome),
+    .\port$1930$25 (\port$1930$9 [47:16]),
+    .replay__payload(\i__payload$14 ),
     .replay__ready(replay__ready),
-    .replay__valid(\i__valid$10 ),
+    .replay__valid(\i__valid$18 ),
     .rewind(rewind),
     .rst(rst),
     .settled(settled),
     .skip(skip),
+    .start(\start$112 ),
+    .stopped(stopped),
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
@@ -4280,11 +4079,11 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
     .i__valid(i__valid),
     .\i__valid$13 (measured__valid),
     .loaded(loaded),
-    .o__payload(\i__payload$6 ),
+    .o__payload(\i__payload$14 ),
     .o__ready(o__ready),
-    .o__valid(\i__valid$10 ),
-    .\port$1868$0 (\port$1868$0 ),
-    .push__payload(\port$1867$0 ),
+    .o__valid(\i__valid$18 ),
+    .\port$1995$0 (\port$1995$0 ),
+    .push__payload(\port$1994$0 ),
     .\release (\release ),
     .rewind(rewind),
     .rst(rst),
@@ -4302,193 +4101,249 @@ module \snnhw_core.core.layer0.layer (rst, spike__valid, weight__valid, potentia
     .host__select(host__select),
     .host__write(host__write),
     .idle(settled),
-    .\port$1796$9 (\port$1796$9 ),
-    .row(row),
+    .\port$1930$9 (\port$1930$9 ),
+    .row(\row$98 ),
     .rst(rst)
   );
-  \snnhw_core.core.layer0.layer.threshold$128  \threshold$128  (
+  \snnhw_core.core.layer0.layer.threshold$170  \threshold$170  (
     .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$2029$0 ),
+    .factor(\port$2410$0 ),
     .high(product[25:11]),
-    .host__done(\host__select$117 ),
-    .host__word(\port$1796$9 [47:32]),
+    .host__done(\host__select$155 ),
+    .host__word(\port$1930$9 [47:32]),
     .host__write(host__write),
-    .\port$2031$7 (product[10:0]),
+    .\port$2412$7 (product[10:0]),
     .rst(rst),
-    .start(\start$91 )
+    .start(start)
   );
-  assign \measured__payload.ends_step  = \i__payload$6 [11];
-  assign \measured__payload.spike  = \i__payload$6 [10];
-  assign \measured__payload.source  = \i__payload$6 [9:0];
-  assign \result.learned  = result[34:33];
-  assign \result.fired  = result[32];
-  assign \result.step  = result[31:24];
-  assign \result.neuron  = result[23:8];
-  assign \result.label  = result[7:0];
-  assign \result__payload.learned  = result__payload[34:33];
-  assign \result__payload.fired  = result[32];
-  assign \result__payload.step  = result[31:24];
-  assign \result__payload.neuron  = result[23:8];
-  assign \result__payload.label  = result[7:0];
-  assign \spike__payload$81.neuron  = spike__payload[14:8];
-  assign \spike__payload$81.step  = spike__payload[7:0];
-  assign \task__payload.label  = task__payload[4:1];
   assign \task__payload.learn  = task__payload[0];
-  assign \replay__payload.ends_step  = \i__payload$6 [11];
-  assign \replay__payload.spike  = \i__payload$6 [10];
-  assign \replay__payload.source  = \i__payload$6 [9:0];
-  assign \edit__payload$69.stride  = edit__payload[35:27];
-  assign \edit__payload$69.replace  = edit__payload[26];
-  assign \edit__payload$69.change  = edit__payload[25:17];
-  assign \edit__payload$69.source  = edit__payload[16:7];
-  assign \edit__payload$69.neuron  = edit__payload[6:0];
-  assign \edit__payload.stride  = edit__payload[35:27];
-  assign \edit__payload.replace  = edit__payload[26];
-  assign \edit__payload.change  = edit__payload[25:17];
-  assign \edit__payload.source  = edit__payload[16:7];
-  assign \edit__payload.neuron  = edit__payload[6:0];
-  assign \spikes__payload.neuron  = spike__payload[14:8];
-  assign \spikes__payload.step  = spike__payload[7:0];
   assign \done__payload.step  = done__payload;
-  assign \spike__payload$60.neuron  = spike__payload[14:8];
-  assign \spike__payload$60.step  = spike__payload[7:0];
+  assign \spike__payload$107.neuron  = spike__payload[14:8];
+  assign \spike__payload$107.step  = spike__payload[7:0];
   assign \spike__payload.neuron  = spike__payload[14:8];
   assign \spike__payload.step  = spike__payload[7:0];
   assign \written__payload[1]  = potentials__payload[41:21];
   assign \written__payload[0]  = potentials__payload[20:0];
   assign \potentials__payload.lane1  = potentials__payload[41:21];
   assign \potentials__payload.lane0  = potentials__payload[20:0];
-  assign \row$48[1]  = row[15:8];
-  assign \row$48[0]  = row[7:0];
-  assign \row[1]  = row[15:8];
-  assign \row[0]  = row[7:0];
+  assign \row$98[1]  = \row$98 [15:8];
+  assign \row$98[0]  = \row$98 [7:0];
+  assign \row[1]  = \row$98 [15:8];
+  assign \row[0]  = \row$98 [7:0];
   assign \edited__payload.weight  = weight__payload[24:17];
   assign \edited__payload.source  = weight__payload[16:7];
   assign \edited__payload.neuron  = weight__payload[6:0];
   assign \weight__payload.weight  = weight__payload[24:17];
   assign \weight__payload.source  = weight__payload[16:7];
   assign \weight__payload.neuron  = weight__payload[6:0];
-  assign \control__contenders__payload.label  = neurons__contenders__payload[31:28];
-  assign \control__contenders__payload.neuron  = neurons__contenders__payload[27:21];
-  assign \control__contenders__payload.level  = neurons__contenders__payload[20:0];
-  assign \neurons__contenders__payload.label  = neurons__contenders__payload[31:28];
-  assign \neurons__contenders__payload.neuron  = neurons__contenders__payload[27:21];
-  assign \neurons__contenders__payload.level  = neurons__contenders__payload[20:0];
-  assign \fetch__payload$13.wanted  = fetch__payload[17:16];
-  assign \fetch__payload$13.address  = fetch__payload[15:0];
+  assign \edit__payload$88.stride  = edit__payload[36:28];
+  assign \edit__payload$88.apart  = edit__payload[27];
+  assign \edit__payload$88.replace  = edit__payload[26];
+  assign \edit__payload$88.change  = edit__payload[25:17];
+  assign \edit__payload$88.source  = edit__payload[16:7];
+  assign \edit__payload$88.neuron  = edit__payload[6:0];
+  assign \edit__payload.stride  = edit__payload[36:28];
+  assign \edit__payload.apart  = edit__payload[27];
+  assign \edit__payload.replace  = edit__payload[26];
+  assign \edit__payload.change  = edit__payload[25:17];
+  assign \edit__payload.source  = edit__payload[16:7];
+  assign \edit__payload.neuron  = edit__payload[6:0];
+  assign \scan__following__payload$83.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$83.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$80.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload$80.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload$80.level  = scan__candidates__payload[20:0];
+  assign \scan__best$79.label  = scan__best[31:28];
+  assign \scan__best$79.neuron  = scan__best[27:21];
+  assign \scan__best$79.level  = scan__best[20:0];
+  assign \scan__following__payload$74.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$74.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$71.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload$71.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload$71.level  = scan__candidates__payload[20:0];
+  assign \scan__best$70.label  = scan__best[31:28];
+  assign \scan__best$70.neuron  = scan__best[27:21];
+  assign \scan__best$70.level  = scan__best[20:0];
+  assign \scan__following__payload$62.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$62.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$56.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload$56.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload$56.level  = scan__candidates__payload[20:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[20:0];
+  assign \scan__best$54.label  = scan__best[31:28];
+  assign \scan__best$54.neuron  = scan__best[27:21];
+  assign \scan__best$54.level  = scan__best[20:0];
+  assign \scan__best.label  = scan__best[31:28];
+  assign \scan__best.neuron  = scan__best[27:21];
+  assign \scan__best.level  = scan__best[20:0];
+  assign \fetch__payload$34.wanted  = fetch__payload[17:16];
+  assign \fetch__payload$34.address  = fetch__payload[15:0];
   assign \fetch__payload.wanted  = fetch__payload[17:16];
   assign \fetch__payload.address  = fetch__payload[15:0];
-  assign \o__payload.ends_step  = \i__payload$6 [11];
-  assign \o__payload.spike  = \i__payload$6 [10];
-  assign \o__payload.source  = \i__payload$6 [9:0];
-  assign \i__payload$6.ends_step  = \i__payload$6 [11];
-  assign \i__payload$6.spike  = \i__payload$6 [10];
-  assign \i__payload$6.source  = \i__payload$6 [9:0];
-  assign \i__payload$1.last  = \port$1868$0 [9];
-  assign \i__payload$1.fires  = \port$1868$0 [8];
-  assign \i__payload$1.step  = \port$1868$0 [7:0];
-  assign \i__payload$1.source  = \port$1867$0 ;
-  assign \i__payload.last  = \port$1868$0 [9];
-  assign \i__payload.fires  = \port$1868$0 [8];
-  assign \i__payload.step  = \port$1868$0 [7:0];
-  assign \i__payload.source  = \port$1867$0 ;
-  assign _05_[19:0] = \threshold$51 ;
+  assign \replay__payload.ends_step  = \i__payload$14 [11];
+  assign \replay__payload.spike  = \i__payload$14 [10];
+  assign \replay__payload.source  = \i__payload$14 [9:0];
+  assign \input__payload.ends_step  = \i__payload$14 [11];
+  assign \input__payload.spike  = \i__payload$14 [10];
+  assign \input__payload.source  = \i__payload$14 [9:0];
+  assign \o__payload.ends_step  = \i__payload$14 [11];
+  assign \o__payload.spike  = \i__payload$14 [10];
+  assign \o__payload.source  = \i__payload$14 [9:0];
+  assign \i__payload$14.ends_step  = \i__payload$14 [11];
+  assign \i__payload$14.spike  = \i__payload$14 [10];
+  assign \i__payload$14.source  = \i__payload$14 [9:0];
+  assign \i__payload$9.last  = \port$1995$0 [9];
+  assign \i__payload$9.fires  = \port$1995$0 [8];
+  assign \i__payload$9.step  = \port$1995$0 [7:0];
+  assign \i__payload$9.source  = \port$1994$0 ;
+  assign \i__payload.last  = \port$1995$0 [9];
+  assign \i__payload.fires  = \port$1995$0 [8];
+  assign \i__payload.step  = \port$1995$0 [7:0];
+  assign \i__payload.source  = \port$1994$0 ;
+  assign \measured__payload.ends_step  = \i__payload$14 [11];
+  assign \measured__payload.spike  = \i__payload$14 [10];
+  assign \measured__payload.source  = \i__payload$14 [9:0];
+  assign \spikes__payload.neuron  = spike__payload[14:8];
+  assign \spikes__payload.step  = spike__payload[7:0];
+  assign \spike__payload$118.neuron  = spike__payload[14:8];
+  assign _03_[19:0] = \threshold$7 ;
   assign _00_[19:0] = threshold;
-  assign \host__reply$124  = { 1'h0, \port$2029$0  };
+  assign \host__reply$162  = { 1'h0, \port$2410$0  };
   assign host__reply = { weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24], weight__payload[24:17] };
-  assign \host__done$122  = \host__select$121 ;
-  assign \host__done$118  = \host__select$117 ;
-  assign \host__index$114  = \port$1796$9 [31:16];
-  assign \host__word$113  = \port$1796$9 [47:32];
-  assign \host__write$112  = host__write;
-  assign table__index = \port$1796$9 [31:16];
-  assign table__word = \port$1796$9 [47:32];
+  assign \host__done$160  = \host__select$159 ;
+  assign \host__done$156  = \host__select$155 ;
+  assign \host__index$152  = \port$1930$9 [31:16];
+  assign \host__word$151  = \port$1930$9 [47:32];
+  assign \host__write$150  = host__write;
+  assign table__index = \port$1930$9 [31:16];
+  assign table__word = \port$1930$9 [47:32];
   assign table__write = host__write;
-  assign \host__word$108  = \port$1796$9 [47:32];
-  assign \host__write$107  = host__write;
-  assign host__index = \port$1796$9 [31:16];
-  assign host__row = \port$1796$9 [15:0];
-  assign host__word = \port$1796$9 [47:32];
-  assign measured__payload = \i__payload$6 ;
-  assign result__payload[32:0] = result[32:0];
-  assign \skip$87  = skip;
-  assign \rewind$85  = rewind;
-  assign \spike__payload$81  = spike__payload;
-  assign replay__payload = \i__payload$6 ;
-  assign replay__valid = \i__valid$10 ;
-  assign idle = settled;
-  assign \edit__valid$73  = edit__valid;
-  assign \edit__ready$71  = edit__ready;
-  assign \edit__payload$69  = edit__payload;
-  assign spikes__valid = \spike__valid$57 ;
+  assign \host__word$146  = \port$1930$9 [47:32];
+  assign \host__write$145  = host__write;
+  assign host__index = \port$1930$9 [31:16];
+  assign host__row = \port$1930$9 [15:0];
+  assign host__word = \port$1930$9 [47:32];
+  assign measured__payload = \i__payload$14 ;
+  assign preparing = 1'h0;
+  assign spikes__valid = \spike__valid$104 ;
   assign spikes__ready = spike__ready;
   assign spikes__payload = spike__payload;
+  assign \spike__payload$118.step  = spike__payload[7:0];
+  assign idle = settled;
+  assign \spike__payload$118  = spike__payload;
+  assign \step$116  = done__payload;
+  assign \count$115  = count;
+  assign label = task__payload[4:1];
   assign step = done__payload;
   assign task__ready = done__valid;
-  assign \spike__payload$60  = spike__payload;
+  assign \spike__payload$107  = spike__payload;
   assign written__payload = potentials__payload;
   assign written__valid = potentials__valid;
-  assign \start$50  = start;
-  assign \row$48  = row;
-  assign \count$43  = count;
+  assign row = \row$98 ;
   assign edited__valid = weight__valid;
   assign edited__payload = weight__payload;
+  assign \edit__valid$92  = edit__valid;
+  assign \edit__ready$90  = edit__ready;
+  assign \edit__payload$88  = edit__payload;
+  assign \scan__leads$86  = scan__leads;
+  assign \scan__found$85  = scan__found;
+  assign \scan__following__valid$84  = scan__following__valid;
+  assign \scan__following__payload$83  = scan__following__payload;
+  assign \scan__ended$82  = scan__ended;
+  assign \scan__candidates__valid$81  = scan__candidates__valid;
+  assign \scan__candidates__payload$80  = scan__candidates__payload;
+  assign \scan__best$79  = scan__best;
+  assign \scan__begins$78  = scan__begins;
+  assign \scan__leads$77  = scan__leads;
+  assign \scan__found$76  = scan__found;
+  assign \scan__following__valid$75  = scan__following__valid;
+  assign \scan__following__payload$74  = scan__following__payload;
+  assign \scan__ended$73  = scan__ended;
+  assign \scan__candidates__valid$72  = scan__candidates__valid;
+  assign \scan__candidates__payload$71  = scan__candidates__payload;
+  assign \scan__best$70  = scan__best;
+  assign \scan__begins$69  = scan__begins;
+  assign \scan__leads$68  = scan__leads;
+  assign \scan__found$66  = scan__found;
+  assign \scan__following__valid$64  = scan__following__valid;
+  assign \scan__following__payload$62  = scan__following__payload;
+  assign \scan__ended$60  = scan__ended;
+  assign \scan__candidates__valid$58  = scan__candidates__valid;
+  assign \scan__candidates__payload$56  = scan__candidates__payload;
+  assign \scan__best$54  = scan__best;
+  assign \scan__begins$52  = scan__begins;
   assign control__upcoming = neurons__upcoming;
   assign control__stepped = neurons__stepped;
-  assign control__scanned = neurons__scanned;
   assign neurons__scan = control__scan;
   assign neurons__resting = control__resting;
-  assign control__next_class__valid = neurons__next_class__valid;
-  assign control__next_class__payload = neurons__next_class__payload;
+  assign neurons__may_fire = control__may_fire;
   assign control__crossed = neurons__crossed;
-  assign control__contenders__valid = neurons__contenders__valid;
-  assign control__contenders__payload = neurons__contenders__payload;
   assign neurons__advance = control__advance;
-  assign \fetch__valid$15  = fetch__valid;
-  assign \fetch__payload$13  = fetch__payload;
-  assign o__valid = \i__valid$10 ;
-  assign o__payload = \i__payload$6 ;
-  assign \i__valid$5  = i__valid;
-  assign \i__ready$3  = i__ready;
-  assign \i__payload$1  = { \port$1868$0 , \port$1867$0  };
-  assign i__payload = { \port$1868$0 , \port$1867$0  };
+  assign \fetch__valid$36  = fetch__valid;
+  assign \fetch__payload$34  = fetch__payload;
+  assign \skip$32  = skip;
+  assign \rewind$30  = rewind;
+  assign replay__payload = \i__payload$14 ;
+  assign replay__valid = \i__valid$18 ;
+  assign run = \start$24 ;
+  assign \start$23  = start;
+  assign input__payload = \i__payload$14 ;
+  assign again = 1'h0;
+  assign \task__payload.label  = task__payload[4:1];
+  assign o__valid = \i__valid$18 ;
+  assign o__payload = \i__payload$14 ;
+  assign \i__valid$13  = i__valid;
+  assign \i__ready$11  = i__ready;
+  assign \i__payload$9  = { \port$1995$0 , \port$1994$0  };
+  assign i__payload = { \port$1995$0 , \port$1994$0  };
+  assign \count$3  = count;
+  assign \$signal  = start;
 endmodule
 
-module \snnhw_core.core.layer0.layer.firing (rst, threshold, spike__ready, start, neurons__contenders__payload, read__addr, neurons__contenders__valid, neurons__scanned, neurons__stepped, neurons__crossed, won, result, step, spike__payload, neurons__advance, clear, done, spike__valid, clk);
+module \snnhw_core.core.layer0.layer.firing (rst, threshold, neurons__may_fire, spike__ready, start, neurons__stepped, neurons__crossed, read__addr, scan__candidates__valid, scan__ended, scan__candidates__payload, scan__best, scan__found, won, step, spike__payload, neurons__advance, neurons__scan, done, spike__valid, clk
+);
   input rst;
   wire rst;
   input [19:0] threshold;
   wire [19:0] threshold;
+  output neurons__may_fire;
+  wire neurons__may_fire;
   input spike__ready;
   wire spike__ready;
   input start;
   wire start;
-  input [31:0] neurons__contenders__payload;
-  wire [31:0] neurons__contenders__payload;
-  input [6:0] read__addr;
-  wire [6:0] read__addr;
-  input neurons__contenders__valid;
-  wire neurons__contenders__valid;
-  input neurons__scanned;
-  wire neurons__scanned;
   input neurons__stepped;
   wire neurons__stepped;
   input neurons__crossed;
   wire neurons__crossed;
+  input [6:0] read__addr;
+  wire [6:0] read__addr;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input scan__ended;
+  wire scan__ended;
+  input [31:0] scan__candidates__payload;
+  wire [31:0] scan__candidates__payload;
+  input [31:0] scan__best;
+  wire [31:0] scan__best;
+  input scan__found;
+  wire scan__found;
   output won;
   reg won = 1'h0;
-  output [34:0] result;
-  reg [34:0] result = 35'h000000000;
   output [7:0] step;
   reg [7:0] step = 8'h00;
   output [14:0] spike__payload;
   wire [14:0] spike__payload;
   output neurons__advance;
   wire neurons__advance;
-  output clear;
-  wire clear;
+  output neurons__scan;
+  wire neurons__scan;
   output done;
   wire done;
   output spike__valid;
@@ -4497,11 +4352,11 @@ module \snnhw_core.core.layer0.layer.firing (rst, threshold, spike__ready, start
   wire clk;
   wire _000_;
   wire _001_;
-  wire [8:0] _002_;
+  wire _002_;
   wire _003_;
-  wire _004_;
+  wire [8:0] _004_;
   wire _005_;
-  wire [8:0] _006_;
+  wire _006_;
   wire _007_;
   wire _008_;
   wire _009_;
@@ -4511,104 +4366,79 @@ module \snnhw_core.core.layer0.layer.firing (rst, threshold, spike__ready, start
   wire _013_;
   wire _014_;
   wire _015_;
-  wire _016_;
-  wire _017_;
-  wire _018_;
-  wire [1:0] _019_;
-  wire [34:0] _020_;
-  wire [7:0] _021_;
-  wire [2:0] _022_;
+  wire [1:0] _016_;
+  wire [7:0] _017_;
+  wire [2:0] _018_;
+  wire _019_;
+  wire _020_;
+  wire [2:0] _021_;
+  wire _022_;
   wire _023_;
-  wire _024_;
-  wire [2:0] _025_;
+  wire [8:0] _024_;
+  wire _025_;
   wire _026_;
   wire _027_;
   wire _028_;
-  wire [2:0] _029_;
-  wire [2:0] _030_;
+  wire _029_;
+  wire _030_;
   wire _031_;
-  wire [2:0] _032_;
+  wire _032_;
   wire _033_;
-  wire [7:0] _034_;
-  wire [7:0] _035_;
-  wire [7:0] _036_;
+  wire _034_;
+  wire _035_;
+  wire _036_;
   wire _037_;
-  wire [7:0] _038_;
-  wire [7:0] _039_;
+  wire _038_;
+  wire _039_;
   wire _040_;
-  wire [7:0] _041_;
+  wire _041_;
   wire _042_;
-  wire [7:0] _043_;
-  wire [15:0] _044_;
-  wire [7:0] _045_;
+  wire _043_;
+  wire _044_;
+  wire _045_;
   wire _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
+  wire [2:0] _047_;
+  wire [2:0] _048_;
+  wire [2:0] _049_;
   wire _050_;
-  wire [1:0] _051_;
-  wire [1:0] _052_;
+  wire [2:0] _051_;
+  wire [2:0] _052_;
   wire _053_;
-  wire _054_;
+  wire [2:0] _054_;
   wire _055_;
-  wire _056_;
-  wire _057_;
+  wire [2:0] _056_;
+  wire [2:0] _057_;
   wire _058_;
-  wire _059_;
+  wire [2:0] _059_;
   wire _060_;
-  wire _061_;
-  wire _062_;
-  wire _063_;
+  wire [7:0] _061_;
+  wire [7:0] _062_;
+  wire [7:0] _063_;
   wire _064_;
-  wire _065_;
-  wire _066_;
+  wire [7:0] _065_;
+  wire [7:0] _066_;
   wire _067_;
-  wire _068_;
+  wire [7:0] _068_;
   wire _069_;
-  wire _070_;
-  wire _071_;
+  wire [1:0] _070_;
+  wire [1:0] _071_;
   wire _072_;
   wire _073_;
-  wire _074_;
-  wire _075_;
-  wire _076_;
-  wire [2:0] _077_;
-  wire [2:0] _078_;
-  wire [2:0] _079_;
-  wire _080_;
-  wire [2:0] _081_;
-  wire [2:0] _082_;
-  wire _083_;
-  wire [2:0] _084_;
-  wire _085_;
   reg above = 1'h0;
-  wire found;
   reg fresh = 1'h0;
   reg [2:0] fsm_state = 3'h0;
-  wire [31:0] i__payload;
-  wire [3:0] \i__payload.label ;
-  wire signed [20:0] \i__payload.level ;
-  wire [6:0] \i__payload.neuron ;
-  wire i__valid;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [20:0] \neurons__contenders__payload.level ;
-  wire [6:0] \neurons__contenders__payload.neuron ;
   wire neurons__resting;
-  wire neurons__scan;
   wire [6:0] neurons__upcoming;
   wire read__data;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
-  reg [1:0] seats = 2'h0;
+  wire [3:0] \scan__best.label ;
+  wire signed [20:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [20:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
   wire [6:0] \spike__payload.neuron ;
   wire [7:0] \spike__payload.step ;
-  wire [31:0] winner;
-  wire [3:0] \winner.label ;
-  wire signed [20:0] \winner.level ;
-  wire [6:0] \winner.neuron ;
+  reg [1:0] winners_left = 2'h0;
   wire [6:0] write__addr;
   wire write__data;
   wire write__en;
@@ -4720,676 +4550,551 @@ module \snnhw_core.core.layer0.layer.firing (rst, threshold, spike__ready, start
     if (write__en)
       wakes[write__addr] <= write__data;
   end
-  reg [0:0] _191_;
+  reg [0:0] _162_;
   always @(posedge clk) begin
-    _191_ <= wakes[read__addr];
+    _162_ <= wakes[read__addr];
   end
-  assign read__data = _191_;
+  assign read__data = _162_;
   assign _000_ = ~ fresh;
-  assign _017_ = _000_ & read__data;
-  assign _024_ = spike__valid & spike__ready;
-  assign _025_ = seats - 1'h1;
-  assign _026_ = ~ result[32];
-  assign _027_ = neurons__scanned & _026_;
-  assign _028_ = step == 8'hc7;
-  assign _001_ = neurons__crossed | _028_;
-  assign _002_ = step + 1'h1;
-  assign _003_ = $signed(winner[20:0]) > $signed({ 1'h0, threshold });
-  assign _004_ = found & _003_;
-  assign _005_ = step == 8'hc7;
-  assign _006_ = step + 1'h1;
-  assign _007_ = seats == 1'h1;
-  assign _008_ = spike__ready & _007_;
-  assign write__addr = fresh ? neurons__contenders__payload[27:21] : winner[27:21];
+  assign _015_ = _000_ & read__data;
+  assign _020_ = spike__valid & spike__ready;
+  assign _021_ = winners_left - 1'h1;
+  assign _022_ = step == 8'hc7;
+  assign _023_ = neurons__crossed | _022_;
+  assign _024_ = step + 1'h1;
+  assign _001_ = $signed(scan__best[20:0]) > $signed({ 1'h0, threshold });
+  assign _002_ = scan__found & _001_;
+  assign _003_ = step == 8'hc7;
+  assign _004_ = step + 1'h1;
+  assign _005_ = winners_left == 1'h1;
+  assign _006_ = spike__ready & _005_;
+  assign write__addr = fresh ? scan__candidates__payload[27:21] : scan__best[27:21];
   assign write__data = fresh ? 1'h0 : 1'h1;
-  assign _009_ = fresh & neurons__contenders__valid;
-  assign _010_ = spike__valid & spike__ready;
-  assign write__en = _009_ | _010_;
-  assign _011_ = ~ won;
-  assign i__valid = neurons__contenders__valid & _011_;
-  assign _012_ = step == 8'hc7;
-  assign _013_ = neurons__crossed | _012_;
-  assign _014_ = step == 8'hc7;
-  assign _015_ = seats == 1'h1;
-  assign _016_ = spike__ready & _015_;
+  assign _007_ = fresh & scan__candidates__valid;
+  assign _008_ = spike__valid & spike__ready;
+  assign write__en = _007_ | _008_;
+  assign neurons__may_fire = ~ won;
+  assign _009_ = step == 8'hc7;
+  assign _010_ = neurons__crossed | _009_;
+  assign _011_ = step == 8'hc7;
+  assign _012_ = winners_left == 1'h1;
+  assign _013_ = spike__ready & _012_;
   always @(posedge clk)
-    won <= _017_;
+    won <= _015_;
   always @(posedge clk)
-    fresh <= _018_;
+    fresh <= _014_;
   always @(posedge clk)
-    seats <= _019_;
+    winners_left <= _016_;
   always @(posedge clk)
-    result <= _020_;
+    step <= _017_;
   always @(posedge clk)
-    step <= _021_;
+    fsm_state <= _018_;
   always @(posedge clk)
-    fsm_state <= _022_;
-  always @(posedge clk)
-    above <= _023_;
-  assign _029_ = _001_ ? (* full_case = 1 *) 3'h2 : 3'h1;
-  assign _030_ = neurons__stepped ? _029_ : fsm_state;
-  assign _031_ = fsm_state == 3'h1;
-  assign _032_ = start ? 3'h1 : fsm_state;
-  assign _033_ = ! fsm_state;
-  assign _022_ = rst ? 3'h0 : _079_;
-  assign _034_ = _005_ ? (* full_case = 1 *) step : _006_[7:0];
-  assign _035_ = above ? (* full_case = 1 *) step : _034_;
-  function [7:0] _128_;
-    input [7:0] a;
-    input [23:0] b;
-    input [2:0] s;
-    (* parallel_case *)
-    casez (s)
-      3'b??1:
-        _128_ = b[7:0];
-      3'b?1?:
-        _128_ = b[15:8];
-      3'b1??:
-        _128_ = b[23:16];
-      default:
-        _128_ = a;
-    endcase
-  endfunction
-  assign _036_ = _128_(step, { _041_, _039_, _035_ }, { _042_, _040_, _037_ });
-  assign _037_ = fsm_state == 3'h3;
-  assign _038_ = _001_ ? (* full_case = 1 *) step : _002_[7:0];
-  assign _039_ = neurons__stepped ? _038_ : step;
-  assign _040_ = fsm_state == 3'h1;
-  assign _041_ = start ? 8'h00 : step;
-  assign _042_ = ! fsm_state;
-  assign _021_ = rst ? 8'h00 : _036_;
-  assign _020_[34:33] = rst ? 2'h0 : result[34:33];
-  assign _043_ = _027_ ? step : result[31:24];
-  assign _020_[31:24] = rst ? 8'h00 : _043_;
-  assign _044_ = _027_ ? { 9'h000, winner[27:21] } : result[23:8];
-  assign _020_[23:8] = rst ? 16'h0000 : _044_;
-  assign _045_ = _027_ ? { 4'h0, winner[31:28] } : result[7:0];
-  assign _020_[7:0] = rst ? 8'h00 : _045_;
-  assign _046_ = above ? 1'h1 : result[32];
-  function [0:0] _144_;
+    above <= _019_;
+  assign spike__valid = _025_ ? 1'h1 : 1'h0;
+  assign _025_ = fsm_state == 3'h4;
+  assign _026_ = _013_ ? 1'h1 : 1'h0;
+  function [0:0] _107_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _144_ = b[0:0];
+        _107_ = b[0:0];
       2'b1?:
-        _144_ = b[1:1];
+        _107_ = b[1:1];
       default:
-        _144_ = a;
+        _107_ = a;
     endcase
   endfunction
-  assign _047_ = _144_(result[32], { _049_, _046_ }, { _050_, _048_ });
-  assign _048_ = fsm_state == 3'h3;
-  assign _049_ = start ? 1'h0 : result[32];
-  assign _050_ = ! fsm_state;
-  assign _020_[32] = rst ? 1'h0 : _047_;
-  assign _051_ = start ? 2'h3 : seats;
-  assign _052_ = _024_ ? _025_[1:0] : _051_;
-  assign _019_ = rst ? 2'h0 : _052_;
-  assign _053_ = start ? 1'h1 : fresh;
-  assign _054_ = neurons__scanned ? 1'h0 : _053_;
-  assign _018_ = rst ? 1'h0 : _054_;
-  assign spike__valid = _055_ ? 1'h1 : 1'h0;
-  assign _055_ = fsm_state == 3'h4;
-  assign _056_ = _016_ ? 1'h1 : 1'h0;
-  function [0:0] _158_;
+  assign done = _107_(1'h0, { _029_, _026_ }, { _030_, _027_ });
+  assign _027_ = fsm_state == 3'h4;
+  assign _028_ = _011_ ? 1'h1 : 1'h0;
+  assign _029_ = above ? 1'h0 : _028_;
+  assign _030_ = fsm_state == 3'h3;
+  assign _031_ = spike__ready ? 1'h1 : 1'h0;
+  assign _032_ = _013_ ? 1'h0 : _031_;
+  function [0:0] _114_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _158_ = b[0:0];
+        _114_ = b[0:0];
       2'b1?:
-        _158_ = b[1:1];
+        _114_ = b[1:1];
       default:
-        _158_ = a;
+        _114_ = a;
     endcase
   endfunction
-  assign done = _158_(1'h0, { _059_, _056_ }, { _060_, _057_ });
-  assign _057_ = fsm_state == 3'h4;
-  assign _058_ = _014_ ? 1'h1 : 1'h0;
-  assign _059_ = above ? 1'h0 : _058_;
-  assign _060_ = fsm_state == 3'h3;
-  assign _061_ = spike__ready ? 1'h1 : 1'h0;
-  assign _062_ = _016_ ? 1'h0 : _061_;
-  function [0:0] _165_;
-    input [0:0] a;
-    input [1:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _165_ = b[0:0];
-      2'b1?:
-        _165_ = b[1:1];
-      default:
-        _165_ = a;
-    endcase
-  endfunction
-  assign clear = _165_(1'h0, { _065_, _062_ }, { _066_, _063_ });
-  assign _063_ = fsm_state == 3'h4;
-  assign _064_ = _013_ ? 1'h1 : 1'h0;
-  assign _065_ = neurons__stepped ? _064_ : 1'h0;
-  assign _066_ = fsm_state == 3'h1;
-  assign _067_ = _014_ ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _068_ = above ? (* full_case = 1 *) 1'h0 : _067_;
-  function [0:0] _172_;
+  assign neurons__scan = _114_(1'h0, { _035_, _032_ }, { _036_, _033_ });
+  assign _033_ = fsm_state == 3'h4;
+  assign _034_ = _010_ ? 1'h1 : 1'h0;
+  assign _035_ = neurons__stepped ? _034_ : 1'h0;
+  assign _036_ = fsm_state == 3'h1;
+  assign _037_ = _011_ ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _038_ = above ? (* full_case = 1 *) 1'h0 : _037_;
+  function [0:0] _121_;
     input [0:0] a;
     input [2:0] b;
     input [2:0] s;
     (* parallel_case *)
     casez (s)
       3'b??1:
-        _172_ = b[0:0];
+        _121_ = b[0:0];
       3'b?1?:
-        _172_ = b[1:1];
+        _121_ = b[1:1];
       3'b1??:
-        _172_ = b[2:2];
+        _121_ = b[2:2];
       default:
-        _172_ = a;
+        _121_ = a;
     endcase
   endfunction
-  assign neurons__advance = _172_(1'h0, { _073_, _071_, _068_ }, { _074_, _072_, _069_ });
-  assign _069_ = fsm_state == 3'h3;
-  assign _070_ = _013_ ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _071_ = neurons__stepped ? _070_ : 1'h0;
-  assign _072_ = fsm_state == 3'h1;
-  assign _073_ = start ? 1'h1 : 1'h0;
-  assign _074_ = ! fsm_state;
-  assign _075_ = neurons__scanned ? _004_ : above;
-  assign _023_ = _076_ ? _075_ : above;
-  assign _076_ = fsm_state == 3'h2;
-  assign _077_ = spike__ready ? 3'h2 : fsm_state;
-  assign _078_ = _008_ ? 3'h0 : _077_;
-  function [2:0] _184_;
+  assign neurons__advance = _121_(1'h0, { _043_, _041_, _038_ }, { _044_, _042_, _039_ });
+  assign _039_ = fsm_state == 3'h3;
+  assign _040_ = _010_ ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _041_ = neurons__stepped ? _040_ : 1'h0;
+  assign _042_ = fsm_state == 3'h1;
+  assign _043_ = start ? 1'h1 : 1'h0;
+  assign _044_ = ! fsm_state;
+  assign _045_ = scan__ended ? _002_ : above;
+  assign _019_ = _046_ ? _045_ : above;
+  assign _046_ = fsm_state == 3'h2;
+  assign _047_ = spike__ready ? 3'h2 : fsm_state;
+  assign _048_ = _006_ ? 3'h0 : _047_;
+  function [2:0] _133_;
     input [2:0] a;
     input [14:0] b;
     input [4:0] s;
     (* parallel_case *)
     casez (s)
       5'b????1:
-        _184_ = b[2:0];
+        _133_ = b[2:0];
       5'b???1?:
-        _184_ = b[5:3];
+        _133_ = b[5:3];
       5'b??1??:
-        _184_ = b[8:6];
+        _133_ = b[8:6];
       5'b?1???:
-        _184_ = b[11:9];
+        _133_ = b[11:9];
       5'b1????:
-        _184_ = b[14:12];
+        _133_ = b[14:12];
       default:
-        _184_ = a;
+        _133_ = a;
     endcase
   endfunction
-  assign _079_ = _184_(fsm_state, { _032_, _030_, _084_, _082_, _078_ }, { _033_, _031_, _085_, _083_, _080_ });
-  assign _080_ = fsm_state == 3'h4;
-  assign _081_ = _005_ ? (* full_case = 1 *) 3'h0 : 3'h1;
-  assign _082_ = above ? (* full_case = 1 *) 3'h4 : _081_;
-  assign _083_ = fsm_state == 3'h3;
-  assign _084_ = neurons__scanned ? 3'h3 : fsm_state;
-  assign _085_ = fsm_state == 3'h2;
-  \snnhw_core.core.layer0.layer.firing.inhibition  inhibition (
-    .clear(clear),
-    .clk(clk),
-    .found(found),
-    .i__payload(neurons__contenders__payload),
-    .i__valid(i__valid),
-    .rst(rst),
-    .winner(winner)
-  );
-  assign \i__payload.label  = neurons__contenders__payload[31:28];
-  assign \i__payload.neuron  = neurons__contenders__payload[27:21];
-  assign \i__payload.level  = neurons__contenders__payload[20:0];
-  assign \neurons__contenders__payload.label  = neurons__contenders__payload[31:28];
-  assign \neurons__contenders__payload.neuron  = neurons__contenders__payload[27:21];
-  assign \neurons__contenders__payload.level  = neurons__contenders__payload[20:0];
-  assign \spike__payload.neuron  = winner[27:21];
+  assign _049_ = _133_(fsm_state, { _059_, _057_, _054_, _052_, _048_ }, { _060_, _058_, _055_, _053_, _050_ });
+  assign _050_ = fsm_state == 3'h4;
+  assign _051_ = _003_ ? (* full_case = 1 *) 3'h0 : 3'h1;
+  assign _052_ = above ? (* full_case = 1 *) 3'h4 : _051_;
+  assign _053_ = fsm_state == 3'h3;
+  assign _054_ = scan__ended ? 3'h3 : fsm_state;
+  assign _055_ = fsm_state == 3'h2;
+  assign _056_ = _023_ ? (* full_case = 1 *) 3'h2 : 3'h1;
+  assign _057_ = neurons__stepped ? _056_ : fsm_state;
+  assign _058_ = fsm_state == 3'h1;
+  assign _059_ = start ? 3'h1 : fsm_state;
+  assign _060_ = ! fsm_state;
+  assign _018_ = rst ? 3'h0 : _049_;
+  assign _061_ = _003_ ? (* full_case = 1 *) step : _004_[7:0];
+  assign _062_ = above ? (* full_case = 1 *) step : _061_;
+  function [7:0] _148_;
+    input [7:0] a;
+    input [23:0] b;
+    input [2:0] s;
+    (* parallel_case *)
+    casez (s)
+      3'b??1:
+        _148_ = b[7:0];
+      3'b?1?:
+        _148_ = b[15:8];
+      3'b1??:
+        _148_ = b[23:16];
+      default:
+        _148_ = a;
+    endcase
+  endfunction
+  assign _063_ = _148_(step, { _068_, _066_, _062_ }, { _069_, _067_, _064_ });
+  assign _064_ = fsm_state == 3'h3;
+  assign _065_ = _023_ ? (* full_case = 1 *) step : _024_[7:0];
+  assign _066_ = neurons__stepped ? _065_ : step;
+  assign _067_ = fsm_state == 3'h1;
+  assign _068_ = start ? 8'h00 : step;
+  assign _069_ = ! fsm_state;
+  assign _017_ = rst ? 8'h00 : _063_;
+  assign _070_ = start ? 2'h3 : winners_left;
+  assign _071_ = _020_ ? _021_[1:0] : _070_;
+  assign _016_ = rst ? 2'h0 : _071_;
+  assign _072_ = start ? 1'h1 : fresh;
+  assign _073_ = scan__ended ? 1'h0 : _072_;
+  assign _014_ = rst ? 1'h0 : _073_;
+  assign \scan__candidates__payload.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[20:0];
+  assign \spike__payload.neuron  = scan__best[27:21];
   assign \spike__payload.step  = step;
-  assign \winner.label  = winner[31:28];
-  assign \winner.neuron  = winner[27:21];
-  assign \winner.level  = winner[20:0];
-  assign \result.learned  = result[34:33];
-  assign \result.fired  = result[32];
-  assign \result.step  = result[31:24];
-  assign \result.neuron  = result[23:8];
-  assign \result.label  = result[7:0];
-  assign spike__payload = { winner[27:21], step };
-  assign i__payload = neurons__contenders__payload;
-  assign neurons__scan = clear;
+  assign \scan__best.label  = scan__best[31:28];
+  assign \scan__best.neuron  = scan__best[27:21];
+  assign \scan__best.level  = scan__best[20:0];
+  assign spike__payload = { scan__best[27:21], step };
   assign neurons__resting = won;
   assign neurons__upcoming = read__addr;
 endmodule
 
-module \snnhw_core.core.layer0.layer.firing.inhibition (rst, i__valid, i__payload, clear, winner, found, clk);
-  input rst;
-  wire rst;
-  input i__valid;
-  wire i__valid;
-  input [31:0] i__payload;
-  wire [31:0] i__payload;
-  input clear;
-  wire clear;
-  output [31:0] winner;
-  wire [31:0] winner;
-  output found;
-  reg found = 1'h0;
-  input clk;
-  wire clk;
-  wire _00_;
-  wire [31:0] _01_;
-  wire _02_;
-  wire [21:0] _03_;
-  wire _04_;
-  wire _05_;
-  wire [20:0] _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  reg [31:0] best = 32'd0;
-  wire [3:0] \best.label ;
-  wire signed [20:0] \best.level ;
-  wire [6:0] \best.neuron ;
-  wire [3:0] \i__payload.label ;
-  wire signed [20:0] \i__payload.level ;
-  wire [6:0] \i__payload.neuron ;
-  wire leads;
-  wire [3:0] \winner.label ;
-  wire signed [20:0] \winner.level ;
-  wire [6:0] \winner.neuron ;
-  assign _00_ = ~ found;
-  assign _03_ = $signed(i__payload[20:0]) + $signed(best[20:0]);
-  assign _04_ = ~ _03_[21];
-  assign _05_ = _00_ | _04_;
-  assign leads = i__valid & _05_;
-  assign \winner.level  = ~ best[20:0];
-  assign _06_ = ~ i__payload[20:0];
-  assign _07_ = found | i__valid;
-  assign _08_ = ~ clear;
-  assign _09_ = _07_ & _08_;
-  always @(posedge clk)
-    best <= _01_;
-  always @(posedge clk)
-    found <= _02_;
-  assign _02_ = rst ? 1'h0 : _09_;
-  assign _01_[31:21] = leads ? i__payload[31:21] : best[31:21];
-  assign _01_[20:0] = leads ? _06_ : best[20:0];
-  assign \winner.neuron  = best[27:21];
-  assign \best.label  = best[31:28];
-  assign \best.neuron  = best[27:21];
-  assign \best.level  = best[20:0];
-  assign \i__payload.label  = i__payload[31:28];
-  assign \i__payload.neuron  = i__payload[27:21];
-  assign \i__payload.level  = i__payload[20:0];
-  assign \winner.label  = best[31:28];
-  assign winner = { best[31:21], \winner.level  };
-endmodule
-
-module \snnhw_core.core.layer0.layer.neurons (rst, threshold, i__ready, written__valid, start, i__valid, i__payload, row, fetch__payload, control__contenders__payload, fetch__valid, control__upcoming, control__next_class__valid, control__next_class__payload, control__contenders__valid, control__scanned, control__stepped, control__crossed, written__payload, control__advance, control__scan
-, clk);
+module \snnhw_core.core.layer0.layer.neurons (rst, threshold, \port$185$0 , \port$186$0 , i__ready, peek__finished, scan__leads, may_fire, start, i__valid, i__payload, fetch__payload, fetch__valid, control__stepped, control__crossed, written__payload, scan__begins, control__upcoming, scan__following__valid, scan__candidates__valid, scan__ended
+, scan__following__payload, scan__candidates__payload, scan__best, scan__found, resting, advance, pause, clk);
   input rst;
   wire rst;
   input [19:0] threshold;
   wire [19:0] threshold;
+  input [7:0] \port$185$0 ;
+  wire [7:0] \port$185$0 ;
+  input [7:0] \port$186$0 ;
+  wire [7:0] \port$186$0 ;
   output i__ready;
   wire i__ready;
-  output written__valid;
-  wire written__valid;
+  output peek__finished;
+  wire peek__finished;
+  output scan__leads;
+  wire scan__leads;
+  input may_fire;
+  wire may_fire;
   input start;
   wire start;
   input i__valid;
   wire i__valid;
   input [11:0] i__payload;
   wire [11:0] i__payload;
-  input [15:0] row;
-  wire [15:0] row;
   output [17:0] fetch__payload;
   wire [17:0] fetch__payload;
-  output [31:0] control__contenders__payload;
-  wire [31:0] control__contenders__payload;
   output fetch__valid;
-  reg fetch__valid = 1'h0;
-  output [6:0] control__upcoming;
-  wire [6:0] control__upcoming;
-  output control__next_class__valid;
-  wire control__next_class__valid;
-  output [3:0] control__next_class__payload;
-  wire [3:0] control__next_class__payload;
-  output control__contenders__valid;
-  wire control__contenders__valid;
-  output control__scanned;
-  reg control__scanned = 1'h0;
+  wire fetch__valid;
   output control__stepped;
   wire control__stepped;
   output control__crossed;
   wire control__crossed;
   output [41:0] written__payload;
   wire [41:0] written__payload;
-  input control__advance;
-  wire control__advance;
-  input control__scan;
-  wire control__scan;
+  output scan__begins;
+  wire scan__begins;
+  output [6:0] control__upcoming;
+  wire [6:0] control__upcoming;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output scan__ended;
+  wire scan__ended;
+  output [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  output [31:0] scan__candidates__payload;
+  wire [31:0] scan__candidates__payload;
+  output [31:0] scan__best;
+  wire [31:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input resting;
+  wire resting;
+  input advance;
+  wire advance;
+  input pause;
+  wire pause;
   input clk;
   wire clk;
-  wire [2:0] _000_;
-  wire _001_;
-  wire _002_;
-  wire [7:0] _003_;
-  wire _004_;
-  wire [4:0] _005_;
-  wire [4:0] _006_;
-  wire [1:0] _007_;
-  wire [6:0] _008_;
-  wire [20:0] _009_;
-  wire _010_;
-  wire _011_;
-  wire _012_;
-  wire [3:0] _013_;
-  wire [5:0] _014_;
-  wire _015_;
-  wire [15:0] _016_;
-  wire _017_;
-  wire _018_;
-  wire _019_;
-  wire _020_;
-  wire _021_;
-  wire _022_;
-  wire [18:0] _023_;
-  wire [18:0] _024_;
-  wire [18:0] _025_;
-  wire _026_;
-  wire [6:0] _027_;
-  wire _028_;
-  wire _029_;
-  wire [16:0] _030_;
-  wire _031_;
-  wire _032_;
-  wire [3:0] _033_;
-  wire [3:0] _034_;
-  wire _035_;
-  wire _036_;
-  wire _037_;
-  wire _038_;
-  wire _039_;
-  wire [6:0] _040_;
-  wire [6:0] _041_;
-  wire [5:0] _042_;
-  wire [5:0] _043_;
-  wire [5:0] _044_;
-  wire _045_;
-  wire _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
-  wire _050_;
-  wire _051_;
-  wire _052_;
-  wire _053_;
-  wire [5:0] _054_;
-  wire _055_;
-  wire _056_;
-  wire _057_;
-  wire _058_;
-  reg \$signal  = 1'h0;
-  reg \$signal$33  = 1'h0;
-  reg [15:0] address = 16'h0000;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [20:0] \control__contenders__payload.level ;
-  wire [6:0] \control__contenders__payload.neuron ;
-  reg [18:0] cursor = 19'h00000;
-  wire [3:0] \cursor.label ;
-  wire \cursor.lane ;
-  wire [6:0] \cursor.neuron ;
-  wire \cursor.valid ;
-  wire [5:0] \cursor.word ;
-  reg [18:0] cursor_1 = 19'h00000;
-  wire [3:0] \cursor_1.label ;
-  wire \cursor_1.lane ;
-  wire [6:0] \cursor_1.neuron ;
-  wire \cursor_1.valid ;
-  wire [5:0] \cursor_1.word ;
-  reg [18:0] cursor_2 = 19'h00000;
-  wire [3:0] \cursor_2.label ;
-  wire \cursor_2.lane ;
-  wire [6:0] \cursor_2.neuron ;
-  wire \cursor_2.valid ;
-  wire [5:0] \cursor_2.word ;
+  wire [15:0] addends;
+  wire signed [7:0] \addends[0] ;
+  wire signed [7:0] \addends[1] ;
+  wire \advance$63 ;
+  wire again;
+  wire \again$53 ;
+  wire control__advance;
+  wire control__may_fire;
+  wire control__resting;
+  wire control__scan;
+  wire [17:0] \fetch__payload$7 ;
+  wire [15:0] \fetch__payload$7.address ;
+  wire [1:0] \fetch__payload$7.wanted ;
   wire [15:0] \fetch__payload.address ;
   wire [1:0] \fetch__payload.wanted ;
-  reg free = 1'h1;
+  wire \fetch__valid$9 ;
+  wire [11:0] \i__payload$1 ;
+  wire \i__payload$1.ends_step ;
+  wire [9:0] \i__payload$1.source ;
+  wire \i__payload$1.spike ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
-  (* init = 10'b0000xxxxxx *)
+  wire \i__ready$3 ;
+  wire \i__valid$5 ;
   wire [9:0] op__payload;
+  wire [9:0] \op__payload$11 ;
+  wire \op__payload$11.check ;
+  wire \op__payload$11.clear ;
+  wire \op__payload$11.last ;
+  wire \op__payload$11.leak ;
+  wire [5:0] \op__payload$11.word ;
   wire \op__payload.check ;
   wire \op__payload.clear ;
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [5:0] \op__payload.word ;
   wire op__valid;
-  wire [5:0] peek_word;
-  wire [41:0] peeked;
-  wire signed [20:0] \peeked[0] ;
-  wire signed [20:0] \peeked[1] ;
-  reg signed [20:0] potential = 21'h000000;
-  wire [15:0] \row$1 ;
-  wire signed [7:0] \row$1[0] ;
-  wire signed [7:0] \row$1[1] ;
+  wire \op__valid$13 ;
+  wire peek__busy;
+  wire \peek__busy$15 ;
+  wire \peek__finished$17 ;
+  wire [41:0] peek__potentials;
+  wire [41:0] \peek__potentials$19 ;
+  wire signed [20:0] \peek__potentials$19[0] ;
+  wire signed [20:0] \peek__potentials$19[1] ;
+  wire signed [20:0] \peek__potentials[0] ;
+  wire signed [20:0] \peek__potentials[1] ;
+  wire [5:0] peek__word;
+  wire [5:0] \peek__word$21 ;
+  wire [7:0] peek__zero__payload;
+  wire [7:0] \peek__zero__payload$23 ;
+  wire [1:0] \peek__zero__payload$23.lanes ;
+  wire [5:0] \peek__zero__payload$23.word ;
+  wire [1:0] \peek__zero__payload.lanes ;
+  wire [5:0] \peek__zero__payload.word ;
+  wire peek__zero__valid;
+  wire \peek__zero__valid$25 ;
+  wire request;
+  wire [15:0] row;
+  wire [15:0] \row$51 ;
+  wire signed [7:0] \row$51[0] ;
+  wire signed [7:0] \row$51[1] ;
+  wire [15:0] \row$54 ;
+  wire signed [7:0] \row$54[0] ;
+  wire signed [7:0] \row$54[1] ;
   wire signed [7:0] \row[0] ;
   wire signed [7:0] \row[1] ;
-  reg [5:0] slot = 6'h00;
-  reg spike = 1'h0;
+  wire \scan__begins$27 ;
+  wire [31:0] \scan__best$29 ;
+  wire [3:0] \scan__best$29.label ;
+  wire signed [20:0] \scan__best$29.level ;
+  wire [6:0] \scan__best$29.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [20:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [31:0] \scan__candidates__payload$31 ;
+  wire [3:0] \scan__candidates__payload$31.label ;
+  wire signed [20:0] \scan__candidates__payload$31.level ;
+  wire [6:0] \scan__candidates__payload$31.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [20:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$33 ;
+  wire \scan__ended$35 ;
+  wire [10:0] \scan__following__payload$37 ;
+  wire [3:0] \scan__following__payload$37.label ;
+  wire [6:0] \scan__following__payload$37.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$39 ;
+  wire \scan__found$41 ;
+  wire \scan__leads$43 ;
+  wire \start$45 ;
   wire stepped__payload;
   wire stepped__valid;
-  reg stepping = 1'h0;
-  wire [19:0] \threshold$3 ;
+  wire [19:0] \threshold$57 ;
+  wire [6:0] upcoming;
   wire signed [20:0] \written__payload[0] ;
   wire signed [20:0] \written__payload[1] ;
-  assign i__ready = stepping & free;
-  assign _000_ = op__payload[9] ? 3'h3 : 3'h7;
-  assign _010_ = i__ready & i__valid;
-  assign _020_ = ~ i__payload[11];
-  assign _027_ = slot + 1'h1;
-  assign _028_ = slot == 6'h30;
-  assign _029_ = free | _028_;
-  assign _030_ = address + 10'h310;
-  assign _031_ = ~ op__payload[9];
-  assign _032_ = fetch__valid & _031_;
-  assign _001_ = slot == 6'h30;
-  assign _002_ = cursor[14:8] != 7'h63;
-  assign _003_ = cursor[14:8] + 1'h1;
-  assign _004_ = cursor[18:15] == 4'h9;
-  assign _005_ = cursor[18:15] + 1'h1;
-  assign _006_ = _004_ ? 5'h00 : _005_;
-  assign _007_ = cursor[7] + 1'h1;
-  assign _008_ = cursor[6:1] + 1'h1;
-  assign _009_ = cursor_1[7] ? peeked[41:21] : peeked[20:0];
-  assign _011_ = ~ cursor_1[0];
-  assign _012_ = cursor_2[0] & _011_;
-  reg [3:0] _080_ = 4'h0;
-  always @(posedge clk)
-    _080_ <= _013_;
-  assign op__payload[9:6] = _080_;
-  always @(posedge clk)
-    slot <= _014_;
-  always @(posedge clk)
-    free <= _015_;
-  always @(posedge clk)
-    address <= _016_;
-  always @(posedge clk)
-    spike <= _017_;
-  always @(posedge clk)
-    fetch__valid <= _018_;
-  always @(posedge clk)
-    \$signal  <= _019_;
-  always @(posedge clk)
-    \$signal$33  <= _021_;
-  always @(posedge clk)
-    stepping <= _022_;
-  always @(posedge clk)
-    cursor <= _023_;
-  always @(posedge clk)
-    cursor_1 <= _024_;
-  always @(posedge clk)
-    cursor_2 <= _025_;
-  always @(posedge clk)
-    potential <= _009_;
-  always @(posedge clk)
-    control__scanned <= _026_;
-  assign _026_ = rst ? 1'h0 : _012_;
-  assign _025_ = rst ? 19'h00000 : cursor_1;
-  assign _024_ = rst ? 19'h00000 : cursor;
-  assign _033_ = cursor[0] ? _006_[3:0] : cursor[18:15];
-  assign _034_ = control__scan ? 4'h0 : _033_;
-  assign _023_[18:15] = rst ? 4'h0 : _034_;
-  assign _035_ = cursor[0] ? _002_ : cursor[0];
-  assign _036_ = control__scan ? 1'h1 : _035_;
-  assign _023_[0] = rst ? 1'h0 : _036_;
-  assign _037_ = cursor[7] ? 1'h0 : _007_[0];
-  assign _038_ = cursor[0] ? _037_ : cursor[7];
-  assign _039_ = control__scan ? 1'h0 : _038_;
-  assign _023_[7] = rst ? 1'h0 : _039_;
-  assign _040_ = cursor[0] ? _003_[6:0] : cursor[14:8];
-  assign _041_ = control__scan ? 7'h00 : _040_;
-  assign _023_[14:8] = rst ? 7'h00 : _041_;
-  assign _042_ = cursor[7] ? _008_[5:0] : cursor[6:1];
-  assign _043_ = cursor[0] ? _042_ : cursor[6:1];
-  assign _044_ = control__scan ? 6'h00 : _043_;
-  assign _023_[6:1] = rst ? 6'h00 : _044_;
-  assign _045_ = _010_ ? _020_ : stepping;
-  assign _046_ = control__advance ? 1'h1 : _045_;
-  assign _022_ = rst ? 1'h0 : _046_;
-  assign _047_ = _010_ ? i__payload[11] : \$signal$33 ;
-  assign _048_ = start ? 1'h0 : _047_;
-  assign _021_ = rst ? 1'h0 : _048_;
-  assign _049_ = _010_ ? 1'h0 : \$signal ;
-  assign _050_ = start ? 1'h1 : _049_;
-  assign _019_ = rst ? 1'h0 : _050_;
-  assign _051_ = _010_ ? (* full_case = 1 *) 1'h1 : _032_;
-  assign _018_ = rst ? 1'h0 : _051_;
-  assign _052_ = _010_ ? i__payload[10] : spike;
-  assign _017_ = rst ? 1'h0 : _052_;
-  assign _016_ = _010_ ? (* full_case = 1 *) { 6'h00, i__payload[9:0] } : _030_[15:0];
-  assign _053_ = _010_ ? (* full_case = 1 *) 1'h0 : _029_;
-  assign _015_ = rst ? 1'h1 : _053_;
-  assign _054_ = _010_ ? (* full_case = 1 *) 6'h00 : _027_[5:0];
-  assign _014_ = rst ? 6'h00 : _054_;
-  assign \fetch__payload.wanted  = spike ? _000_[1:0] : 2'h0;
-  assign _055_ = _010_ ? (* full_case = 1 *) 1'h0 : _001_;
-  assign _013_[3] = rst ? 1'h0 : _055_;
-  assign _056_ = _010_ ? (* full_case = 1 *) \$signal$33  : op__payload[7];
-  assign _013_[1] = rst ? 1'h0 : _056_;
-  assign _057_ = _010_ ? (* full_case = 1 *) \$signal  : op__payload[6];
-  assign _013_[0] = rst ? 1'h0 : _057_;
-  assign _058_ = _010_ ? (* full_case = 1 *) i__payload[11] : op__payload[8];
-  assign _013_[2] = rst ? 1'h0 : _058_;
+  wire written__valid;
   \snnhw_core.core.layer0.layer.neurons.lanes  lanes (
     .clk(clk),
     .op__valid(fetch__valid),
-    .peek_word(cursor[6:1]),
-    .\port$2122$0 (op__payload[9:6]),
-    .\port$2126$0 (slot),
-    .read__data(peeked),
-    .row(row),
+    .peek__finished(peek__finished),
+    .peek__word(peek__word),
+    .\port$185$0 (\port$185$0 ),
+    .\port$186$0 (\port$186$0 ),
+    .\port$2237$0 (op__payload[9:6]),
+    .\port$2240$0 (\op__payload$11.word ),
+    .read__data(peek__potentials),
     .rst(rst),
     .stepped__payload(control__crossed),
     .stepped__valid(control__stepped),
     .threshold(threshold),
-    .written__payload(written__payload),
-    .written__valid(written__valid)
+    .valid_1(peek__busy),
+    .written__payload(written__payload)
   );
-  assign \written__payload[1]  = written__payload[41:21];
-  assign \written__payload[0]  = written__payload[20:0];
-  assign \peeked[1]  = peeked[41:21];
-  assign \peeked[0]  = peeked[20:0];
-  assign \i__payload.ends_step  = i__payload[11];
-  assign \i__payload.spike  = i__payload[10];
-  assign \i__payload.source  = i__payload[9:0];
-  assign \control__contenders__payload.label  = cursor_2[18:15];
-  assign \control__contenders__payload.neuron  = cursor_2[14:8];
-  assign \control__contenders__payload.level  = potential;
-  assign \cursor_2.label  = cursor_2[18:15];
-  assign \cursor_2.neuron  = cursor_2[14:8];
-  assign \cursor_2.lane  = cursor_2[7];
-  assign \cursor_2.word  = cursor_2[6:1];
-  assign \cursor_2.valid  = cursor_2[0];
-  assign \cursor_1.label  = cursor_1[18:15];
-  assign \cursor_1.neuron  = cursor_1[14:8];
-  assign \cursor_1.lane  = cursor_1[7];
-  assign \cursor_1.word  = cursor_1[6:1];
-  assign \cursor_1.valid  = cursor_1[0];
-  assign \cursor.label  = cursor[18:15];
-  assign \cursor.neuron  = cursor[14:8];
-  assign \cursor.lane  = cursor[7];
-  assign \cursor.word  = cursor[6:1];
-  assign \cursor.valid  = cursor[0];
-  assign \fetch__payload.address  = address;
+  \snnhw_core.core.layer0.layer.neurons.scanner  scanner (
+    .clk(clk),
+    .may_fire(may_fire),
+    .peek__potentials(peek__potentials),
+    .peek__word(peek__word),
+    .request(pause),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .upcoming(control__upcoming),
+    .valid_1(scan__following__valid),
+    .valid_2(scan__candidates__valid)
+  );
+  \snnhw_core.core.layer0.layer.neurons.sweep  sweep (
+    .advance(advance),
+    .clk(clk),
+    .fetch__payload(fetch__payload),
+    .fetch__valid(fetch__valid),
+    .i__payload(i__payload),
+    .i__ready(i__ready),
+    .i__valid(i__valid),
+    .\port$185$0 (\port$185$0 ),
+    .\port$186$0 (\port$186$0 ),
+    .\port$2237$0 (op__payload[9:6]),
+    .rst(rst),
+    .slot(\op__payload$11.word ),
+    .start(start)
+  );
+  assign \row[1]  = \port$186$0 ;
+  assign \row[0]  = \port$185$0 ;
+  assign \scan__following__payload$37.label  = scan__following__payload[10:7];
+  assign \scan__following__payload$37.neuron  = scan__following__payload[6:0];
+  assign \scan__following__payload.label  = scan__following__payload[10:7];
+  assign \scan__following__payload.neuron  = scan__following__payload[6:0];
+  assign \scan__candidates__payload$31.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload$31.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload$31.level  = scan__candidates__payload[20:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[31:28];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[27:21];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[20:0];
+  assign \scan__best$29.label  = scan__best[31:28];
+  assign \scan__best$29.neuron  = scan__best[27:21];
+  assign \scan__best$29.level  = scan__best[20:0];
+  assign \scan__best.label  = scan__best[31:28];
+  assign \scan__best.neuron  = scan__best[27:21];
+  assign \scan__best.level  = scan__best[20:0];
+  assign \peek__zero__payload$23.lanes  = 2'h0;
+  assign \peek__zero__payload$23.word  = 6'h00;
+  assign \peek__zero__payload.lanes  = 2'h0;
+  assign \peek__zero__payload.word  = 6'h00;
+  assign \peek__potentials$19[1]  = peek__potentials[41:21];
+  assign \peek__potentials$19[0]  = peek__potentials[20:0];
+  assign \peek__potentials[1]  = peek__potentials[41:21];
+  assign \peek__potentials[0]  = peek__potentials[20:0];
+  assign \op__payload$11.last  = op__payload[9];
+  assign \op__payload$11.check  = op__payload[8];
+  assign \op__payload$11.leak  = op__payload[7];
+  assign \op__payload$11.clear  = op__payload[6];
   assign \op__payload.last  = op__payload[9];
   assign \op__payload.check  = op__payload[8];
   assign \op__payload.leak  = op__payload[7];
   assign \op__payload.clear  = op__payload[6];
-  assign \op__payload.word  = slot;
-  assign \row$1[1]  = row[15:8];
-  assign \row$1[0]  = row[7:0];
-  assign \row[1]  = row[15:8];
-  assign \row[0]  = row[7:0];
-  assign control__contenders__valid = cursor_2[0];
-  assign control__next_class__payload = cursor_1[18:15];
-  assign control__next_class__valid = cursor_1[0];
-  assign control__upcoming = cursor[14:8];
-  assign control__contenders__payload = { cursor_2[18:8], potential };
-  assign fetch__payload = { \fetch__payload.wanted , address };
-  assign peek_word = cursor[6:1];
-  assign op__valid = fetch__valid;
-  assign op__payload[5:0] = slot;
+  assign \op__payload.word  = \op__payload$11.word ;
+  assign \row$51[0]  = \port$185$0 ;
+  assign \row$51[1]  = \port$186$0 ;
+  assign \fetch__payload$7.wanted  = fetch__payload[17:16];
+  assign \fetch__payload$7.address  = fetch__payload[15:0];
+  assign \row$54[0]  = \port$185$0 ;
+  assign \row$54[1]  = \port$186$0 ;
+  assign \fetch__payload.wanted  = fetch__payload[17:16];
+  assign \fetch__payload.address  = fetch__payload[15:0];
+  assign \i__payload$1.ends_step  = i__payload[11];
+  assign \i__payload$1.spike  = i__payload[10];
+  assign \i__payload$1.source  = i__payload[9:0];
+  assign \i__payload.ends_step  = i__payload[11];
+  assign \i__payload.spike  = i__payload[10];
+  assign \i__payload.source  = i__payload[9:0];
+  assign \addends[0]  = \port$185$0 ;
+  assign \addends[1]  = \port$186$0 ;
+  assign written__valid = peek__finished;
+  assign upcoming = control__upcoming;
+  assign control__resting = resting;
+  assign control__may_fire = may_fire;
+  assign \written__payload[0]  = written__payload[20:0];
+  assign \written__payload[1]  = written__payload[41:21];
+  assign \advance$63  = advance;
+  assign request = pause;
   assign stepped__payload = control__crossed;
   assign stepped__valid = control__stepped;
-  assign \threshold$3  = threshold;
-  assign \row$1  = row;
+  assign \threshold$57  = threshold;
+  assign addends = { \port$186$0 , \port$185$0  };
+  assign \row$54  = { \port$186$0 , \port$185$0  };
+  assign \again$53  = 1'h0;
+  assign again = 1'h0;
+  assign \row$51  = { \port$186$0 , \port$185$0  };
+  assign row = { \port$186$0 , \port$185$0  };
+  assign control__scan = pause;
+  assign control__advance = advance;
+  assign \start$45  = start;
+  assign \scan__leads$43  = scan__leads;
+  assign \scan__found$41  = scan__found;
+  assign \scan__following__valid$39  = scan__following__valid;
+  assign \scan__following__payload$37  = scan__following__payload;
+  assign \scan__ended$35  = scan__ended;
+  assign \scan__candidates__valid$33  = scan__candidates__valid;
+  assign \scan__candidates__payload$31  = scan__candidates__payload;
+  assign \scan__best$29  = scan__best;
+  assign \scan__begins$27  = scan__begins;
+  assign \peek__zero__valid$25  = 1'h0;
+  assign peek__zero__valid = 1'h0;
+  assign \peek__zero__payload$23  = 8'h00;
+  assign peek__zero__payload = 8'h00;
+  assign \peek__word$21  = peek__word;
+  assign \peek__potentials$19  = peek__potentials;
+  assign \peek__finished$17  = peek__finished;
+  assign \peek__busy$15  = peek__busy;
+  assign \op__valid$13  = fetch__valid;
+  assign op__valid = fetch__valid;
+  assign \op__payload$11  = { op__payload[9:6], \op__payload$11.word  };
+  assign op__payload[5:0] = \op__payload$11.word ;
+  assign \fetch__valid$9  = fetch__valid;
+  assign \fetch__payload$7  = fetch__payload;
+  assign \i__valid$5  = i__valid;
+  assign \i__ready$3  = i__ready;
+  assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__valid, read__data, row, \port$2122$0 , \port$2126$0 , op__valid, peek_word, stepped__valid, stepped__payload, written__payload, clk);
+module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, \port$185$0 , \port$186$0 , peek__finished, read__data, \port$2237$0 , \port$2240$0 , op__valid, valid_1, stepped__valid, stepped__payload, written__payload, peek__word, clk);
   input rst;
   wire rst;
   input [19:0] threshold;
   wire [19:0] threshold;
-  output written__valid;
-  wire written__valid;
+  input [7:0] \port$185$0 ;
+  wire [7:0] \port$185$0 ;
+  input [7:0] \port$186$0 ;
+  wire [7:0] \port$186$0 ;
+  output peek__finished;
+  wire peek__finished;
   output [41:0] read__data;
   wire [41:0] read__data;
-  input [15:0] row;
-  wire [15:0] row;
-  input [3:0] \port$2122$0 ;
-  wire [3:0] \port$2122$0 ;
-  input [5:0] \port$2126$0 ;
-  wire [5:0] \port$2126$0 ;
+  input [3:0] \port$2237$0 ;
+  wire [3:0] \port$2237$0 ;
+  input [5:0] \port$2240$0 ;
+  wire [5:0] \port$2240$0 ;
   input op__valid;
   wire op__valid;
-  input [5:0] peek_word;
-  wire [5:0] peek_word;
+  output valid_1;
+  reg valid_1 = 1'h0;
   output stepped__valid;
   reg stepped__valid = 1'h0;
   output stepped__payload;
   reg stepped__payload = 1'h0;
   output [41:0] written__payload;
   wire [41:0] written__payload;
+  input [5:0] peek__word;
+  wire [5:0] peek__word;
   input clk;
   wire clk;
   wire [20:0] _000_;
   wire [21:0] _001_;
   wire [21:0] _002_;
   wire _003_;
-  wire [23:0] _004_;
-  wire [23:0] _005_;
-  wire [28:0] _006_;
-  wire [18:0] _007_;
-  wire [18:0] _008_;
-  wire [21:0] _009_;
-  wire [21:0] _010_;
-  wire [23:0] _011_;
+  wire [21:0] _004_;
+  wire [21:0] _005_;
+  wire [23:0] _006_;
+  wire [23:0] _007_;
+  wire [28:0] _008_;
+  wire [18:0] _009_;
+  wire [18:0] _010_;
+  wire [21:0] _011_;
   wire [18:0] _012_;
   wire [21:0] _013_;
   wire [21:0] _014_;
@@ -5400,7 +5105,7 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   wire _019_;
   wire _020_;
   wire _021_;
-  wire [23:0] _022_;
+  wire [21:0] _022_;
   wire _023_;
   wire _024_;
   wire _025_;
@@ -5409,11 +5114,11 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   wire _028_;
   wire _029_;
   wire _030_;
-  wire [28:0] _031_;
-  wire [18:0] _032_;
-  wire [18:0] _033_;
-  wire [21:0] _034_;
-  wire [21:0] _035_;
+  wire [23:0] _031_;
+  wire [23:0] _032_;
+  wire [28:0] _033_;
+  wire [18:0] _034_;
+  wire [18:0] _035_;
   wire [18:0] _036_;
   wire _037_;
   wire _038_;
@@ -5478,12 +5183,14 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [5:0] \op__payload.word ;
-  wire [41:0] peeked;
-  wire signed [20:0] \peeked[0] ;
-  wire signed [20:0] \peeked[1] ;
+  wire peek__busy;
+  wire [41:0] peek__potentials;
+  wire signed [20:0] \peek__potentials[0] ;
+  wire signed [20:0] \peek__potentials[1] ;
   wire [5:0] read__addr;
   wire signed [20:0] \read__data[0] ;
   wire signed [20:0] \read__data[1] ;
+  wire [15:0] row;
   wire signed [7:0] \row[0] ;
   wire signed [7:0] \row[1] ;
   reg signed [20:0] total_0_1 = 21'h000000;
@@ -5492,7 +5199,6 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   reg signed [20:0] total_1_1 = 21'h000000;
   reg signed [20:0] total_1_2 = 21'h000000;
   reg signed [20:0] total_1_3 = 21'h000000;
-  reg valid_1 = 1'h0;
   reg valid_2 = 1'h0;
   reg valid_3 = 1'h0;
   reg valid_4 = 1'h0;
@@ -5506,6 +5212,7 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   wire write__en;
   wire signed [20:0] \written__payload[0] ;
   wire signed [20:0] \written__payload[1] ;
+  wire written__valid;
   (* no_rw_check = 1 *)
   reg [41:0] potentials [49:0];
   initial begin
@@ -5574,19 +5281,19 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   always @(posedge clk)
     above_0 <= _003_;
   always @(posedge clk)
-    leak_1_0_0 <= _004_;
-  always @(posedge clk)
-    leak_1_0_1 <= _005_;
-  always @(posedge clk)
-    leak_1_1_0 <= _006_[27:0];
-  always @(posedge clk)
-    inverted_loss_1 <= _008_;
-  always @(posedge clk)
-    total_1_1 <= _010_[20:0];
+    total_1_1 <= _005_[20:0];
   always @(posedge clk)
     total_1_2 <= total_1_1;
   always @(posedge clk)
     total_1_3 <= total_1_2;
+  always @(posedge clk)
+    leak_1_0_0 <= _006_;
+  always @(posedge clk)
+    leak_1_0_1 <= _007_;
+  always @(posedge clk)
+    leak_1_1_0 <= _008_[27:0];
+  always @(posedge clk)
+    inverted_loss_1 <= _010_;
   always @(posedge clk)
     new_1 <= _013_[20:0];
   always @(posedge clk)
@@ -5596,24 +5303,24 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   always @(posedge clk)
     stepped__payload <= _030_;
   assign _000_ = ~ { 1'h0, threshold };
-  assign _011_ = $signed({ read__data[20:0], 2'h0 }) - $signed(read__data[20:0]);
-  assign _022_ = $signed({ read__data[20:0], 2'h0 }) - $signed(read__data[20:0]);
-  assign _031_ = $signed(leak_0_0_0) + $signed({ leak_0_0_1, 4'h0 });
-  assign _032_ = op_4[7] ? leak_0_1_0[27:9] : 19'h00000;
-  assign _033_ = ~ _032_;
-  assign _034_ = $signed(read__data[20:0]) + $signed(row[7:0]);
-  assign _035_ = op_2[6] ? { row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7], row[7:0] } : _034_;
+  assign _011_ = $signed(read__data[20:0]) + $signed(\port$185$0 );
+  assign _022_ = op_2[6] ? { \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0 [7], \port$185$0  } : _011_;
+  assign _031_ = $signed({ read__data[20:0], 2'h0 }) - $signed(read__data[20:0]);
+  assign _032_ = $signed({ read__data[20:0], 2'h0 }) - $signed(read__data[20:0]);
+  assign _033_ = $signed(leak_0_0_0) + $signed({ leak_0_0_1, 4'h0 });
+  assign _034_ = op_4[7] ? leak_0_1_0[27:9] : 19'h00000;
+  assign _035_ = ~ _034_;
   assign _036_ = ~ inverted_loss_0;
   assign _001_ = $signed(total_0_3) - $signed(_036_);
   assign _002_ = $signed(new_0) + $signed(inverted_threshold);
   assign _003_ = ~ _002_[21];
-  assign _004_ = $signed({ read__data[41:21], 2'h0 }) - $signed(read__data[41:21]);
-  assign _005_ = $signed({ read__data[41:21], 2'h0 }) - $signed(read__data[41:21]);
-  assign _006_ = $signed(leak_1_0_0) + $signed({ leak_1_0_1, 4'h0 });
-  assign _007_ = op_4[7] ? leak_1_1_0[27:9] : 19'h00000;
-  assign _008_ = ~ _007_;
-  assign _009_ = $signed(read__data[41:21]) + $signed(row[15:8]);
-  assign _010_ = op_2[6] ? { row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15], row[15:8] } : _009_;
+  assign _004_ = $signed(read__data[41:21]) + $signed(\port$186$0 );
+  assign _005_ = op_2[6] ? { \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0 [7], \port$186$0  } : _004_;
+  assign _006_ = $signed({ read__data[41:21], 2'h0 }) - $signed(read__data[41:21]);
+  assign _007_ = $signed({ read__data[41:21], 2'h0 }) - $signed(read__data[41:21]);
+  assign _008_ = $signed(leak_1_0_0) + $signed({ leak_1_0_1, 4'h0 });
+  assign _009_ = op_4[7] ? leak_1_1_0[27:9] : 19'h00000;
+  assign _010_ = ~ _009_;
   assign _012_ = ~ inverted_loss_1;
   assign _013_ = $signed(total_1_3) - $signed(_012_);
   assign _014_ = $signed(new_1) + $signed(inverted_threshold);
@@ -5623,10 +5330,10 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   assign _018_ = valid_7 & op_7[8];
   assign _019_ = | { above_1, above_0 };
   assign _020_ = _018_ & _019_;
-  assign read__addr = valid_1 ? op_1[5:0] : peek_word;
-  assign written__valid = valid_6 & op_6[8];
+  assign read__addr = valid_1 ? op_1[5:0] : peek__word;
+  assign peek__finished = valid_6 & op_6[8];
   always @(posedge clk)
-    op_1 <= { \port$2122$0 , \port$2126$0  };
+    op_1 <= { \port$2237$0 , \port$2240$0  };
   always @(posedge clk)
     op_2 <= op_1;
   always @(posedge clk)
@@ -5656,19 +5363,19 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   always @(posedge clk)
     inverted_threshold <= _000_;
   always @(posedge clk)
-    leak_0_0_0 <= _011_;
-  always @(posedge clk)
-    leak_0_0_1 <= _022_;
-  always @(posedge clk)
-    leak_0_1_0 <= _031_[27:0];
-  always @(posedge clk)
-    inverted_loss_0 <= _033_;
-  always @(posedge clk)
-    total_0_1 <= _035_[20:0];
+    total_0_1 <= _022_[20:0];
   always @(posedge clk)
     total_0_2 <= total_0_1;
   always @(posedge clk)
     total_0_3 <= total_0_2;
+  always @(posedge clk)
+    leak_0_0_0 <= _031_;
+  always @(posedge clk)
+    leak_0_0_1 <= _032_;
+  always @(posedge clk)
+    leak_0_1_0 <= _033_[27:0];
+  always @(posedge clk)
+    inverted_loss_0 <= _035_;
   assign _037_ = stepped__valid ? 1'h0 : stepped__payload;
   assign _038_ = _020_ ? 1'h1 : _037_;
   assign _030_ = rst ? 1'h0 : _038_;
@@ -5684,10 +5391,10 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   assign \write__data[0]  = new_0;
   assign \written__payload[1]  = new_1;
   assign \written__payload[0]  = new_0;
-  assign \peeked[1]  = read__data[41:21];
-  assign \peeked[0]  = read__data[20:0];
-  assign \row[1]  = row[15:8];
-  assign \row[0]  = row[7:0];
+  assign \peek__potentials[1]  = read__data[41:21];
+  assign \peek__potentials[0]  = read__data[20:0];
+  assign \row[1]  = \port$186$0 ;
+  assign \row[0]  = \port$185$0 ;
   assign \read__data[1]  = read__data[41:21];
   assign \read__data[0]  = read__data[20:0];
   assign \op_7.last  = op_7[9];
@@ -5720,11 +5427,11 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   assign \op_2.leak  = op_2[7];
   assign \op_2.clear  = op_2[6];
   assign \op_2.word  = op_2[5:0];
-  assign \op__payload.last  = \port$2122$0 [3];
-  assign \op__payload.check  = \port$2122$0 [2];
-  assign \op__payload.leak  = \port$2122$0 [1];
-  assign \op__payload.clear  = \port$2122$0 [0];
-  assign \op__payload.word  = \port$2126$0 ;
+  assign \op__payload.last  = \port$2237$0 [3];
+  assign \op__payload.check  = \port$2237$0 [2];
+  assign \op__payload.leak  = \port$2237$0 [1];
+  assign \op__payload.clear  = \port$2237$0 [0];
+  assign \op__payload.word  = \port$2240$0 ;
   assign \op_1.last  = op_1[9];
   assign \op_1.check  = op_1[8];
   assign \op_1.leak  = op_1[7];
@@ -5734,22 +5441,467 @@ module \snnhw_core.core.layer0.layer.neurons.lanes (rst, threshold, written__val
   assign write__data = { new_1, new_0 };
   assign write__en = valid_6;
   assign write__addr = op_6[5:0];
-  assign peeked = read__data;
-  assign op__payload = { \port$2122$0 , \port$2126$0  };
+  assign written__valid = peek__finished;
+  assign peek__potentials = read__data;
+  assign peek__busy = valid_1;
+  assign row = { \port$186$0 , \port$185$0  };
+  assign op__payload = { \port$2237$0 , \port$2240$0  };
 endmodule
 
-module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__ready, settled, skip, host__reply, table__reply, table__write, \port$1796$25 , replay__valid, replay__payload, i__payload, edit__payload, rewind, done, replay__ready, edit__valid, table__done, table__select, host__select
-, clk);
+module \snnhw_core.core.layer0.layer.neurons.scanner (rst, peek__potentials, scan__leads, may_fire, scan__begins, peek__word, upcoming, valid_1, valid_2, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, request, clk);
+  input rst;
+  wire rst;
+  input [41:0] peek__potentials;
+  wire [41:0] peek__potentials;
+  output scan__leads;
+  wire scan__leads;
+  input may_fire;
+  wire may_fire;
+  output scan__begins;
+  reg scan__begins = 1'h0;
+  output [5:0] peek__word;
+  wire [5:0] peek__word;
+  output [6:0] upcoming;
+  wire [6:0] upcoming;
+  output valid_1;
+  reg valid_1 = 1'h0;
+  output valid_2;
+  reg valid_2 = 1'h0;
+  output scan__ended;
+  reg scan__ended = 1'h0;
+  output [10:0] scan__following__payload;
+  wire [10:0] scan__following__payload;
+  output [31:0] scan__candidates__payload;
+  wire [31:0] scan__candidates__payload;
+  output [31:0] scan__best;
+  wire [31:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input request;
+  wire request;
+  input clk;
+  wire clk;
+  wire [6:0] _00_;
+  wire _01_;
+  wire _02_;
+  wire [20:0] _03_;
+  wire _04_;
+  wire [17:0] _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire _13_;
+  wire [7:0] _14_;
+  wire _15_;
+  wire [4:0] _16_;
+  wire [4:0] _17_;
+  wire [1:0] _18_;
+  wire _19_;
+  wire _20_;
+  wire [3:0] _21_;
+  wire [3:0] _22_;
+  wire [5:0] _23_;
+  wire [5:0] _24_;
+  wire [5:0] _25_;
+  wire _26_;
+  wire _27_;
+  wire _28_;
+  wire [6:0] _29_;
+  wire [6:0] _30_;
+  reg [17:0] \$signal  = 18'h00000;
+  wire [3:0] \$signal.label ;
+  wire \$signal.lane ;
+  wire [6:0] \$signal.neuron ;
+  wire [5:0] \$signal.word ;
+  reg active = 1'h0;
+  wire clear;
+  reg [17:0] cursor_1 = 18'h00000;
+  wire [3:0] \cursor_1.label ;
+  wire \cursor_1.lane ;
+  wire [6:0] \cursor_1.neuron ;
+  wire [5:0] \cursor_1.word ;
+  reg [17:0] cursor_2 = 18'h00000;
+  wire [3:0] \cursor_2.label ;
+  wire \cursor_2.lane ;
+  wire [6:0] \cursor_2.neuron ;
+  wire [5:0] \cursor_2.word ;
+  wire found;
+  wire [31:0] i__payload;
+  wire [3:0] \i__payload.label ;
+  wire signed [20:0] \i__payload.level ;
+  wire [6:0] \i__payload.neuron ;
+  wire i__valid;
+  reg last_1 = 1'h0;
+  reg last_2 = 1'h0;
+  wire leads;
+  wire signed [20:0] \peek__potentials[0] ;
+  wire signed [20:0] \peek__potentials[1] ;
+  reg signed [20:0] potential = 21'h000000;
+  wire [3:0] \scan__best.label ;
+  wire signed [20:0] \scan__best.level ;
+  wire [6:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [20:0] \scan__candidates__payload.level ;
+  wire [6:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire [3:0] \scan__following__payload.label ;
+  wire [6:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire [31:0] winner;
+  wire [3:0] \winner.label ;
+  wire signed [20:0] \winner.level ;
+  wire [6:0] \winner.neuron ;
+  assign _07_ = \$signal [13:7] == 7'h63;
+  assign _13_ = ~ _07_;
+  assign _14_ = \$signal [13:7] + 1'h1;
+  assign _15_ = \$signal [17:14] == 4'h9;
+  assign _16_ = \$signal [17:14] + 1'h1;
+  assign _17_ = _15_ ? 5'h00 : _16_;
+  assign _18_ = \$signal [6] + 1'h1;
+  assign _00_ = \$signal [5:0] + 1'h1;
+  assign _01_ = \$signal [13:7] == 7'h63;
+  assign _02_ = active & _01_;
+  assign _03_ = cursor_1[6] ? peek__potentials[41:21] : peek__potentials[20:0];
+  assign i__valid = valid_2 & may_fire;
+  always @(posedge clk)
+    scan__begins <= _04_;
+  always @(posedge clk)
+    \$signal  <= _05_;
+  always @(posedge clk)
+    active <= _06_;
+  always @(posedge clk)
+    cursor_1 <= \$signal ;
+  always @(posedge clk)
+    cursor_2 <= cursor_1;
+  always @(posedge clk)
+    valid_1 <= _08_;
+  always @(posedge clk)
+    valid_2 <= _09_;
+  always @(posedge clk)
+    last_1 <= _10_;
+  always @(posedge clk)
+    last_2 <= _11_;
+  always @(posedge clk)
+    potential <= _03_;
+  always @(posedge clk)
+    scan__ended <= _12_;
+  assign _12_ = rst ? 1'h0 : last_2;
+  assign _11_ = rst ? 1'h0 : last_1;
+  assign _10_ = rst ? 1'h0 : _02_;
+  assign _09_ = rst ? 1'h0 : valid_1;
+  assign _08_ = rst ? 1'h0 : active;
+  assign _19_ = active ? _13_ : active;
+  assign _20_ = request ? 1'h1 : _19_;
+  assign _06_ = rst ? 1'h0 : _20_;
+  assign _21_ = active ? _17_[3:0] : \$signal [17:14];
+  assign _22_ = request ? 4'h0 : _21_;
+  assign _05_[17:14] = rst ? 4'h0 : _22_;
+  assign _23_ = \$signal [6] ? _00_[5:0] : \$signal [5:0];
+  assign _24_ = active ? _23_ : \$signal [5:0];
+  assign _25_ = request ? 6'h00 : _24_;
+  assign _05_[5:0] = rst ? 6'h00 : _25_;
+  assign _26_ = \$signal [6] ? 1'h0 : _18_[0];
+  assign _27_ = active ? _26_ : \$signal [6];
+  assign _28_ = request ? 1'h0 : _27_;
+  assign _05_[6] = rst ? 1'h0 : _28_;
+  assign _29_ = active ? _14_[6:0] : \$signal [13:7];
+  assign _30_ = request ? 7'h00 : _29_;
+  assign _05_[13:7] = rst ? 7'h00 : _30_;
+  assign _04_ = rst ? 1'h0 : request;
+  \snnhw_core.core.layer0.layer.neurons.scanner.inhibition  inhibition (
+    .clear(scan__begins),
+    .clk(clk),
+    .found(scan__found),
+    .i__payload({ cursor_2[17:7], potential }),
+    .i__valid(i__valid),
+    .leads(scan__leads),
+    .rst(rst),
+    .winner(scan__best)
+  );
+  assign \winner.label  = scan__best[31:28];
+  assign \winner.neuron  = scan__best[27:21];
+  assign \winner.level  = scan__best[20:0];
+  assign \scan__best.label  = scan__best[31:28];
+  assign \scan__best.neuron  = scan__best[27:21];
+  assign \scan__best.level  = scan__best[20:0];
+  assign \i__payload.label  = cursor_2[17:14];
+  assign \i__payload.neuron  = cursor_2[13:7];
+  assign \i__payload.level  = potential;
+  assign \scan__candidates__payload.label  = cursor_2[17:14];
+  assign \scan__candidates__payload.neuron  = cursor_2[13:7];
+  assign \scan__candidates__payload.level  = potential;
+  assign \scan__following__payload.label  = cursor_1[17:14];
+  assign \scan__following__payload.neuron  = cursor_1[13:7];
+  assign \peek__potentials[1]  = peek__potentials[41:21];
+  assign \peek__potentials[0]  = peek__potentials[20:0];
+  assign \cursor_2.label  = cursor_2[17:14];
+  assign \cursor_2.neuron  = cursor_2[13:7];
+  assign \cursor_2.lane  = cursor_2[6];
+  assign \cursor_2.word  = cursor_2[5:0];
+  assign \cursor_1.label  = cursor_1[17:14];
+  assign \cursor_1.neuron  = cursor_1[13:7];
+  assign \cursor_1.lane  = cursor_1[6];
+  assign \cursor_1.word  = cursor_1[5:0];
+  assign \$signal.label  = \$signal [17:14];
+  assign \$signal.neuron  = \$signal [13:7];
+  assign \$signal.lane  = \$signal [6];
+  assign \$signal.word  = \$signal [5:0];
+  assign scan__candidates__payload = { cursor_2[17:7], potential };
+  assign scan__following__payload = cursor_1[17:7];
+  assign upcoming = \$signal [13:7];
+  assign peek__word = \$signal [5:0];
+  assign winner = scan__best;
+  assign found = scan__found;
+  assign leads = scan__leads;
+  assign i__payload = { cursor_2[17:7], potential };
+  assign clear = scan__begins;
+  assign scan__candidates__valid = valid_2;
+  assign scan__following__valid = valid_1;
+endmodule
+
+module \snnhw_core.core.layer0.layer.neurons.scanner.inhibition (rst, i__valid, leads, clear, i__payload, winner, found, clk);
   input rst;
   wire rst;
   input i__valid;
   wire i__valid;
-  input decided;
-  wire decided;
-  input edit__ready;
-  wire edit__ready;
+  output leads;
+  wire leads;
+  input clear;
+  wire clear;
+  input [31:0] i__payload;
+  wire [31:0] i__payload;
+  output [31:0] winner;
+  wire [31:0] winner;
+  output found;
+  reg found = 1'h0;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire [31:0] _01_;
+  wire _02_;
+  wire [21:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire [20:0] _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  reg [31:0] best = 32'd0;
+  wire [3:0] \best.label ;
+  wire signed [20:0] \best.level ;
+  wire [6:0] \best.neuron ;
+  wire [3:0] \i__payload.label ;
+  wire signed [20:0] \i__payload.level ;
+  wire [6:0] \i__payload.neuron ;
+  wire [3:0] \winner.label ;
+  wire signed [20:0] \winner.level ;
+  wire [6:0] \winner.neuron ;
+  assign _00_ = ~ found;
+  assign _03_ = $signed(i__payload[20:0]) + $signed(best[20:0]);
+  assign _04_ = ~ _03_[21];
+  assign _05_ = _00_ | _04_;
+  assign leads = i__valid & _05_;
+  assign \winner.level  = ~ best[20:0];
+  assign _06_ = ~ i__payload[20:0];
+  assign _07_ = found | i__valid;
+  assign _08_ = ~ clear;
+  assign _09_ = _07_ & _08_;
+  always @(posedge clk)
+    best <= _01_;
+  always @(posedge clk)
+    found <= _02_;
+  assign _02_ = rst ? 1'h0 : _09_;
+  assign _01_[31:21] = leads ? i__payload[31:21] : best[31:21];
+  assign _01_[20:0] = leads ? _06_ : best[20:0];
+  assign \winner.neuron  = best[27:21];
+  assign \best.label  = best[31:28];
+  assign \best.neuron  = best[27:21];
+  assign \best.level  = best[20:0];
+  assign \i__payload.label  = i__payload[31:28];
+  assign \i__payload.neuron  = i__payload[27:21];
+  assign \i__payload.level  = i__payload[20:0];
+  assign \winner.label  = best[31:28];
+  assign winner = { best[31:21], \winner.level  };
+endmodule
+
+module \snnhw_core.core.layer0.layer.neurons.sweep (rst, \port$185$0 , \port$186$0 , i__ready, start, i__valid, i__payload, \port$2237$0 , fetch__payload, slot, fetch__valid, advance, clk);
+  input rst;
+  wire rst;
+  input [7:0] \port$185$0 ;
+  wire [7:0] \port$185$0 ;
+  input [7:0] \port$186$0 ;
+  wire [7:0] \port$186$0 ;
+  output i__ready;
+  wire i__ready;
+  input start;
+  wire start;
+  input i__valid;
+  wire i__valid;
+  input [11:0] i__payload;
+  wire [11:0] i__payload;
+  output [3:0] \port$2237$0 ;
+  reg [3:0] \port$2237$0  = 4'h0;
+  output [17:0] fetch__payload;
+  wire [17:0] fetch__payload;
+  output [5:0] slot;
+  reg [5:0] slot = 6'h00;
+  output fetch__valid;
+  reg fetch__valid = 1'h0;
+  input advance;
+  wire advance;
+  input clk;
+  wire clk;
+  wire [2:0] _00_;
+  wire _01_;
+  wire [3:0] _02_;
+  wire [5:0] _03_;
+  wire _04_;
+  wire [15:0] _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire [6:0] _13_;
+  wire _14_;
+  wire _15_;
+  wire [16:0] _16_;
+  wire _17_;
+  wire _18_;
+  wire _19_;
+  wire _20_;
+  wire _21_;
+  wire _22_;
+  wire _23_;
+  wire _24_;
+  wire _25_;
+  wire _26_;
+  wire _27_;
+  wire [5:0] _28_;
+  wire _29_;
+  wire _30_;
+  wire _31_;
+  wire _32_;
+  reg \$signal  = 1'h0;
+  reg \$signal$17  = 1'h0;
+  wire [15:0] addends;
+  wire signed [7:0] \addends[0] ;
+  wire signed [7:0] \addends[1] ;
+  reg [15:0] address = 16'h0000;
+  wire [15:0] \fetch__payload.address ;
+  wire [1:0] \fetch__payload.wanted ;
+  reg free = 1'h1;
+  wire \i__payload.ends_step ;
+  wire [9:0] \i__payload.source ;
+  wire \i__payload.spike ;
+  wire [9:0] op__payload;
+  wire \op__payload.check ;
+  wire \op__payload.clear ;
+  wire \op__payload.last ;
+  wire \op__payload.leak ;
+  wire [5:0] \op__payload.word ;
+  wire op__valid;
+  wire [15:0] row;
+  wire signed [7:0] \row[0] ;
+  wire signed [7:0] \row[1] ;
+  reg spike = 1'h0;
+  reg stepping = 1'h0;
+  assign i__ready = stepping & free;
+  assign _00_ = \port$2237$0 [3] ? 3'h3 : 3'h7;
+  assign _10_ = i__valid & i__ready;
+  assign _12_ = ~ i__payload[11];
+  assign _13_ = slot + 1'h1;
+  assign _14_ = slot == 6'h30;
+  assign _15_ = free | _14_;
+  assign _16_ = address + 10'h310;
+  assign _17_ = ~ \port$2237$0 [3];
+  assign _18_ = fetch__valid & _17_;
+  assign _01_ = slot == 6'h30;
+  always @(posedge clk)
+    \port$2237$0  <= _02_;
+  always @(posedge clk)
+    slot <= _03_;
+  always @(posedge clk)
+    free <= _04_;
+  always @(posedge clk)
+    address <= _05_;
+  always @(posedge clk)
+    spike <= _06_;
+  always @(posedge clk)
+    fetch__valid <= _07_;
+  always @(posedge clk)
+    \$signal  <= _08_;
+  always @(posedge clk)
+    \$signal$17  <= _09_;
+  always @(posedge clk)
+    stepping <= _11_;
+  assign _19_ = _10_ ? _12_ : stepping;
+  assign _20_ = advance ? 1'h1 : _19_;
+  assign _11_ = rst ? 1'h0 : _20_;
+  assign _21_ = _10_ ? i__payload[11] : \$signal$17 ;
+  assign _22_ = start ? 1'h0 : _21_;
+  assign _09_ = rst ? 1'h0 : _22_;
+  assign _23_ = _10_ ? 1'h0 : \$signal ;
+  assign _24_ = start ? 1'h1 : _23_;
+  assign _08_ = rst ? 1'h0 : _24_;
+  assign _25_ = _10_ ? (* full_case = 1 *) 1'h1 : _18_;
+  assign _07_ = rst ? 1'h0 : _25_;
+  assign _26_ = _10_ ? i__payload[10] : spike;
+  assign _06_ = rst ? 1'h0 : _26_;
+  assign _05_ = _10_ ? (* full_case = 1 *) { 6'h00, i__payload[9:0] } : _16_[15:0];
+  assign _27_ = _10_ ? (* full_case = 1 *) 1'h0 : _15_;
+  assign _04_ = rst ? 1'h1 : _27_;
+  assign _28_ = _10_ ? (* full_case = 1 *) 6'h00 : _13_[5:0];
+  assign _03_ = rst ? 6'h00 : _28_;
+  assign \fetch__payload.wanted  = spike ? _00_[1:0] : 2'h0;
+  assign _29_ = _10_ ? (* full_case = 1 *) 1'h0 : _01_;
+  assign _02_[3] = rst ? 1'h0 : _29_;
+  assign _30_ = _10_ ? (* full_case = 1 *) \$signal$17  : \port$2237$0 [1];
+  assign _02_[1] = rst ? 1'h0 : _30_;
+  assign _31_ = _10_ ? (* full_case = 1 *) \$signal  : \port$2237$0 [0];
+  assign _02_[0] = rst ? 1'h0 : _31_;
+  assign _32_ = _10_ ? (* full_case = 1 *) i__payload[11] : \port$2237$0 [2];
+  assign _02_[2] = rst ? 1'h0 : _32_;
+  assign \i__payload.ends_step  = i__payload[11];
+  assign \i__payload.spike  = i__payload[10];
+  assign \i__payload.source  = i__payload[9:0];
+  assign \row[1]  = \port$186$0 ;
+  assign \row[0]  = \port$185$0 ;
+  assign \addends[1]  = \port$186$0 ;
+  assign \addends[0]  = \port$185$0 ;
+  assign \fetch__payload.address  = address;
+  assign \op__payload.last  = \port$2237$0 [3];
+  assign \op__payload.check  = \port$2237$0 [2];
+  assign \op__payload.leak  = \port$2237$0 [1];
+  assign \op__payload.clear  = \port$2237$0 [0];
+  assign \op__payload.word  = slot;
+  assign fetch__payload = { \fetch__payload.wanted , address };
+  assign row = { \port$186$0 , \port$185$0  };
+  assign addends = { \port$186$0 , \port$185$0  };
+  assign op__valid = fetch__valid;
+  assign op__payload = { \port$2237$0 , slot };
+endmodule
+
+module \snnhw_core.core.layer0.layer.rule (rst, start, i__valid, stopped, settled, edit__ready, skip, host__reply, table__reply, table__write, \port$1930$25 , replay__valid, replay__payload, i__payload, edit__payload, rewind, done, replay__ready, edit__valid, table__done, outcome
+, table__select, host__select, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
+  input i__valid;
+  wire i__valid;
+  input stopped;
+  wire stopped;
   input settled;
   wire settled;
+  input edit__ready;
+  wire edit__ready;
   output skip;
   wire skip;
   output [15:0] host__reply;
@@ -5758,16 +5910,16 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   wire [15:0] table__reply;
   input table__write;
   wire table__write;
-  input [31:0] \port$1796$25 ;
-  wire [31:0] \port$1796$25 ;
+  input [31:0] \port$1930$25 ;
+  wire [31:0] \port$1930$25 ;
   input replay__valid;
   wire replay__valid;
   input [11:0] replay__payload;
   wire [11:0] replay__payload;
   input [14:0] i__payload;
   wire [14:0] i__payload;
-  output [35:0] edit__payload;
-  wire [35:0] edit__payload;
+  output [36:0] edit__payload;
+  wire [36:0] edit__payload;
   output rewind;
   wire rewind;
   output done;
@@ -5778,6 +5930,8 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   wire edit__valid;
   output table__done;
   reg table__done = 1'h0;
+  output [1:0] outcome;
+  reg [1:0] outcome = 2'h0;
   input table__select;
   wire table__select;
   input host__select;
@@ -5818,40 +5972,40 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   wire [16:0] _031_;
   wire [8:0] _032_;
   wire _033_;
-  wire [8:0] _034_;
+  wire [1:0] _034_;
   wire _035_;
-  wire _036_;
+  wire [8:0] _036_;
   wire _037_;
   wire _038_;
   wire _039_;
-  wire [8:0] _040_;
-  wire [8:0] _041_;
-  wire _042_;
-  wire _043_;
+  wire _040_;
+  wire _041_;
+  wire [8:0] _042_;
+  wire [8:0] _043_;
   wire _044_;
-  wire [10:0] _045_;
+  wire _045_;
   wire _046_;
-  wire _047_;
-  wire [10:0] _048_;
+  wire [10:0] _047_;
+  wire _048_;
   wire _049_;
-  wire _050_;
-  wire [8:0] _051_;
-  wire [8:0] _052_;
-  wire _053_;
-  wire [3:0] _054_;
-  wire [7:0] _055_;
-  wire [7:0] _056_;
-  wire _057_;
-  wire [9:0] _058_;
-  wire _059_;
+  wire [10:0] _050_;
+  wire _051_;
+  wire _052_;
+  wire [8:0] _053_;
+  wire [8:0] _054_;
+  wire _055_;
+  wire [1:0] _056_;
+  wire [3:0] _057_;
+  wire [7:0] _058_;
+  wire [7:0] _059_;
   wire _060_;
-  wire _061_;
+  wire [9:0] _061_;
   wire _062_;
-  wire [9:0] _063_;
+  wire _063_;
   wire _064_;
   wire _065_;
-  wire [9:0] _066_;
-  wire [9:0] _067_;
+  wire _066_;
+  wire _067_;
   wire _068_;
   wire _069_;
   wire _070_;
@@ -5859,66 +6013,71 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   wire _072_;
   wire _073_;
   wire _074_;
-  wire [7:0] _075_;
-  wire [7:0] _076_;
+  wire _075_;
+  wire _076_;
   wire _077_;
   wire _078_;
-  wire [7:0] _079_;
-  wire [7:0] _080_;
-  wire [7:0] _081_;
+  wire _079_;
+  wire _080_;
+  wire [9:0] _081_;
   wire _082_;
   wire _083_;
-  wire [3:0] _084_;
-  wire [3:0] _085_;
+  wire [9:0] _084_;
+  wire [9:0] _085_;
   wire _086_;
   wire _087_;
-  wire [3:0] _088_;
-  wire [3:0] _089_;
-  wire [3:0] _090_;
+  wire _088_;
+  wire _089_;
+  wire _090_;
   wire _091_;
-  wire [3:0] _092_;
-  wire _093_;
-  wire [3:0] _094_;
+  wire _092_;
+  wire [7:0] _093_;
+  wire [7:0] _094_;
   wire _095_;
-  wire [3:0] _096_;
-  wire [3:0] _097_;
-  wire [3:0] _098_;
-  wire [3:0] _099_;
+  wire _096_;
+  wire [7:0] _097_;
+  wire [7:0] _098_;
+  wire [7:0] _099_;
   wire _100_;
-  wire [3:0] _101_;
+  wire _101_;
   wire [3:0] _102_;
-  wire _103_;
-  wire [3:0] _104_;
+  wire [3:0] _103_;
+  wire _104_;
   wire _105_;
   wire [3:0] _106_;
-  wire _107_;
+  wire [3:0] _107_;
   wire [3:0] _108_;
   wire _109_;
-  wire _110_;
+  wire [3:0] _110_;
   wire _111_;
-  wire _112_;
+  wire [3:0] _112_;
   wire _113_;
-  wire _114_;
-  wire _115_;
-  wire _116_;
-  wire _117_;
+  wire [3:0] _114_;
+  wire [3:0] _115_;
+  wire [3:0] _116_;
+  wire [3:0] _117_;
   wire _118_;
-  wire _119_;
-  wire _120_;
+  wire [3:0] _119_;
+  wire [3:0] _120_;
   wire _121_;
-  wire _122_;
+  wire [3:0] _122_;
   wire _123_;
-  wire _124_;
+  wire [3:0] _124_;
   wire _125_;
-  wire _126_;
+  wire [3:0] _126_;
   wire _127_;
-  wire _128_;
+  wire [1:0] _128_;
+  wire _129_;
+  wire _130_;
+  wire _131_;
+  wire _132_;
   reg \$signal  = 1'h0;
   reg \$signal$28  = 1'h0;
   wire \$signal$35 ;
-  reg \$signal$48  = 1'h0;
+  reg \$signal$50  = 1'h0;
   reg [8:0] change = 9'h000;
   wire draw;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [6:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -6754,11 +6913,11 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
     if (\write__en$24 )
       marks[source] <= \write__data$26 ;
   end
-  reg [0:0] _282_;
+  reg [0:0] _291_;
   always @(posedge clk) begin
-    _282_ <= marks[\read__addr$22 ];
+    _291_ <= marks[\read__addr$22 ];
   end
-  assign \read__data$39  = _282_;
+  assign \read__data$39  = _291_;
   (* no_rw_check = 1 *)
   reg [15:0] \table  [41:0];
   initial begin
@@ -6809,11 +6968,14 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
     if (write__en)
       \table [read__addr] <= write__data;
   end
-  reg [15:0] _283_;
+  reg [15:0] _292_;
   always @(posedge clk) begin
-    _283_ <= \table [read__addr];
+    _292_ <= \table [read__addr];
   end
-  assign table__reply = _283_;
+  assign table__reply = _292_;
+  assign { _007_[10], \read__addr$22  } = source + 1'h1;
+  assign _008_ = ~ \$signal$28 ;
+  assign \write__data$26  = edit__valid & _008_;
   assign _009_ = replay__valid & replay__payload[10];
   assign _011_ = _009_ & in_window;
   assign _012_ = ~ \read__data$39 ;
@@ -6834,285 +6996,288 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   assign _029_ = table__select & _028_;
   assign _031_ = $signed(table__reply) + $signed({ 1'h0, word[15:8] });
   assign _032_ = \$signal$28  ? 9'h000 : { table__reply[15], word[7:0] };
-  assign _033_ = \$signal  & settled;
-  assign _034_ = o__payload[7:0] + 5'h14;
-  assign _035_ = replay__valid & replay__payload[10];
-  assign _036_ = _035_ & in_window;
-  assign _037_ = replay__valid & replay__payload[11];
-  assign _038_ = source == 10'h30f;
-  assign _039_ = \$signal$28  & _038_;
-  assign _040_ = slot - 1'h1;
-  assign _041_ = pre + 1'h1;
-  assign _042_ = ! slot;
-  assign _043_ = pre == 8'hc7;
-  assign _044_ = _042_ | _043_;
-  assign _045_ = source + 1'h1;
-  assign _046_ = source == 10'h30f;
-  assign _047_ = \$signal$28  & _046_;
-  assign _048_ = source + 1'h1;
-  assign _049_ = source == 10'h30f;
+  assign _033_ = start | i__valid;
+  assign _034_ = start ? 2'h0 : 2'h1;
+  assign _035_ = \$signal  & settled;
+  assign _036_ = o__payload[7:0] + 5'h14;
+  assign _037_ = replay__valid & replay__payload[10];
+  assign _038_ = _037_ & in_window;
+  assign _039_ = replay__valid & replay__payload[11];
+  assign _040_ = source == 10'h30f;
+  assign _041_ = \$signal$28  & _040_;
+  assign _042_ = slot - 1'h1;
+  assign _043_ = pre + 1'h1;
+  assign _044_ = ! slot;
+  assign _045_ = pre == 8'hc7;
+  assign _046_ = _044_ | _045_;
+  assign _047_ = source + 1'h1;
+  assign _048_ = source == 10'h30f;
+  assign _049_ = \$signal$28  & _048_;
+  assign _050_ = source + 1'h1;
+  assign _051_ = source == 10'h30f;
   always @(posedge clk)
     in_window <= _027_;
   always @(posedge clk)
-    table__done <= _050_;
+    table__done <= _052_;
   always @(posedge clk)
-    change <= _051_;
+    change <= _053_;
   always @(posedge clk)
-    stride <= _052_;
+    stride <= _054_;
   always @(posedge clk)
-    \$signal  <= _053_;
+    \$signal  <= _055_;
   always @(posedge clk)
-    fsm_state <= _054_;
+    outcome <= _056_;
   always @(posedge clk)
-    slot <= _055_;
+    fsm_state <= _057_;
   always @(posedge clk)
-    pre <= _056_;
+    slot <= _058_;
   always @(posedge clk)
-    \$signal$28  <= _057_;
+    pre <= _059_;
   always @(posedge clk)
-    source <= _058_;
+    \$signal$28  <= _060_;
   always @(posedge clk)
-    \$signal$48  <= _059_;
+    source <= _061_;
+  always @(posedge clk)
+    \$signal$50  <= _062_;
   assign _000_ = ~ slot[5];
   assign _010_ = ~ slot[4];
   assign _013_ = ~ slot[3];
   assign _020_ = ~ slot[2];
   assign _030_ = ~ slot[1];
-  assign _060_ = _020_ & _030_;
-  assign _001_ = _013_ | _060_;
+  assign _063_ = _020_ & _030_;
+  assign _001_ = _013_ | _063_;
   assign _002_ = _010_ & _001_;
   assign _003_ = _000_ | _002_;
   assign _004_ = ! { 6'h00, slot[7:6] };
   assign _005_ = _003_ & _004_;
   assign _006_ = ~ _005_;
   assign skip = \$signal  & _006_;
-  assign { _007_[10], \read__addr$22  } = source + 1'h1;
-  assign _008_ = ~ \$signal$28 ;
-  assign \write__data$26  = edit__valid & _008_;
-  assign _061_ = _062_ ? replay__payload[11] : \$signal$48 ;
-  assign _062_ = fsm_state == 4'h4;
-  assign _059_ = rst ? 1'h0 : _061_;
-  function [9:0] _196_;
-    input [9:0] a;
-    input [39:0] b;
-    input [3:0] s;
-    (* parallel_case *)
-    casez (s)
-      4'b???1:
-        _196_ = b[9:0];
-      4'b??1?:
-        _196_ = b[19:10];
-      4'b?1??:
-        _196_ = b[29:20];
-      4'b1???:
-        _196_ = b[39:30];
-      default:
-        _196_ = a;
-    endcase
-  endfunction
-  assign _063_ = _196_(source, { replay__payload[9:0], _067_, _045_[9:0], _048_[9:0] }, { _069_, _068_, _065_, _064_ });
-  assign _064_ = fsm_state == 4'h9;
-  assign _065_ = fsm_state == 4'h3;
-  assign _066_ = _044_ ? 10'h3ff : source;
-  assign _067_ = settled ? _066_ : source;
-  assign _068_ = fsm_state == 4'h6;
-  assign _069_ = fsm_state == 4'h4;
-  assign _058_ = rst ? 10'h000 : _063_;
-  assign _070_ = _044_ ? 1'h1 : \$signal$28 ;
-  assign _071_ = settled ? _070_ : \$signal$28 ;
-  function [0:0] _206_;
-    input [0:0] a;
-    input [1:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _206_ = b[0:0];
-      2'b1?:
-        _206_ = b[1:1];
-      default:
-        _206_ = a;
-    endcase
-  endfunction
-  assign _072_ = _206_(\$signal$28 , { 1'h0, _071_ }, { _074_, _073_ });
-  assign _073_ = fsm_state == 4'h6;
-  assign _074_ = fsm_state == 4'h1;
-  assign _057_ = rst ? 1'h0 : _072_;
-  assign _075_ = settled ? _041_[7:0] : pre;
-  function [7:0] _211_;
-    input [7:0] a;
-    input [15:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _211_ = b[7:0];
-      2'b1?:
-        _211_ = b[15:8];
-      default:
-        _211_ = a;
-    endcase
-  endfunction
-  assign _076_ = _211_(pre, { 8'h00, _075_ }, { _078_, _077_ });
-  assign _077_ = fsm_state == 4'h6;
-  assign _078_ = fsm_state == 4'h1;
-  assign _056_ = rst ? 8'h00 : _076_;
-  assign _079_ = _044_ ? 8'h29 : _040_[7:0];
-  assign _080_ = settled ? _079_ : slot;
-  function [7:0] _217_;
-    input [7:0] a;
-    input [15:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _217_ = b[7:0];
-      2'b1?:
-        _217_ = b[15:8];
-      default:
-        _217_ = a;
-    endcase
-  endfunction
-  assign _081_ = _217_(slot, { _034_[7:0], _080_ }, { _083_, _082_ });
-  assign _082_ = fsm_state == 4'h6;
-  assign _083_ = fsm_state == 4'h1;
-  assign _055_ = rst ? 8'h00 : _081_;
-  assign _084_ = _049_ ? 4'h0 : fsm_state;
-  function [3:0] _222_;
-    input [3:0] a;
-    input [39:0] b;
-    input [9:0] s;
-    (* parallel_case *)
-    casez (s)
-      10'b?????????1:
-        _222_ = b[3:0];
-      10'b????????1?:
-        _222_ = b[7:4];
-      10'b???????1??:
-        _222_ = b[11:8];
-      10'b??????1???:
-        _222_ = b[15:12];
-      10'b?????1????:
-        _222_ = b[19:16];
-      10'b????1?????:
-        _222_ = b[23:20];
-      10'b???1??????:
-        _222_ = b[27:24];
-      10'b??1???????:
-        _222_ = b[31:28];
-      10'b?1????????:
-        _222_ = b[35:32];
-      10'b1?????????:
-        _222_ = b[39:36];
-      default:
-        _222_ = a;
-    endcase
-  endfunction
-  assign _085_ = _222_(fsm_state, { _108_, _106_, _104_, _102_, _099_, _094_, _092_, _090_, 4'h0, _084_ }, { _109_, _107_, _105_, _103_, _100_, _095_, _093_, _091_, _087_, _086_ });
-  assign _086_ = fsm_state == 4'h9;
-  assign _087_ = fsm_state == 4'h7;
-  assign _088_ = \$signal$48  ? (* full_case = 1 *) 4'h6 : 4'h4;
-  assign _089_ = \$signal$28  ? (* full_case = 1 *) 4'h3 : _088_;
-  assign _090_ = _047_ ? (* full_case = 1 *) 4'h7 : _089_;
-  assign _091_ = fsm_state == 4'h8;
-  assign _092_ = \read__data$39  ? (* full_case = 1 *) 4'h8 : 4'h5;
-  assign _093_ = fsm_state == 4'h3;
-  assign _094_ = settled ? 4'h2 : fsm_state;
-  assign _095_ = fsm_state == 4'h6;
-  assign _096_ = \$signal$48  ? (* full_case = 1 *) 4'h6 : 4'h4;
-  assign _097_ = \$signal$28  ? (* full_case = 1 *) 4'h3 : _096_;
-  assign _098_ = _039_ ? (* full_case = 1 *) 4'h7 : _097_;
-  assign _099_ = edit__ready ? _098_ : fsm_state;
-  assign _100_ = fsm_state == 4'h5;
-  assign _101_ = _037_ ? 4'h6 : fsm_state;
-  assign _102_ = _036_ ? 4'h5 : _101_;
-  assign _103_ = fsm_state == 4'h4;
-  assign _104_ = \$signal$28  ? (* full_case = 1 *) 4'h3 : 4'h4;
-  assign _105_ = fsm_state == 4'h2;
-  assign _106_ = o__valid ? (* full_case = 1 *) 4'h2 : 4'h0;
-  assign _107_ = fsm_state == 4'h1;
-  assign _108_ = _033_ ? 4'h1 : fsm_state;
-  assign _109_ = ! fsm_state;
-  assign _054_ = rst ? 4'h9 : _085_;
-  assign _110_ = decided ? 1'h1 : \$signal ;
-  assign _111_ = o__valid ? (* full_case = 1 *) _110_ : 1'h0;
-  assign _112_ = _113_ ? _111_ : _110_;
-  assign _113_ = fsm_state == 4'h1;
-  assign _053_ = rst ? 1'h0 : _112_;
-  assign _052_ = \$signal$35  ? _032_ : stride;
-  assign _051_ = \$signal$35  ? _031_[16:8] : change;
-  assign _050_ = rst ? 1'h0 : _029_;
-  assign o__ready = _114_ ? 1'h1 : 1'h0;
-  assign _114_ = fsm_state == 4'h7;
-  function [0:0] _258_;
+  assign _064_ = fsm_state == 4'h7;
+  function [0:0] _201_;
     input [0:0] a;
     input [2:0] b;
     input [2:0] s;
     (* parallel_case *)
     casez (s)
       3'b??1:
-        _258_ = b[0:0];
+        _201_ = b[0:0];
       3'b?1?:
-        _258_ = b[1:1];
+        _201_ = b[1:1];
       3'b1??:
-        _258_ = b[2:2];
+        _201_ = b[2:2];
       default:
-        _258_ = a;
+        _201_ = a;
     endcase
   endfunction
-  assign \write__en$24  = _258_(1'h0, 3'h7, { _117_, _116_, _115_ });
-  assign _115_ = fsm_state == 4'h9;
-  assign _116_ = fsm_state == 4'h8;
-  assign _117_ = fsm_state == 4'h5;
-  assign edit__valid = _118_ ? 1'h1 : 1'h0;
-  assign _118_ = fsm_state == 4'h5;
-  function [0:0] _264_;
+  assign \write__en$24  = _201_(1'h0, 3'h7, { _067_, _066_, _065_ });
+  assign _065_ = fsm_state == 4'h9;
+  assign _066_ = fsm_state == 4'h8;
+  assign _067_ = fsm_state == 4'h5;
+  assign edit__valid = _068_ ? 1'h1 : 1'h0;
+  assign _068_ = fsm_state == 4'h5;
+  function [0:0] _207_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _264_ = b[0:0];
+        _207_ = b[0:0];
       2'b1?:
-        _264_ = b[1:1];
+        _207_ = b[1:1];
       default:
-        _264_ = a;
+        _207_ = a;
     endcase
   endfunction
-  assign \$signal$35  = _264_(1'h0, 2'h3, { _120_, _119_ });
-  assign _119_ = fsm_state == 4'h3;
-  assign _120_ = fsm_state == 4'h4;
-  assign replay__ready = _121_ ? 1'h1 : 1'h0;
-  assign _121_ = fsm_state == 4'h4;
-  assign _122_ = o__valid ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign done = _123_ ? _122_ : 1'h0;
-  assign _123_ = fsm_state == 4'h1;
-  function [0:0] _272_;
+  assign \$signal$35  = _207_(1'h0, 2'h3, { _070_, _069_ });
+  assign _069_ = fsm_state == 4'h3;
+  assign _070_ = fsm_state == 4'h4;
+  assign replay__ready = _071_ ? 1'h1 : 1'h0;
+  assign _071_ = fsm_state == 4'h4;
+  assign _072_ = o__valid ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign done = _073_ ? _072_ : 1'h0;
+  assign _073_ = fsm_state == 4'h1;
+  function [0:0] _215_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _272_ = b[0:0];
+        _215_ = b[0:0];
       2'b1?:
-        _272_ = b[1:1];
+        _215_ = b[1:1];
       default:
-        _272_ = a;
+        _215_ = a;
     endcase
   endfunction
-  assign draw = _272_(1'h0, { _125_, _012_ }, { _126_, _124_ });
-  assign _124_ = fsm_state == 4'h3;
-  assign _125_ = _011_ ? 1'h1 : 1'h0;
-  assign _126_ = fsm_state == 4'h4;
-  assign _127_ = o__valid ? 1'h1 : 1'h0;
-  assign rewind = _128_ ? _127_ : 1'h0;
-  assign _128_ = fsm_state == 4'h1;
+  assign draw = _215_(1'h0, { _075_, _012_ }, { _076_, _074_ });
+  assign _074_ = fsm_state == 4'h3;
+  assign _075_ = _011_ ? 1'h1 : 1'h0;
+  assign _076_ = fsm_state == 4'h4;
+  assign _077_ = o__valid ? 1'h1 : 1'h0;
+  assign rewind = _078_ ? _077_ : 1'h0;
+  assign _078_ = fsm_state == 4'h1;
   assign write__en = table__select ? table__write : 1'h0;
-  assign write__data = table__select ? \port$1796$25 [31:16] : 16'h0000;
-  assign read__addr = table__select ? \port$1796$25 [5:0] : slot[5:0];
-  \snnhw_core.core.layer0.layer.plasticity.log  log (
+  assign write__data = table__select ? \port$1930$25 [31:16] : 16'h0000;
+  assign read__addr = table__select ? \port$1930$25 [5:0] : slot[5:0];
+  assign _079_ = _080_ ? replay__payload[11] : \$signal$50 ;
+  assign _080_ = fsm_state == 4'h4;
+  assign _062_ = rst ? 1'h0 : _079_;
+  function [9:0] _228_;
+    input [9:0] a;
+    input [39:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _228_ = b[9:0];
+      4'b??1?:
+        _228_ = b[19:10];
+      4'b?1??:
+        _228_ = b[29:20];
+      4'b1???:
+        _228_ = b[39:30];
+      default:
+        _228_ = a;
+    endcase
+  endfunction
+  assign _081_ = _228_(source, { replay__payload[9:0], _085_, _047_[9:0], _050_[9:0] }, { _087_, _086_, _083_, _082_ });
+  assign _082_ = fsm_state == 4'h9;
+  assign _083_ = fsm_state == 4'h3;
+  assign _084_ = _046_ ? 10'h3ff : source;
+  assign _085_ = settled ? _084_ : source;
+  assign _086_ = fsm_state == 4'h6;
+  assign _087_ = fsm_state == 4'h4;
+  assign _061_ = rst ? 10'h000 : _081_;
+  assign _088_ = _046_ ? 1'h1 : \$signal$28 ;
+  assign _089_ = settled ? _088_ : \$signal$28 ;
+  function [0:0] _238_;
+    input [0:0] a;
+    input [1:0] b;
+    input [1:0] s;
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _238_ = b[0:0];
+      2'b1?:
+        _238_ = b[1:1];
+      default:
+        _238_ = a;
+    endcase
+  endfunction
+  assign _090_ = _238_(\$signal$28 , { 1'h0, _089_ }, { _092_, _091_ });
+  assign _091_ = fsm_state == 4'h6;
+  assign _092_ = fsm_state == 4'h1;
+  assign _060_ = rst ? 1'h0 : _090_;
+  assign _093_ = settled ? _043_[7:0] : pre;
+  function [7:0] _243_;
+    input [7:0] a;
+    input [15:0] b;
+    input [1:0] s;
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _243_ = b[7:0];
+      2'b1?:
+        _243_ = b[15:8];
+      default:
+        _243_ = a;
+    endcase
+  endfunction
+  assign _094_ = _243_(pre, { 8'h00, _093_ }, { _096_, _095_ });
+  assign _095_ = fsm_state == 4'h6;
+  assign _096_ = fsm_state == 4'h1;
+  assign _059_ = rst ? 8'h00 : _094_;
+  assign _097_ = _046_ ? 8'h29 : _042_[7:0];
+  assign _098_ = settled ? _097_ : slot;
+  function [7:0] _249_;
+    input [7:0] a;
+    input [15:0] b;
+    input [1:0] s;
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _249_ = b[7:0];
+      2'b1?:
+        _249_ = b[15:8];
+      default:
+        _249_ = a;
+    endcase
+  endfunction
+  assign _099_ = _249_(slot, { _036_[7:0], _098_ }, { _101_, _100_ });
+  assign _100_ = fsm_state == 4'h6;
+  assign _101_ = fsm_state == 4'h1;
+  assign _058_ = rst ? 8'h00 : _099_;
+  assign _102_ = _051_ ? 4'h0 : fsm_state;
+  function [3:0] _254_;
+    input [3:0] a;
+    input [39:0] b;
+    input [9:0] s;
+    (* parallel_case *)
+    casez (s)
+      10'b?????????1:
+        _254_ = b[3:0];
+      10'b????????1?:
+        _254_ = b[7:4];
+      10'b???????1??:
+        _254_ = b[11:8];
+      10'b??????1???:
+        _254_ = b[15:12];
+      10'b?????1????:
+        _254_ = b[19:16];
+      10'b????1?????:
+        _254_ = b[23:20];
+      10'b???1??????:
+        _254_ = b[27:24];
+      10'b??1???????:
+        _254_ = b[31:28];
+      10'b?1????????:
+        _254_ = b[35:32];
+      10'b1?????????:
+        _254_ = b[39:36];
+      default:
+        _254_ = a;
+    endcase
+  endfunction
+  assign _103_ = _254_(fsm_state, { _126_, _124_, _122_, _120_, _117_, _112_, _110_, _108_, 4'h0, _102_ }, { _127_, _125_, _123_, _121_, _118_, _113_, _111_, _109_, _105_, _104_ });
+  assign _104_ = fsm_state == 4'h9;
+  assign _105_ = fsm_state == 4'h7;
+  assign _106_ = \$signal$50  ? (* full_case = 1 *) 4'h6 : 4'h4;
+  assign _107_ = \$signal$28  ? (* full_case = 1 *) 4'h3 : _106_;
+  assign _108_ = _049_ ? (* full_case = 1 *) 4'h7 : _107_;
+  assign _109_ = fsm_state == 4'h8;
+  assign _110_ = \read__data$39  ? (* full_case = 1 *) 4'h8 : 4'h5;
+  assign _111_ = fsm_state == 4'h3;
+  assign _112_ = settled ? 4'h2 : fsm_state;
+  assign _113_ = fsm_state == 4'h6;
+  assign _114_ = \$signal$50  ? (* full_case = 1 *) 4'h6 : 4'h4;
+  assign _115_ = \$signal$28  ? (* full_case = 1 *) 4'h3 : _114_;
+  assign _116_ = _041_ ? (* full_case = 1 *) 4'h7 : _115_;
+  assign _117_ = edit__ready ? _116_ : fsm_state;
+  assign _118_ = fsm_state == 4'h5;
+  assign _119_ = _039_ ? 4'h6 : fsm_state;
+  assign _120_ = _038_ ? 4'h5 : _119_;
+  assign _121_ = fsm_state == 4'h4;
+  assign _122_ = \$signal$28  ? (* full_case = 1 *) 4'h3 : 4'h4;
+  assign _123_ = fsm_state == 4'h2;
+  assign _124_ = o__valid ? (* full_case = 1 *) 4'h2 : 4'h0;
+  assign _125_ = fsm_state == 4'h1;
+  assign _126_ = _035_ ? 4'h1 : fsm_state;
+  assign _127_ = ! fsm_state;
+  assign _057_ = rst ? 4'h9 : _103_;
+  assign _128_ = _033_ ? _034_ : outcome;
+  assign _056_ = rst ? 2'h0 : _128_;
+  assign _129_ = stopped ? 1'h1 : \$signal ;
+  assign _130_ = o__valid ? (* full_case = 1 *) _129_ : 1'h0;
+  assign _131_ = _132_ ? _130_ : _129_;
+  assign _132_ = fsm_state == 4'h1;
+  assign _055_ = rst ? 1'h0 : _131_;
+  assign _054_ = \$signal$35  ? _032_ : stride;
+  assign _053_ = \$signal$35  ? _031_[16:8] : change;
+  assign _052_ = rst ? 1'h0 : _029_;
+  assign o__ready = _064_ ? 1'h1 : 1'h0;
+  \snnhw_core.core.layer0.layer.rule.log  log (
     .clk(clk),
     .i__valid(i__valid),
     .o__payload(o__payload),
@@ -7121,13 +7286,13 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
     .rst(rst),
     .write__data(i__payload)
   );
-  \snnhw_core.core.layer0.layer.plasticity.random  random (
+  \snnhw_core.core.layer0.layer.rule.random  random (
     .clk(clk),
     .draw(draw),
     .host__done(host__select),
     .host__reply(host__reply),
     .host__write(table__write),
-    .\port$1796$25 (\port$1796$25 ),
+    .\port$1930$25 (\port$1930$25 ),
     .rst(rst),
     .word(word)
   );
@@ -7137,6 +7302,7 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   assign \o__payload.neuron  = o__payload[14:8];
   assign \o__payload.step  = o__payload[7:0];
   assign \edit__payload.stride  = stride;
+  assign \edit__payload.apart  = 1'h0;
   assign \edit__payload.replace  = 1'h0;
   assign \edit__payload.change  = change;
   assign \edit__payload.source  = source;
@@ -7146,22 +7312,22 @@ module \snnhw_core.core.layer0.layer.plasticity (rst, i__valid, decided, edit__r
   assign \i__payload.neuron  = i__payload[14:8];
   assign \i__payload.step  = i__payload[7:0];
   assign _007_[9:0] = \read__addr$22 ;
-  assign edit__payload = { stride, 1'h0, change, source, o__payload[14:8] };
+  assign edit__payload = { stride, 2'h0, change, source, o__payload[14:8] };
   assign host__done = host__select;
-  assign host__index = \port$1796$25 [15:0];
-  assign host__word = \port$1796$25 [31:16];
+  assign host__index = \port$1930$25 [15:0];
+  assign host__word = \port$1930$25 [31:16];
   assign host__write = table__write;
   assign mark = \write__en$24 ;
   assign \write__addr$23  = source;
-  assign table__word = \port$1796$25 [31:16];
-  assign table__index = \port$1796$25 [15:0];
+  assign table__word = \port$1930$25 [31:16];
+  assign table__index = \port$1930$25 [15:0];
   assign read__data = table__reply;
   assign write__addr = read__addr;
   assign spike__payload = i__payload;
   assign spike__valid = i__valid;
 endmodule
 
-module \snnhw_core.core.layer0.layer.plasticity.log (rst, i__valid, o__payload, write__data, o__ready, o__valid, clk);
+module \snnhw_core.core.layer0.layer.rule.log (rst, i__valid, o__payload, write__data, o__ready, o__valid, clk);
   input rst;
   wire rst;
   input i__valid;
@@ -7262,7 +7428,7 @@ module \snnhw_core.core.layer0.layer.plasticity.log (rst, i__valid, o__payload, 
   assign i__ready = room;
 endmodule
 
-module \snnhw_core.core.layer0.layer.plasticity.random (rst, word, host__reply, host__write, \port$1796$25 , draw, host__done, clk);
+module \snnhw_core.core.layer0.layer.rule.random (rst, word, host__reply, host__write, \port$1930$25 , draw, host__done, clk);
   input rst;
   wire rst;
   output [15:0] word;
@@ -7271,8 +7437,8 @@ module \snnhw_core.core.layer0.layer.plasticity.random (rst, word, host__reply, 
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1796$25 ;
-  wire [31:0] \port$1796$25 ;
+  input [31:0] \port$1930$25 ;
+  wire [31:0] \port$1930$25 ;
   input draw;
   wire draw;
   input host__done;
@@ -7295,29 +7461,29 @@ module \snnhw_core.core.layer0.layer.plasticity.random (rst, word, host__reply, 
   wire host__select;
   wire [15:0] host__word;
   reg [15:0] older = 16'h0855;
-  assign host__reply = \port$1796$25 [0] ? older : \$signal ;
+  assign host__reply = \port$1930$25 [0] ? older : \$signal ;
   assign _00_ = host__done & host__write;
-  assign _01_ = ! \port$1796$25 [0];
+  assign _01_ = ! \port$1930$25 [0];
   assign _02_ = _00_ & _01_;
   assign _03_ = host__done & host__write;
-  assign _04_ = _03_ & \port$1796$25 [0];
+  assign _04_ = _03_ & \port$1930$25 [0];
   always @(posedge clk)
     \$signal  <= _05_;
   always @(posedge clk)
     older <= _06_;
   assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
   assign _07_ = draw ? \$signal  : older;
-  assign _08_ = _04_ ? \port$1796$25 [31:16] : _07_;
+  assign _08_ = _04_ ? \port$1930$25 [31:16] : _07_;
   assign _06_ = rst ? 16'h0855 : _08_;
   assign _09_ = draw ? word : \$signal ;
-  assign _10_ = _02_ ? \port$1796$25 [31:16] : _09_;
+  assign _10_ = _02_ ? \port$1930$25 [31:16] : _09_;
   assign _05_ = rst ? 16'hc0f9 : _10_;
-  assign host__word = \port$1796$25 [31:16];
-  assign host__index = \port$1796$25 [15:0];
+  assign host__word = \port$1930$25 [31:16];
+  assign host__index = \port$1930$25 [15:0];
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.layer0.layer.store (rst, o__ready, skip, push__payload, \port$1868$0 , i__valid, \release , i__ready, \i__valid$13 , loaded, o__valid, count, o__payload, rewind, clk);
+module \snnhw_core.core.layer0.layer.store (rst, o__ready, skip, push__payload, \port$1995$0 , i__valid, \release , i__ready, \i__valid$13 , loaded, o__valid, count, o__payload, rewind, clk);
   input rst;
   wire rst;
   input o__ready;
@@ -7326,8 +7492,8 @@ module \snnhw_core.core.layer0.layer.store (rst, o__ready, skip, push__payload, 
   wire skip;
   input [9:0] push__payload;
   wire [9:0] push__payload;
-  input [9:0] \port$1868$0 ;
-  wire [9:0] \port$1868$0 ;
+  input [9:0] \port$1995$0 ;
+  wire [9:0] \port$1995$0 ;
   input i__valid;
   wire i__valid;
   input \release ;
@@ -7425,12 +7591,12 @@ module \snnhw_core.core.layer0.layer.store (rst, o__ready, skip, push__payload, 
   wire restart;
   wire \skip$12 ;
   assign _00_ = i__valid & i__ready;
-  assign push__valid = _00_ & \port$1868$0 [8];
-  assign _04_ = ! \port$1868$0 [7:0];
-  assign _05_ = _04_ ? 8'h01 : \port$1868$0 [7:0];
+  assign push__valid = _00_ & \port$1995$0 [8];
+  assign _04_ = ! \port$1995$0 [7:0];
+  assign _05_ = _04_ ? 8'h01 : \port$1995$0 [7:0];
   assign _06_ = clearing + 1'h1;
   assign _07_ = clearing == 8'hc8;
-  assign _01_ = i__valid & \port$1868$0 [9];
+  assign _01_ = i__valid & \port$1995$0 [9];
   always @(posedge clk)
     clearing <= _02_;
   always @(posedge clk)
@@ -7580,18 +7746,18 @@ module \snnhw_core.core.layer0.layer.store (rst, o__ready, skip, push__payload, 
     .node(node),
     .o__payload(\o__payload$5 ),
     .open(open),
-    .\port$1972$0 (\$signature__ready ),
-    .\port$1995$0 (o__payload),
-    .\port$2004$0 (\$signature__valid ),
+    .\port$2099$0 (\$signature__ready ),
+    .\port$2122$0 (o__payload),
+    .\port$2131$0 (\$signature__valid ),
     .restart(restart),
     .rst(rst),
     .skip(skip)
   );
   assign \node.valid  = node[10];
   assign \node.source  = node[9:0];
-  assign \i__payload$9.last  = \port$1868$0 [9];
-  assign \i__payload$9.fires  = \port$1868$0 [8];
-  assign \i__payload$9.step  = \port$1868$0 [7:0];
+  assign \i__payload$9.last  = \port$1995$0 [9];
+  assign \i__payload$9.fires  = \port$1995$0 [8];
+  assign \i__payload$9.step  = \port$1995$0 [7:0];
   assign \i__payload$9.source  = push__payload;
   assign \o__payload$5.ends_step  = \o__payload$5 [8];
   assign \o__payload$5.period  = \o__payload$5 [7:0];
@@ -7610,7 +7776,7 @@ module \snnhw_core.core.layer0.layer.store (rst, o__ready, skip, push__payload, 
   assign \count$16  = count;
   assign measured__valid = \i__valid$13 ;
   assign \skip$12  = skip;
-  assign \i__payload$9  = { \port$1868$0 , push__payload };
+  assign \i__payload$9  = { \port$1995$0 , push__payload };
   assign measured__payload = o__payload;
   assign i__payload = o__payload;
   assign \$signature__payload  = o__payload;
@@ -8757,25 +8923,25 @@ module \snnhw_core.core.layer0.layer.store.meter (rst, clear, i__valid, count, i
   assign \i__payload.source  = i__payload[9:0];
 endmodule
 
-module \snnhw_core.core.layer0.layer.store.player (rst, skip, restart, \port$1972$0 , node, \port$1995$0 , open, follow, \port$2004$0 , o__payload, done, clk);
+module \snnhw_core.core.layer0.layer.store.player (rst, skip, restart, \port$2099$0 , node, \port$2122$0 , open, follow, \port$2131$0 , o__payload, done, clk);
   input rst;
   wire rst;
   input skip;
   wire skip;
   input restart;
   wire restart;
-  input \port$1972$0 ;
-  wire \port$1972$0 ;
+  input \port$2099$0 ;
+  wire \port$2099$0 ;
   input [10:0] node;
   wire [10:0] node;
-  output [11:0] \port$1995$0 ;
-  wire [11:0] \port$1995$0 ;
+  output [11:0] \port$2122$0 ;
+  wire [11:0] \port$2122$0 ;
   output open;
   wire open;
   output follow;
   wire follow;
-  output \port$2004$0 ;
-  wire \port$2004$0 ;
+  output \port$2131$0 ;
+  wire \port$2131$0 ;
   output [8:0] o__payload;
   wire [8:0] o__payload;
   output done;
@@ -8854,7 +9020,7 @@ module \snnhw_core.core.layer0.layer.store.player (rst, skip, restart, \port$197
   endfunction
   assign _04_ = _33_(fsm_state, { _12_, 3'h3, _08_, _06_, _03_ }, { _13_, _10_, _09_, _07_, _05_ });
   assign _05_ = fsm_state == 3'h4;
-  assign _06_ = \port$1972$0  ? 3'h4 : fsm_state;
+  assign _06_ = \port$2099$0  ? 3'h4 : fsm_state;
   assign _07_ = fsm_state == 3'h1;
   assign _08_ = node[10] ? (* full_case = 1 *) 3'h1 : 3'h0;
   assign _09_ = fsm_state == 3'h3;
@@ -8864,7 +9030,7 @@ module \snnhw_core.core.layer0.layer.store.player (rst, skip, restart, \port$197
   assign _13_ = ! fsm_state;
   assign _14_ = restart ? 3'h0 : _04_;
   assign _02_ = rst ? 3'h0 : _14_;
-  assign _15_ = \port$1972$0  ? 1'h0 : \$signature__valid ;
+  assign _15_ = \port$2099$0  ? 1'h0 : \$signature__valid ;
   function [0:0] _46_;
     input [0:0] a;
     input [2:0] b;
@@ -8928,9 +9094,9 @@ module \snnhw_core.core.layer0.layer.store.player (rst, skip, restart, \port$197
   assign \node.source  = node[9:0];
   assign \$signature__payload.ends_step  = ends_step;
   assign \$signature__payload.source  = node[9:0];
-  assign \port$2004$0  = \$signature__valid ;
-  assign \port$1995$0  = { ends_step, \$signature__payload.spike , node[9:0] };
-  assign \$signature__ready  = \port$1972$0 ;
+  assign \port$2131$0  = \$signature__valid ;
+  assign \port$2122$0  = { ends_step, \$signature__payload.spike , node[9:0] };
+  assign \$signature__ready  = \port$2099$0 ;
   assign \$signature__payload  = { ends_step, \$signature__payload.spike , node[9:0] };
 endmodule
 
@@ -9175,19 +9341,19 @@ module \snnhw_core.core.layer0.layer.store.player.divisors (rst, skip, restart, 
   assign o__payload = { \o__payload.ends_step , \o__payload.period  };
 endmodule
 
-module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__valid, host__write, \port$1796$9 , host__done, row, edited__payload, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
+module \snnhw_core.core.layer0.layer.synapses (rst, idle, edit__ready, edited__valid, host__write, \port$1930$9 , host__done, row, edited__payload, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
   input rst;
   wire rst;
-  output edit__ready;
-  wire edit__ready;
   output idle;
   wire idle;
+  output edit__ready;
+  wire edit__ready;
   output edited__valid;
   wire edited__valid;
   input host__write;
   wire host__write;
-  input [47:0] \port$1796$9 ;
-  wire [47:0] \port$1796$9 ;
+  input [47:0] \port$1930$9 ;
+  wire [47:0] \port$1930$9 ;
   output host__done;
   wire host__done;
   output [15:0] row;
@@ -9196,8 +9362,8 @@ module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__v
   wire [24:0] edited__payload;
   input [17:0] fetch__payload;
   wire [17:0] fetch__payload;
-  input [35:0] \edit__payload$1 ;
-  wire [35:0] \edit__payload$1 ;
+  input [36:0] \edit__payload$1 ;
+  wire [36:0] \edit__payload$1 ;
   input \edit__valid$5 ;
   wire \edit__valid$5 ;
   input host__select;
@@ -9205,21 +9371,21 @@ module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__v
   input clk;
   wire clk;
   wire [7:0] _000_;
-  wire _001_;
-  wire _002_;
+  wire [15:0] _001_;
+  wire [15:0] _002_;
   wire _003_;
   wire _004_;
   wire _005_;
   wire _006_;
-  wire [16:0] _007_;
+  wire _007_;
   wire _008_;
-  wire [2:0] _009_;
-  wire [7:0] _010_;
-  wire [7:0] _011_;
+  wire _009_;
+  wire _010_;
+  wire [16:0] _011_;
   wire [7:0] _012_;
-  wire [7:0] _013_;
-  wire [9:0] _014_;
-  wire _015_;
+  wire _013_;
+  wire [7:0] _014_;
+  wire [9:0] _015_;
   wire _016_;
   wire _017_;
   wire _018_;
@@ -9229,67 +9395,75 @@ module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__v
   wire _022_;
   wire _023_;
   wire _024_;
-  wire [9:0] _025_;
+  wire _025_;
   wire [9:0] _026_;
-  wire [7:0] _027_;
-  wire [9:0] _028_;
-  wire _029_;
+  wire [9:0] _027_;
+  wire [7:0] _028_;
+  wire [9:0] _029_;
   wire _030_;
   wire _031_;
   wire _032_;
-  wire _033_;
-  wire _034_;
+  wire [2:0] _033_;
+  wire [7:0] _034_;
   wire _035_;
-  wire _036_;
+  wire [7:0] _036_;
   wire _037_;
   wire _038_;
   wire _039_;
   wire _040_;
   wire _041_;
-  wire [16:0] _042_;
-  wire [9:0] _043_;
-  wire [15:0] _044_;
-  wire [15:0] _045_;
-  wire [15:0] _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
-  wire [8:0] _050_;
-  wire [8:0] _051_;
+  wire _042_;
+  wire _043_;
+  wire _044_;
+  wire [16:0] _045_;
+  wire _046_;
+  wire [9:0] _047_;
+  wire [15:0] _048_;
+  wire [15:0] _049_;
+  wire [15:0] _050_;
+  wire _051_;
   wire _052_;
-  wire [8:0] _053_;
+  wire _053_;
   wire [8:0] _054_;
   wire [8:0] _055_;
   wire [8:0] _056_;
-  wire _057_;
-  wire _058_;
-  wire [6:0] _059_;
-  wire [6:0] _060_;
-  wire [6:0] _061_;
+  wire [8:0] _057_;
+  wire [8:0] _058_;
+  wire [8:0] _059_;
+  wire _060_;
+  wire _061_;
   wire [6:0] _062_;
-  wire [15:0] _063_;
-  wire [9:0] _064_;
-  wire [9:0] _065_;
+  wire [6:0] _063_;
+  wire [6:0] _064_;
+  wire [6:0] _065_;
   wire [9:0] _066_;
   wire [9:0] _067_;
-  wire [15:0] _068_;
-  wire _069_;
+  wire [9:0] _068_;
+  wire [9:0] _069_;
   wire _070_;
   wire _071_;
   wire _072_;
   wire _073_;
   wire _074_;
   wire _075_;
+  wire [15:0] \$signature__addr ;
+  wire [15:0] \$signature__addr$30 ;
+  wire [15:0] \$signature__data ;
+  wire [15:0] \$signature__data$61 ;
+  wire \$signature__en ;
+  wire [1:0] \$signature__en$34 ;
   reg [15:0] address_2 = 16'h0000;
   reg signed [8:0] change_1 = 9'h000;
   reg signed [8:0] change_3 = 9'h000;
   reg signed [8:0] change_5 = 9'h000;
-  wire [35:0] edit__payload;
+  wire [36:0] edit__payload;
+  wire \edit__payload$1.apart ;
   wire signed [8:0] \edit__payload$1.change ;
   wire [6:0] \edit__payload$1.neuron ;
   wire \edit__payload$1.replace ;
   wire [9:0] \edit__payload$1.source ;
   wire signed [8:0] \edit__payload$1.stride ;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [6:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -9332,9 +9506,6 @@ module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__v
   wire [15:0] \place_1.base ;
   wire \place_1.lane ;
   reg signed [9:0] reach = 10'h000;
-  wire [15:0] read__addr;
-  wire [15:0] read__data;
-  wire read__en;
   reg reading = 1'h0;
   reg replace_1 = 1'h0;
   reg replace_3 = 1'h0;
@@ -9349,13 +9520,26 @@ module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__v
   reg signed [9:0] total = 10'h000;
   reg [1:0] wanted = 2'h0;
   reg \within  = 1'h0;
-  wire [15:0] write__addr;
-  wire [15:0] write__data;
-  wire [1:0] write__en;
   reg [15:0] write_address_4 = 16'h0000;
   reg [15:0] write_address_6 = 16'h0000;
   reg write_lane_5 = 1'h0;
   reg write_lane_7 = 1'h0;
+  (* no_rw_check = 1 *)
+  (* ram_style = "huge" *)
+  reg [15:0] bank0_weights [39199:0];
+  always @(posedge clk) begin
+    if (\$signature__en$34 [0])
+      bank0_weights[\$signature__addr$30 ][7:0] <= \new ;
+    if (\$signature__en$34 [1])
+      bank0_weights[\$signature__addr$30 ][15:8] <= \new ;
+  end
+  reg [15:0] _207_;
+  always @(posedge clk) begin
+    if (\$signature__en ) begin
+      _207_ <= bank0_weights[\$signature__addr ];
+    end
+  end
+  assign \$signature__data$61  = _207_;
   (* no_rw_check = 1 *)
   (* rom_style = "logic" *)
   reg [16:0] places [99:0];
@@ -9462,222 +9646,208 @@ module \snnhw_core.core.layer0.layer.synapses (rst, edit__ready, idle, edited__v
     places[99] = 17'h19610;
   end
   assign lookup__data = places[\edit__payload.neuron ];
-  (* no_rw_check = 1 *)
-  (* ram_style = "huge" *)
-  reg [15:0] weights [39199:0];
-  always @(posedge clk) begin
-    if (write__en[0])
-      weights[write__addr][7:0] <= \new ;
-    if (write__en[1])
-      weights[write__addr][15:8] <= \new ;
-  end
-  reg [15:0] _207_;
-  always @(posedge clk) begin
-    if (read__en) begin
-      _207_ <= weights[read__addr];
-    end
-  end
-  assign read__data = _207_;
-  assign _010_ = wanted[0] ? read__data[7:0] : 8'h00;
-  assign _011_ = wanted[1] ? read__data[15:8] : 8'h00;
+  assign \$signature__addr$30  = editing_7 ? write_address_6 : _002_;
+  assign \$signature__en  = ~ editing_7;
+  assign _003_ = editing_7 & \within ;
+  assign _004_ = ! write_lane_7;
+  assign \$signature__en$34 [0] = _003_ & _004_;
+  assign _006_ = editing_7 & \within ;
+  assign \$signature__en$34 [1] = _006_ & write_lane_7;
+  assign edited__valid = editing_7 & \within ;
+  assign _007_ = host__select & host__write;
+  assign _008_ = host__select & idle;
+  assign _009_ = ~ edited__valid;
+  assign _010_ = edit__valid & edit__ready;
+  assign _011_ = place_1[15:0] + source_1;
   assign _012_ = lane_3 ? row_1 : row_0;
-  assign _013_ = replace_3 ? 8'h00 : _012_;
-  assign _014_ = $signed(old) + $signed(change_5);
-  assign _015_ = $signed(total) < $signed(6'h20);
-  assign _016_ = ~ total[9];
-  assign _017_ = | total[9:7];
-  assign _018_ = _016_ & _017_;
+  assign _014_ = replace_3 ? 8'h00 : _012_;
+  assign _015_ = $signed(old) + $signed(change_5);
+  assign _016_ = $signed(total) < $signed(6'h20);
+  assign _017_ = ~ total[9];
+  assign _018_ = | total[9:7];
+  assign _019_ = _017_ & _018_;
   assign _020_ = & total[9:7];
   assign _021_ = | total[6:0];
   assign _022_ = _020_ & _021_;
   assign _023_ = ~ _022_;
-  assign _024_ = total[9] & _023_;
-  assign _025_ = _024_ ? 10'h381 : total;
-  assign _026_ = _018_ ? 10'h07f : _025_;
-  assign _027_ = _015_ ? 8'he0 : _026_[7:0];
-  assign _028_ = $signed(old) + $signed(stride_5);
-  assign _029_ = $signed(reach) >= $signed(6'h20);
+  assign _025_ = total[9] & _023_;
+  assign _026_ = _025_ ? 10'h381 : total;
+  assign _027_ = _019_ ? 10'h07f : _026_;
+  assign _028_ = _016_ ? 8'he0 : _027_[7:0];
+  assign _029_ = $signed(old) + $signed(stride_5);
+  assign _030_ = $signed(reach) >= $signed(6'h20);
   assign _031_ = $signed(reach) <= $signed(8'h7f);
-  assign _032_ = _029_ & _031_;
+  assign _032_ = _030_ & _031_;
+  assign _033_ = editing_2 ? 3'h7 : { 1'h0, fetch__payload[17:16] };
+  assign _034_ = wanted[0] ? \$signature__data$61 [7:0] : 8'h00;
+  assign _036_ = wanted[1] ? \$signature__data$61 [15:8] : 8'h00;
   always @(posedge clk)
-    reading <= _033_;
+    reading <= _037_;
   always @(posedge clk)
-    editing_1 <= _034_;
+    editing_1 <= _038_;
   always @(posedge clk)
-    editing_2 <= _035_;
+    editing_2 <= _039_;
   always @(posedge clk)
-    editing_3 <= _036_;
+    editing_3 <= _040_;
   always @(posedge clk)
-    editing_4 <= _037_;
+    editing_4 <= _041_;
   always @(posedge clk)
-    editing_5 <= _038_;
+    editing_5 <= _042_;
   always @(posedge clk)
-    editing_6 <= _039_;
+    editing_6 <= _043_;
   always @(posedge clk)
-    editing_7 <= _040_;
+    editing_7 <= _044_;
   always @(posedge clk)
-    place_1 <= _042_;
+    place_1 <= _045_;
   always @(posedge clk)
-    source_1 <= _043_;
+    source_1 <= _047_;
   always @(posedge clk)
-    address_2 <= _044_;
+    address_2 <= _048_;
   always @(posedge clk)
-    write_address_4 <= _045_;
+    write_address_4 <= _049_;
   always @(posedge clk)
-    write_address_6 <= _046_;
+    write_address_6 <= _050_;
   always @(posedge clk)
-    wanted <= _009_[1:0];
+    lane_3 <= _051_;
   always @(posedge clk)
-    row_0 <= _010_;
+    replace_1 <= _052_;
   always @(posedge clk)
-    row_1 <= _011_;
+    replace_3 <= _053_;
   always @(posedge clk)
-    lane_3 <= _047_;
+    old <= _014_;
   always @(posedge clk)
-    replace_1 <= _048_;
+    change_1 <= _054_;
   always @(posedge clk)
-    replace_3 <= _049_;
+    change_3 <= _055_;
   always @(posedge clk)
-    old <= _013_;
+    change_5 <= _056_;
   always @(posedge clk)
-    change_1 <= _050_;
+    total <= _015_;
   always @(posedge clk)
-    change_3 <= _051_;
+    \new  <= _028_;
   always @(posedge clk)
-    change_5 <= _053_;
+    stride_1 <= _057_;
   always @(posedge clk)
-    total <= _014_;
+    stride_3 <= _058_;
   always @(posedge clk)
-    \new  <= _027_;
+    stride_5 <= _059_;
   always @(posedge clk)
-    stride_1 <= _054_;
-  always @(posedge clk)
-    stride_3 <= _055_;
-  always @(posedge clk)
-    stride_5 <= _056_;
-  always @(posedge clk)
-    reach <= _028_;
+    reach <= _029_;
   always @(posedge clk)
     \within  <= _032_;
   always @(posedge clk)
-    write_lane_5 <= _057_;
+    write_lane_5 <= _060_;
   always @(posedge clk)
-    write_lane_7 <= _058_;
+    write_lane_7 <= _061_;
   always @(posedge clk)
-    edited_neuron_1 <= _059_;
+    wanted <= _033_[1:0];
   always @(posedge clk)
-    edited_neuron_3 <= _060_;
+    row_0 <= _034_;
   always @(posedge clk)
-    edited_neuron_5 <= _061_;
+    row_1 <= _036_;
   always @(posedge clk)
-    edited_neuron_7 <= _062_;
+    edited_neuron_1 <= _062_;
   always @(posedge clk)
-    edited_source_1 <= _064_;
+    edited_neuron_3 <= _063_;
   always @(posedge clk)
-    edited_source_3 <= _065_;
+    edited_neuron_5 <= _064_;
   always @(posedge clk)
-    edited_source_5 <= _066_;
+    edited_neuron_7 <= _065_;
   always @(posedge clk)
-    edited_source_7 <= _067_;
-  assign _000_ = host__write ? \port$1796$9 [39:32] : 8'h00;
-  assign _008_ = host__select & host__write;
-  assign _019_ = host__select & idle;
-  assign _030_ = ~ editing_1;
-  assign _041_ = ~ editing_5;
-  assign edit__ready = _030_ & _041_;
-  assign _052_ = | { editing_7, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
-  assign idle = ~ _052_;
-  assign _063_ = editing_2 ? address_2 : fetch__payload[15:0];
-  assign read__addr = editing_7 ? write_address_6 : _063_;
-  assign _068_ = editing_2 ? address_2 : fetch__payload[15:0];
-  assign write__addr = editing_7 ? write_address_6 : _068_;
-  assign read__en = ~ editing_7;
-  assign _069_ = editing_7 & \within ;
-  assign _001_ = ! write_lane_7;
-  assign write__en[0] = _069_ & _001_;
-  assign _002_ = editing_7 & \within ;
-  assign write__en[1] = _002_ & write_lane_7;
-  assign edited__valid = editing_7 & \within ;
-  assign _003_ = host__select & host__write;
-  assign _004_ = host__select & idle;
-  assign _005_ = ~ edited__valid;
-  assign _006_ = edit__valid & edit__ready;
-  assign _007_ = place_1[15:0] + source_1;
-  assign _009_ = editing_2 ? 3'h7 : { 1'h0, fetch__payload[17:16] };
-  assign _067_ = editing_6 ? edited_source_5 : edited_source_7;
-  assign _066_ = editing_4 ? edited_source_3 : edited_source_5;
-  assign _065_ = editing_2 ? edited_source_1 : edited_source_3;
-  assign _064_ = edit__ready ? \edit__payload.source  : edited_source_1;
-  assign _062_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
-  assign _061_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
-  assign _060_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
-  assign _059_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
-  assign _058_ = editing_6 ? write_lane_5 : write_lane_7;
-  assign _057_ = editing_4 ? lane_3 : write_lane_5;
-  assign _056_ = editing_4 ? stride_3 : stride_5;
-  assign _055_ = editing_2 ? stride_1 : stride_3;
-  assign _054_ = edit__ready ? \edit__payload.stride  : stride_1;
-  assign _053_ = editing_4 ? change_3 : change_5;
-  assign _051_ = editing_2 ? change_1 : change_3;
-  assign _050_ = edit__ready ? \edit__payload.change  : change_1;
-  assign _049_ = editing_2 ? replace_1 : replace_3;
-  assign _048_ = edit__ready ? \edit__payload.replace  : replace_1;
-  assign _047_ = editing_2 ? place_1[16] : lane_3;
-  assign _046_ = editing_5 ? write_address_4 : write_address_6;
-  assign _045_ = editing_3 ? address_2 : write_address_4;
-  assign _044_ = editing_1 ? _007_[15:0] : address_2;
-  assign _043_ = edit__ready ? \edit__payload.source  : source_1;
-  assign _042_ = edit__ready ? lookup__data : place_1;
-  assign _040_ = rst ? 1'h0 : editing_6;
-  assign _039_ = rst ? 1'h0 : editing_5;
-  assign _038_ = rst ? 1'h0 : editing_4;
-  assign _037_ = rst ? 1'h0 : editing_3;
-  assign _036_ = rst ? 1'h0 : editing_2;
-  assign _035_ = rst ? 1'h0 : editing_1;
-  assign _034_ = rst ? 1'h0 : _006_;
-  assign _070_ = _004_ ? 1'h1 : reading;
-  assign _071_ = _003_ ? reading : _070_;
-  assign _072_ = reading ? _005_ : _071_;
-  assign _033_ = rst ? 1'h0 : _072_;
-  assign _073_ = _008_ ? edit__ready : 1'h0;
+    edited_source_1 <= _066_;
+  always @(posedge clk)
+    edited_source_3 <= _067_;
+  always @(posedge clk)
+    edited_source_5 <= _068_;
+  always @(posedge clk)
+    edited_source_7 <= _069_;
+  assign _000_ = host__write ? \port$1930$9 [39:32] : 8'h00;
+  assign _005_ = host__select & host__write;
+  assign _013_ = host__select & idle;
+  assign _024_ = | { editing_7, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
+  assign idle = ~ _024_;
+  assign _035_ = ~ editing_1;
+  assign _046_ = ~ editing_5;
+  assign edit__ready = _035_ & _046_;
+  assign _001_ = editing_2 ? address_2 : fetch__payload[15:0];
+  assign \$signature__addr  = editing_7 ? write_address_6 : _001_;
+  assign _002_ = editing_2 ? address_2 : fetch__payload[15:0];
+  assign _069_ = editing_6 ? edited_source_5 : edited_source_7;
+  assign _068_ = editing_4 ? edited_source_3 : edited_source_5;
+  assign _067_ = editing_2 ? edited_source_1 : edited_source_3;
+  assign _066_ = edit__ready ? \edit__payload.source  : edited_source_1;
+  assign _065_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
+  assign _064_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
+  assign _063_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
+  assign _062_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
+  assign _061_ = editing_6 ? write_lane_5 : write_lane_7;
+  assign _060_ = editing_4 ? lane_3 : write_lane_5;
+  assign _059_ = editing_4 ? stride_3 : stride_5;
+  assign _058_ = editing_2 ? stride_1 : stride_3;
+  assign _057_ = edit__ready ? \edit__payload.stride  : stride_1;
+  assign _056_ = editing_4 ? change_3 : change_5;
+  assign _055_ = editing_2 ? change_1 : change_3;
+  assign _054_ = edit__ready ? \edit__payload.change  : change_1;
+  assign _053_ = editing_2 ? replace_1 : replace_3;
+  assign _052_ = edit__ready ? \edit__payload.replace  : replace_1;
+  assign _051_ = editing_2 ? place_1[16] : lane_3;
+  assign _050_ = editing_5 ? write_address_4 : write_address_6;
+  assign _049_ = editing_3 ? address_2 : write_address_4;
+  assign _048_ = editing_1 ? _011_[15:0] : address_2;
+  assign _047_ = edit__ready ? \edit__payload.source  : source_1;
+  assign _045_ = edit__ready ? lookup__data : place_1;
+  assign _044_ = rst ? 1'h0 : editing_6;
+  assign _043_ = rst ? 1'h0 : editing_5;
+  assign _042_ = rst ? 1'h0 : editing_4;
+  assign _041_ = rst ? 1'h0 : editing_3;
+  assign _040_ = rst ? 1'h0 : editing_2;
+  assign _039_ = rst ? 1'h0 : editing_1;
+  assign _038_ = rst ? 1'h0 : _010_;
+  assign _070_ = _008_ ? edit__ready : reading;
+  assign _071_ = _007_ ? reading : _070_;
+  assign _072_ = reading ? _009_ : _071_;
+  assign _037_ = rst ? 1'h0 : _072_;
+  assign _073_ = _005_ ? edit__ready : 1'h0;
   assign host__done = reading ? edited__valid : _073_;
-  assign _074_ = _019_ ? 1'h1 : \edit__valid$5 ;
-  assign _075_ = _008_ ? 1'h1 : _074_;
+  assign _074_ = _013_ ? 1'h1 : \edit__valid$5 ;
+  assign _075_ = _005_ ? 1'h1 : _074_;
   assign edit__valid = reading ? \edit__valid$5  : _075_;
-  assign \edit__payload.stride  = host__select ? 9'h000 : \edit__payload$1 [35:27];
+  assign \edit__payload.stride  = host__select ? 9'h000 : \edit__payload$1 [36:28];
   assign \edit__payload.replace  = host__select ? host__write : \edit__payload$1 [26];
   assign \edit__payload.change  = host__select ? { _000_[7], _000_ } : \edit__payload$1 [25:17];
-  assign \edit__payload.source  = host__select ? \port$1796$9 [25:16] : \edit__payload$1 [16:7];
-  assign \edit__payload.neuron  = host__select ? \port$1796$9 [6:0] : \edit__payload$1 [6:0];
+  assign \edit__payload.source  = host__select ? \port$1930$9 [25:16] : \edit__payload$1 [16:7];
+  assign \edit__payload.neuron  = host__select ? \port$1930$9 [6:0] : \edit__payload$1 [6:0];
+  assign \fetch__payload.wanted  = fetch__payload[17:16];
+  assign \fetch__payload.address  = fetch__payload[15:0];
+  assign \edited__payload.weight  = \new ;
+  assign \edited__payload.source  = edited_source_7;
+  assign \edited__payload.neuron  = edited_neuron_7;
+  assign \edit__payload$1.stride  = \edit__payload$1 [36:28];
+  assign \edit__payload$1.apart  = \edit__payload$1 [27];
+  assign \edit__payload$1.replace  = \edit__payload$1 [26];
+  assign \edit__payload$1.change  = \edit__payload$1 [25:17];
+  assign \edit__payload$1.source  = \edit__payload$1 [16:7];
+  assign \edit__payload$1.neuron  = \edit__payload$1 [6:0];
+  assign \edit__payload.apart  = \edit__payload$1 [27];
   assign \lookup__data.lane  = lookup__data[16];
   assign \lookup__data.base  = lookup__data[15:0];
   assign \place_1.lane  = place_1[16];
   assign \place_1.base  = place_1[15:0];
   assign \row[1]  = row_1;
   assign \row[0]  = row_0;
-  assign \fetch__payload.wanted  = fetch__payload[17:16];
-  assign \fetch__payload.address  = fetch__payload[15:0];
-  assign \edited__payload.weight  = \new ;
-  assign \edited__payload.source  = edited_source_7;
-  assign \edited__payload.neuron  = edited_neuron_7;
-  assign \edit__payload$1.stride  = \edit__payload$1 [35:27];
-  assign \edit__payload$1.replace  = \edit__payload$1 [26];
-  assign \edit__payload$1.change  = \edit__payload$1 [25:17];
-  assign \edit__payload$1.source  = \edit__payload$1 [16:7];
-  assign \edit__payload$1.neuron  = \edit__payload$1 [6:0];
   assign edited__payload = { \new , edited_source_7, edited_neuron_7 };
   assign row = { row_1, row_0 };
-  assign write__data = { \new , \new  };
+  assign \$signature__data  = { \new , \new  };
   assign lookup__addr = \edit__payload.neuron ;
   assign host__reply = { \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new  };
-  assign host__word = \port$1796$9 [47:32];
-  assign host__index = \port$1796$9 [31:16];
-  assign host__row = \port$1796$9 [15:0];
+  assign host__word = \port$1930$9 [47:32];
+  assign host__index = \port$1930$9 [31:16];
+  assign host__row = \port$1930$9 [15:0];
   assign \edit__ready$3  = edit__ready;
-  assign edit__payload = { \edit__payload.stride , \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
+  assign edit__payload = { \edit__payload.stride , \edit__payload$1 [27], \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
 endmodule
 
-module \snnhw_core.core.layer0.layer.threshold$128 (rst, host__write, host__word, start, count, factor, \port$2031$7 , high, busy, host__done, clk);
+module \snnhw_core.core.layer0.layer.threshold$170 (rst, host__write, host__word, start, count, factor, \port$2412$7 , high, busy, host__done, clk);
   input rst;
   wire rst;
   input host__write;
@@ -9690,8 +9860,8 @@ module \snnhw_core.core.layer0.layer.threshold$128 (rst, host__write, host__word
   wire [17:0] count;
   output [14:0] factor;
   reg [14:0] factor = 15'h011c;
-  output [10:0] \port$2031$7 ;
-  wire [10:0] \port$2031$7 ;
+  output [10:0] \port$2412$7 ;
+  wire [10:0] \port$2412$7 ;
   output [14:0] high;
   reg [14:0] high = 15'h0000;
   output busy;
@@ -9749,14 +9919,96 @@ module \snnhw_core.core.layer0.layer.threshold$128 (rst, host__write, host__word
   assign _07_ = start ? count : _15_;
   assign _16_ = _00_ ? host__word[14:0] : factor;
   assign _06_ = rst ? 15'h011c : _16_;
-  assign \port$2031$7  = low[17:7];
+  assign \port$2412$7  = low[17:7];
   assign product = { high, low[17:7] };
   assign host__reply = { 1'h0, factor };
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, potentials__valid, \host__reply$122 , table__reply, host__write, \port$1796$9 , task__payload, i__payload, i__valid, result__payload, result__valid, done__valid, \port$2330$0 , host__done, weight__payload, potentials__payload, spike__payload, done__payload
-, table__done, task__valid, result__ready, host__select, \host__select$113 , table__select, \host__select$117 , clk);
+module \snnhw_core.core.layer0.serializer (rst, i__ready, o__ready, finish, i__payload, i__valid, o__payload, finished, o__valid, clk);
+  input rst;
+  wire rst;
+  output i__ready;
+  wire i__ready;
+  input o__ready;
+  wire o__ready;
+  input finish;
+  wire finish;
+  input [14:0] i__payload;
+  wire [14:0] i__payload;
+  input i__valid;
+  wire i__valid;
+  output [8:0] o__payload;
+  wire [8:0] o__payload;
+  output finished;
+  wire finished;
+  output o__valid;
+  reg o__valid = 1'h0;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [8:0] _02_;
+  wire [8:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire [7:0] _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire [7:0] _11_;
+  wire [7:0] _12_;
+  wire [7:0] _13_;
+  wire _14_;
+  wire _15_;
+  wire _16_;
+  wire _17_;
+  wire _18_;
+  wire [6:0] \i__payload.neuron ;
+  wire [7:0] \i__payload.step ;
+  wire \o__payload.ends_step ;
+  wire [6:0] \o__payload.source ;
+  wire \o__payload.spike ;
+  reg spike = 1'h0;
+  reg [7:0] step = 8'h00;
+  assign \o__payload.source  = spike ? i__payload[14:8] : 7'h00;
+  assign \o__payload.ends_step  = ~ spike;
+  assign _07_ = o__valid & o__ready;
+  assign i__ready = _07_ & spike;
+  assign _08_ = step == 8'hc7;
+  assign _09_ = i__valid | finish;
+  assign _10_ = i__payload[7:0] == step;
+  assign _00_ = i__valid & _10_;
+  assign _01_ = step == 8'hc7;
+  assign _02_ = step + 1'h1;
+  assign _03_ = _01_ ? 9'h000 : _02_;
+  always @(posedge clk)
+    o__valid <= _04_;
+  always @(posedge clk)
+    spike <= _05_;
+  always @(posedge clk)
+    step <= _06_;
+  assign _11_ = spike ? step : _03_[7:0];
+  assign _12_ = o__ready ? _11_ : step;
+  assign _13_ = o__valid ? _12_ : step;
+  assign _06_ = rst ? 8'h00 : _13_;
+  assign _14_ = o__valid ? spike : _00_;
+  assign _05_ = rst ? 1'h0 : _14_;
+  assign _15_ = o__ready ? 1'h0 : o__valid;
+  assign _16_ = o__valid ? _15_ : _09_;
+  assign _04_ = rst ? 1'h0 : _16_;
+  assign _17_ = spike ? 1'h0 : _08_;
+  assign _18_ = o__ready ? _17_ : 1'h0;
+  assign finished = o__valid ? _18_ : 1'h0;
+  assign \i__payload.neuron  = i__payload[14:8];
+  assign \i__payload.step  = i__payload[7:0];
+  assign \o__payload.spike  = spike;
+  assign o__payload = { \o__payload.ends_step , spike, \o__payload.source  };
+endmodule
+
+module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, potentials__valid, scan__leads, \host__reply$163 , table__reply, finished__ready, host__write, \port$1930$9 , task__payload, i__payload, i__valid, finished__payload, finished__valid, done__valid, count, host__done, weight__payload, potentials__payload
+, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, spike__payload, done__payload, table__done, \port$2695$0 , task__valid, host__select, \host__select$154 , table__select, \host__select$158 , clk);
   input rst;
   wire rst;
   output spike__valid;
@@ -9767,170 +10019,184 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
   wire weight__valid;
   output potentials__valid;
   wire potentials__valid;
-  output [15:0] \host__reply$122 ;
-  wire [15:0] \host__reply$122 ;
+  output scan__leads;
+  wire scan__leads;
+  output [15:0] \host__reply$163 ;
+  wire [15:0] \host__reply$163 ;
   output [15:0] table__reply;
   wire [15:0] table__reply;
+  input finished__ready;
+  wire finished__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1796$9 ;
-  wire [47:0] \port$1796$9 ;
+  input [47:0] \port$1930$9 ;
+  wire [47:0] \port$1930$9 ;
   input [4:0] task__payload;
   wire [4:0] task__payload;
   input [8:0] i__payload;
   wire [8:0] i__payload;
   input i__valid;
   wire i__valid;
-  output [34:0] result__payload;
-  wire [34:0] result__payload;
-  output result__valid;
-  wire result__valid;
+  output [1:0] finished__payload;
+  wire [1:0] finished__payload;
+  output finished__valid;
+  wire finished__valid;
   output done__valid;
   wire done__valid;
-  output [14:0] \port$2330$0 ;
-  wire [14:0] \port$2330$0 ;
+  output [1:0] count;
+  wire [1:0] count;
   output host__done;
   wire host__done;
   output [19:0] weight__payload;
   wire [19:0] weight__payload;
   output [9:0] potentials__payload;
   wire [9:0] potentials__payload;
+  output scan__begins;
+  wire scan__begins;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output scan__ended;
+  wire scan__ended;
+  output [8:0] scan__following__payload;
+  wire [8:0] scan__following__payload;
+  output [18:0] scan__candidates__payload;
+  wire [18:0] scan__candidates__payload;
+  output [18:0] scan__best;
+  wire [18:0] scan__best;
+  output scan__found;
+  wire scan__found;
   output [12:0] spike__payload;
   wire [12:0] spike__payload;
   output [7:0] done__payload;
   wire [7:0] done__payload;
   output table__done;
   wire table__done;
+  output [14:0] \port$2695$0 ;
+  wire [14:0] \port$2695$0 ;
   input task__valid;
   wire task__valid;
-  input result__ready;
-  wire result__ready;
   input host__select;
   wire host__select;
-  input \host__select$113 ;
-  wire \host__select$113 ;
+  input \host__select$154 ;
+  wire \host__select$154 ;
   input table__select;
   wire table__select;
-  input \host__select$117 ;
-  wire \host__select$117 ;
+  input \host__select$158 ;
+  wire \host__select$158 ;
   input clk;
   wire clk;
   wire [9:0] _00_;
   wire _01_;
   wire _02_;
   wire [2:0] _03_;
-  wire [1:0] _04_;
-  wire [2:0] _05_;
-  wire _06_;
-  wire [2:0] _07_;
-  wire _08_;
-  wire [2:0] _09_;
-  wire _10_;
-  wire [2:0] _11_;
-  wire _12_;
-  wire [2:0] _13_;
+  wire [2:0] _04_;
+  wire _05_;
+  wire [2:0] _06_;
+  wire _07_;
+  wire [2:0] _08_;
+  wire _09_;
+  wire [2:0] _10_;
+  wire _11_;
+  wire [2:0] _12_;
+  wire _13_;
   wire _14_;
-  wire _15_;
-  wire [2:0] _16_;
+  wire [2:0] _15_;
+  wire _16_;
   wire _17_;
   wire _18_;
   wire _19_;
   wire _20_;
   wire _21_;
   wire _22_;
-  wire _23_;
+  wire \$signal ;
+  wire again;
+  wire \again$33 ;
   wire busy;
   wire control__advance;
-  wire [18:0] control__contenders__payload;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [9:0] \control__contenders__payload.level ;
-  wire [4:0] \control__contenders__payload.neuron ;
-  wire control__contenders__valid;
   wire control__crossed;
-  wire [3:0] control__next_class__payload;
-  wire control__next_class__valid;
+  wire control__may_fire;
   wire control__resting;
   wire control__scan;
-  wire control__scanned;
   wire control__stepped;
   wire [4:0] control__upcoming;
-  wire [1:0] count;
-  wire [1:0] \count$43 ;
-  wire decided;
+  wire [1:0] \count$116 ;
+  wire [1:0] \count$3 ;
   wire done;
-  wire \done$97 ;
+  wire \done$138 ;
   wire [7:0] \done__payload.step ;
-  wire [30:0] edit__payload;
-  wire [30:0] \edit__payload$69 ;
-  wire signed [8:0] \edit__payload$69.change ;
-  wire [4:0] \edit__payload$69.neuron ;
-  wire \edit__payload$69.replace ;
-  wire [6:0] \edit__payload$69.source ;
-  wire signed [8:0] \edit__payload$69.stride ;
+  wire [31:0] edit__payload;
+  wire [31:0] \edit__payload$89 ;
+  wire \edit__payload$89.apart ;
+  wire signed [8:0] \edit__payload$89.change ;
+  wire [4:0] \edit__payload$89.neuron ;
+  wire \edit__payload$89.replace ;
+  wire [6:0] \edit__payload$89.source ;
+  wire signed [8:0] \edit__payload$89.stride ;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [4:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
   wire [6:0] \edit__payload.source ;
   wire signed [8:0] \edit__payload.stride ;
   wire edit__ready;
-  wire \edit__ready$71 ;
+  wire \edit__ready$91 ;
   wire edit__valid;
-  wire \edit__valid$73 ;
+  wire \edit__valid$93 ;
   wire [19:0] edited__payload;
   wire [4:0] \edited__payload.neuron ;
   wire [6:0] \edited__payload.source ;
   wire signed [7:0] \edited__payload.weight ;
   wire edited__valid;
   wire [11:0] fetch__payload;
-  wire [11:0] \fetch__payload$13 ;
-  wire [10:0] \fetch__payload$13.address ;
-  wire \fetch__payload$13.wanted ;
+  wire [11:0] \fetch__payload$35 ;
+  wire [10:0] \fetch__payload$35.address ;
+  wire \fetch__payload$35.wanted ;
   wire [10:0] \fetch__payload.address ;
   wire \fetch__payload.wanted ;
   wire fetch__valid;
-  wire \fetch__valid$15 ;
+  wire \fetch__valid$37 ;
   reg [2:0] fsm_state = 3'h0;
-  wire \host__done$114 ;
-  wire \host__done$118 ;
+  wire \host__done$155 ;
+  wire \host__done$159 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$110 ;
+  wire [15:0] \host__index$151 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$120 ;
+  wire [15:0] \host__reply$161 ;
   wire [15:0] host__row;
   wire [15:0] host__word;
-  wire [15:0] \host__word$104 ;
-  wire [15:0] \host__word$109 ;
-  wire \host__write$103 ;
-  wire \host__write$108 ;
-  wire [8:0] \i__payload$1 ;
-  wire \i__payload$1.ends_step ;
-  wire [6:0] \i__payload$1.source ;
-  wire \i__payload$1.spike ;
-  wire [8:0] \i__payload$6 ;
-  wire \i__payload$6.ends_step ;
-  wire [6:0] \i__payload$6.source ;
-  wire \i__payload$6.spike ;
+  wire [15:0] \host__word$145 ;
+  wire [15:0] \host__word$150 ;
+  wire \host__write$144 ;
+  wire \host__write$149 ;
+  wire [8:0] \i__payload$14 ;
+  wire \i__payload$14.ends_step ;
+  wire [6:0] \i__payload$14.source ;
+  wire \i__payload$14.spike ;
+  wire [8:0] \i__payload$9 ;
+  wire \i__payload$9.ends_step ;
+  wire [6:0] \i__payload$9.source ;
+  wire \i__payload$9.spike ;
   wire \i__payload.ends_step ;
   wire [6:0] \i__payload.source ;
   wire \i__payload.spike ;
-  wire \i__ready$3 ;
-  wire \i__ready$9 ;
-  wire \i__valid$10 ;
-  wire \i__valid$5 ;
+  wire \i__ready$11 ;
+  wire \i__ready$17 ;
+  wire \i__valid$13 ;
+  wire \i__valid$18 ;
   wire idle;
+  wire [8:0] input__payload;
+  wire \input__payload.ends_step ;
+  wire [6:0] \input__payload.source ;
+  wire \input__payload.spike ;
+  wire [3:0] label;
   wire loaded;
   wire neurons__advance;
-  wire [18:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [9:0] \neurons__contenders__payload.level ;
-  wire [4:0] \neurons__contenders__payload.neuron ;
-  wire neurons__contenders__valid;
   wire neurons__crossed;
-  wire [3:0] neurons__next_class__payload;
-  wire neurons__next_class__valid;
+  wire neurons__may_fire;
   wire neurons__resting;
   wire neurons__scan;
-  wire neurons__scanned;
   wire neurons__stepped;
   wire [4:0] neurons__upcoming;
   wire [8:0] o__payload;
@@ -9939,7 +10205,9 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
   wire \o__payload.spike ;
   wire o__ready;
   wire o__valid;
+  wire [1:0] outcome;
   wire signed [9:0] \potentials__payload.lane0 ;
+  wire preparing;
   wire [9:0] product;
   wire \release ;
   wire [8:0] replay__payload;
@@ -9948,44 +10216,98 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
   wire \replay__payload.spike ;
   wire replay__ready;
   wire replay__valid;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
-  wire \result__payload.fired ;
-  wire [7:0] \result__payload.label ;
-  wire [1:0] \result__payload.learned ;
-  wire [15:0] \result__payload.neuron ;
-  wire [7:0] \result__payload.step ;
   wire rewind;
-  wire \rewind$85 ;
+  wire \rewind$30 ;
   wire [7:0] row;
-  wire [7:0] \row$48 ;
-  wire signed [7:0] \row$48[0] ;
+  wire [7:0] \row$99 ;
+  wire signed [7:0] \row$99[0] ;
   wire signed [7:0] \row[0] ;
+  wire run;
+  wire \scan__begins$53 ;
+  wire \scan__begins$70 ;
+  wire \scan__begins$79 ;
+  wire [18:0] \scan__best$55 ;
+  wire [3:0] \scan__best$55.label ;
+  wire signed [9:0] \scan__best$55.level ;
+  wire [4:0] \scan__best$55.neuron ;
+  wire [18:0] \scan__best$71 ;
+  wire [3:0] \scan__best$71.label ;
+  wire signed [9:0] \scan__best$71.level ;
+  wire [4:0] \scan__best$71.neuron ;
+  wire [18:0] \scan__best$80 ;
+  wire [3:0] \scan__best$80.label ;
+  wire signed [9:0] \scan__best$80.level ;
+  wire [4:0] \scan__best$80.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
+  wire [18:0] \scan__candidates__payload$57 ;
+  wire [3:0] \scan__candidates__payload$57.label ;
+  wire signed [9:0] \scan__candidates__payload$57.level ;
+  wire [4:0] \scan__candidates__payload$57.neuron ;
+  wire [18:0] \scan__candidates__payload$72 ;
+  wire [3:0] \scan__candidates__payload$72.label ;
+  wire signed [9:0] \scan__candidates__payload$72.level ;
+  wire [4:0] \scan__candidates__payload$72.neuron ;
+  wire [18:0] \scan__candidates__payload$81 ;
+  wire [3:0] \scan__candidates__payload$81.label ;
+  wire signed [9:0] \scan__candidates__payload$81.level ;
+  wire [4:0] \scan__candidates__payload$81.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [9:0] \scan__candidates__payload.level ;
+  wire [4:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$59 ;
+  wire \scan__candidates__valid$73 ;
+  wire \scan__candidates__valid$82 ;
+  wire \scan__ended$61 ;
+  wire \scan__ended$74 ;
+  wire \scan__ended$83 ;
+  wire [8:0] \scan__following__payload$63 ;
+  wire [3:0] \scan__following__payload$63.label ;
+  wire [4:0] \scan__following__payload$63.neuron ;
+  wire [8:0] \scan__following__payload$75 ;
+  wire [3:0] \scan__following__payload$75.label ;
+  wire [4:0] \scan__following__payload$75.neuron ;
+  wire [8:0] \scan__following__payload$84 ;
+  wire [3:0] \scan__following__payload$84.label ;
+  wire [4:0] \scan__following__payload$84.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [4:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$65 ;
+  wire \scan__following__valid$76 ;
+  wire \scan__following__valid$85 ;
+  wire \scan__found$67 ;
+  wire \scan__found$77 ;
+  wire \scan__found$86 ;
+  wire \scan__leads$69 ;
+  wire \scan__leads$78 ;
+  wire \scan__leads$87 ;
   wire settled;
-  wire [12:0] \spike__payload$60 ;
-  wire [4:0] \spike__payload$60.neuron ;
-  wire [7:0] \spike__payload$60.step ;
-  wire [12:0] \spike__payload$81 ;
-  wire [4:0] \spike__payload$81.neuron ;
-  wire [7:0] \spike__payload$81.step ;
+  wire skip;
+  wire \skip$32 ;
+  wire [12:0] \spike__payload$108 ;
+  wire [4:0] \spike__payload$108.neuron ;
+  wire [7:0] \spike__payload$108.step ;
+  wire [12:0] \spike__payload$119 ;
+  wire [4:0] \spike__payload$119.neuron ;
+  wire [7:0] \spike__payload$119.step ;
   wire [4:0] \spike__payload.neuron ;
   wire [7:0] \spike__payload.step ;
   wire spike__ready;
-  wire \spike__valid$57 ;
-  wire \spike__valid$79 ;
+  wire \spike__valid$105 ;
+  wire \spike__valid$118 ;
   wire [12:0] spikes__payload;
   wire [4:0] \spikes__payload.neuron ;
   wire [7:0] \spikes__payload.step ;
   wire spikes__ready;
   wire spikes__valid;
   wire start;
-  wire \start$50 ;
-  wire \start$89 ;
+  wire \start$113 ;
+  wire \start$23 ;
+  wire \start$24 ;
   wire [7:0] step;
+  wire [7:0] \step$117 ;
+  wire stopped;
   wire [15:0] table__index;
   wire [15:0] table__word;
   wire table__write;
@@ -10001,126 +10323,130 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
   wire signed [9:0] \written__payload[0] ;
   wire written__valid;
   assign { _00_[9], threshold } = product | { 1'h0, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high, too_high };
-  assign o__ready = \i__ready$9  | replay__ready;
-  assign \spike__valid$79  = spike__valid & task__payload[0];
-  assign decided = done & task__payload[0];
-  assign _04_ = \result.fired  * 1'h1;
+  assign o__ready = \i__ready$17  | replay__ready;
+  assign \start$113  = start & task__payload[0];
+  assign \spike__valid$118  = spike__valid & task__payload[0];
+  assign stopped = done & task__payload[0];
   assign _01_ = loaded & task__valid;
-  assign _02_ = task__payload[0] ? \done$97  : done;
+  assign _02_ = task__payload[0] ? \done$138  : done;
   always @(posedge clk)
     too_high <= product[9];
   always @(posedge clk)
     fsm_state <= _03_;
-  function [2:0] _33_;
+  function [2:0] _32_;
     input [2:0] a;
     input [20:0] b;
     input [6:0] s;
     (* parallel_case *)
     casez (s)
       7'b??????1:
-        _33_ = b[2:0];
+        _32_ = b[2:0];
       7'b?????1?:
-        _33_ = b[5:3];
+        _32_ = b[5:3];
       7'b????1??:
-        _33_ = b[8:6];
+        _32_ = b[8:6];
       7'b???1???:
-        _33_ = b[11:9];
+        _32_ = b[11:9];
       7'b??1????:
-        _33_ = b[14:12];
+        _32_ = b[14:12];
       7'b?1?????:
-        _33_ = b[17:15];
+        _32_ = b[17:15];
       7'b1??????:
-        _33_ = b[20:18];
+        _32_ = b[20:18];
       default:
-        _33_ = a;
+        _32_ = a;
     endcase
   endfunction
-  assign _05_ = _33_(fsm_state, { _16_, 3'h2, _13_, _11_, _09_, _07_, 3'h0 }, { _17_, _15_, _14_, _12_, _10_, _08_, _06_ });
-  assign _06_ = fsm_state == 3'h6;
-  assign _07_ = result__ready ? 3'h6 : fsm_state;
-  assign _08_ = fsm_state == 3'h5;
-  assign _09_ = settled ? 3'h5 : fsm_state;
-  assign _10_ = fsm_state == 3'h4;
-  assign _11_ = _02_ ? 3'h4 : fsm_state;
-  assign _12_ = fsm_state == 3'h3;
-  assign _13_ = busy ? fsm_state : 3'h3;
-  assign _14_ = fsm_state == 3'h2;
-  assign _15_ = fsm_state == 3'h1;
-  assign _16_ = _01_ ? 3'h1 : fsm_state;
-  assign _17_ = ! fsm_state;
-  assign _03_ = rst ? 3'h0 : _05_;
-  assign done__valid = _18_ ? 1'h1 : 1'h0;
+  assign _04_ = _32_(fsm_state, { _15_, 3'h2, _12_, _10_, _08_, _06_, 3'h0 }, { _16_, _14_, _13_, _11_, _09_, _07_, _05_ });
+  assign _05_ = fsm_state == 3'h6;
+  assign _06_ = finished__ready ? 3'h6 : fsm_state;
+  assign _07_ = fsm_state == 3'h5;
+  assign _08_ = settled ? 3'h5 : fsm_state;
+  assign _09_ = fsm_state == 3'h4;
+  assign _10_ = _02_ ? 3'h4 : fsm_state;
+  assign _11_ = fsm_state == 3'h3;
+  assign _12_ = busy ? fsm_state : 3'h3;
+  assign _13_ = fsm_state == 3'h2;
+  assign _14_ = fsm_state == 3'h1;
+  assign _15_ = _01_ ? 3'h1 : fsm_state;
+  assign _16_ = ! fsm_state;
+  assign _03_ = rst ? 3'h0 : _04_;
+  assign done__valid = _17_ ? 1'h1 : 1'h0;
+  assign _17_ = fsm_state == 3'h6;
+  assign \release  = _18_ ? 1'h1 : 1'h0;
   assign _18_ = fsm_state == 3'h6;
-  assign \release  = _19_ ? 1'h1 : 1'h0;
-  assign _19_ = fsm_state == 3'h6;
-  assign result__valid = _20_ ? 1'h1 : 1'h0;
-  assign _20_ = fsm_state == 3'h5;
-  assign _21_ = busy ? 1'h0 : 1'h1;
-  assign start = _22_ ? _21_ : 1'h0;
-  assign _22_ = fsm_state == 3'h2;
-  assign \start$89  = _23_ ? 1'h1 : 1'h0;
-  assign _23_ = fsm_state == 3'h1;
-  assign \result__payload.learned  = task__payload[0] ? _04_ : 2'h0;
+  assign finished__valid = _19_ ? 1'h1 : 1'h0;
+  assign _19_ = fsm_state == 3'h5;
+  assign _20_ = busy ? 1'h0 : 1'h1;
+  assign \start$24  = _21_ ? _20_ : 1'h0;
+  assign _21_ = fsm_state == 3'h2;
+  assign start = _22_ ? 1'h1 : 1'h0;
+  assign _22_ = fsm_state == 3'h1;
+  assign finished__payload = task__payload[0] ? outcome : 2'h0;
   \snnhw_core.core.layer1.firing  firing (
-    .clear(control__scan),
     .clk(clk),
     .done(done),
-    .i__payload(neurons__contenders__payload),
     .neurons__advance(control__advance),
-    .neurons__contenders__valid(neurons__contenders__valid),
     .neurons__crossed(neurons__crossed),
-    .neurons__scanned(neurons__scanned),
+    .neurons__scan(control__scan),
     .neurons__stepped(neurons__stepped),
-    .\port$2484$0 (result__payload[31:0]),
-    .\port$2488$0 (\result.fired ),
     .rst(rst),
+    .scan__best(scan__best),
+    .scan__ended(scan__ended),
     .spike__payload(spike__payload),
     .spike__valid(spike__valid),
-    .start(start),
+    .start(\start$24 ),
     .step(done__payload)
   );
   \snnhw_core.core.layer1.neurons  neurons (
+    .advance(control__advance),
     .clk(clk),
-    .control__advance(control__advance),
-    .control__contenders__payload(neurons__contenders__payload),
-    .control__contenders__valid(neurons__contenders__valid),
     .control__crossed(neurons__crossed),
-    .control__next_class__payload(neurons__next_class__payload),
-    .control__next_class__valid(neurons__next_class__valid),
-    .control__scan(control__scan),
-    .control__scanned(neurons__scanned),
     .control__stepped(neurons__stepped),
     .control__upcoming(neurons__upcoming),
     .fetch__payload(fetch__payload),
     .fetch__valid(fetch__valid),
-    .i__payload(\i__payload$6 ),
-    .i__ready(\i__ready$9 ),
-    .i__valid(\i__valid$10 ),
+    .i__payload(\i__payload$14 ),
+    .i__ready(\i__ready$17 ),
+    .i__valid(\i__valid$18 ),
+    .pause(control__scan),
+    .peek__finished(potentials__valid),
     .row(row),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .start(start),
     .threshold(threshold),
-    .written__payload(potentials__payload),
-    .written__valid(potentials__valid)
+    .written__payload(potentials__payload)
   );
-  \snnhw_core.core.layer1.plasticity  plasticity (
+  \snnhw_core.core.layer1.rule  rule (
     .clk(clk),
-    .decided(decided),
-    .done(\done$97 ),
+    .done(\done$138 ),
     .edit__payload(edit__payload),
     .edit__ready(edit__ready),
     .edit__valid(edit__valid),
-    .host__reply(\host__reply$122 ),
-    .host__select(\host__select$117 ),
+    .host__reply(\host__reply$163 ),
+    .host__select(\host__select$158 ),
     .only__payload(spike__payload),
-    .\port$1796$25 (\port$1796$9 [47:16]),
-    .replay__payload(\i__payload$6 ),
+    .outcome(outcome),
+    .\port$1930$25 (\port$1930$9 [47:16]),
+    .replay__payload(\i__payload$14 ),
     .replay__ready(replay__ready),
-    .replay__valid(\i__valid$10 ),
+    .replay__valid(\i__valid$18 ),
     .rewind(rewind),
     .rst(rst),
     .settled(settled),
-    .spike__valid(\spike__valid$79 ),
+    .skip(skip),
+    .spike__valid(\spike__valid$118 ),
+    .start(\start$113 ),
+    .stopped(stopped),
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
@@ -10133,9 +10459,9 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
     .i__ready(i__ready),
     .\i__valid$9 (i__valid),
     .loaded(loaded),
-    .o__payload(\i__payload$6 ),
+    .o__payload(\i__payload$14 ),
     .o__ready(o__ready),
-    .o__valid(\i__valid$10 ),
+    .o__valid(\i__valid$18 ),
     .\release (\release ),
     .rewind(rewind),
     .rst(rst)
@@ -10152,57 +10478,30 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
     .host__select(host__select),
     .host__write(host__write),
     .idle(settled),
-    .\port$1796$9 (\port$1796$9 ),
+    .\port$1930$9 (\port$1930$9 ),
     .row(row),
     .rst(rst)
   );
-  \snnhw_core.core.layer1.threshold$124  \threshold$124  (
+  \snnhw_core.core.layer1.threshold$169  \threshold$169  (
     .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$2330$0 ),
-    .host__done(\host__select$113 ),
-    .host__word(\port$1796$9 [47:32]),
+    .factor(\port$2695$0 ),
+    .host__done(\host__select$154 ),
+    .host__word(\port$1930$9 [47:32]),
     .host__write(host__write),
     .product(product),
     .rst(rst),
-    .start(\start$89 )
+    .start(start)
   );
-  assign \result.learned  = 2'h0;
-  assign \result.step  = result__payload[31:24];
-  assign \result.neuron  = result__payload[23:8];
-  assign \result.label  = result__payload[7:0];
-  assign \result__payload.fired  = \result.fired ;
-  assign \result__payload.step  = result__payload[31:24];
-  assign \result__payload.neuron  = result__payload[23:8];
-  assign \result__payload.label  = result__payload[7:0];
-  assign \spike__payload$81.neuron  = spike__payload[12:8];
-  assign \spike__payload$81.step  = spike__payload[7:0];
-  assign \task__payload.label  = task__payload[4:1];
-  assign \task__payload.learn  = task__payload[0];
-  assign \replay__payload.ends_step  = \i__payload$6 [8];
-  assign \replay__payload.spike  = \i__payload$6 [7];
-  assign \replay__payload.source  = \i__payload$6 [6:0];
-  assign \edit__payload$69.stride  = edit__payload[30:22];
-  assign \edit__payload$69.replace  = edit__payload[21];
-  assign \edit__payload$69.change  = edit__payload[20:12];
-  assign \edit__payload$69.source  = edit__payload[11:5];
-  assign \edit__payload$69.neuron  = edit__payload[4:0];
-  assign \edit__payload.stride  = edit__payload[30:22];
-  assign \edit__payload.replace  = edit__payload[21];
-  assign \edit__payload.change  = edit__payload[20:12];
-  assign \edit__payload.source  = edit__payload[11:5];
-  assign \edit__payload.neuron  = edit__payload[4:0];
-  assign \spikes__payload.neuron  = spike__payload[12:8];
-  assign \spikes__payload.step  = spike__payload[7:0];
   assign \done__payload.step  = done__payload;
-  assign \spike__payload$60.neuron  = spike__payload[12:8];
-  assign \spike__payload$60.step  = spike__payload[7:0];
+  assign \spike__payload$108.neuron  = spike__payload[12:8];
+  assign \spike__payload$108.step  = spike__payload[7:0];
   assign \spike__payload.neuron  = spike__payload[12:8];
   assign \spike__payload.step  = spike__payload[7:0];
   assign \written__payload[0]  = potentials__payload;
   assign \potentials__payload.lane0  = potentials__payload;
-  assign \row$48[0]  = row;
+  assign \row$99[0]  = row;
   assign \row[0]  = row;
   assign \edited__payload.weight  = weight__payload[19:12];
   assign \edited__payload.source  = weight__payload[11:5];
@@ -10210,115 +10509,191 @@ module \snnhw_core.core.layer1 (rst, spike__valid, i__ready, weight__valid, pote
   assign \weight__payload.weight  = weight__payload[19:12];
   assign \weight__payload.source  = weight__payload[11:5];
   assign \weight__payload.neuron  = weight__payload[4:0];
-  assign \control__contenders__payload.label  = neurons__contenders__payload[18:15];
-  assign \control__contenders__payload.neuron  = neurons__contenders__payload[14:10];
-  assign \control__contenders__payload.level  = neurons__contenders__payload[9:0];
-  assign \neurons__contenders__payload.label  = neurons__contenders__payload[18:15];
-  assign \neurons__contenders__payload.neuron  = neurons__contenders__payload[14:10];
-  assign \neurons__contenders__payload.level  = neurons__contenders__payload[9:0];
-  assign \fetch__payload$13.wanted  = fetch__payload[11];
-  assign \fetch__payload$13.address  = fetch__payload[10:0];
+  assign \edit__payload$89.stride  = edit__payload[31:23];
+  assign \edit__payload$89.apart  = edit__payload[22];
+  assign \edit__payload$89.replace  = edit__payload[21];
+  assign \edit__payload$89.change  = edit__payload[20:12];
+  assign \edit__payload$89.source  = edit__payload[11:5];
+  assign \edit__payload$89.neuron  = edit__payload[4:0];
+  assign \edit__payload.stride  = edit__payload[31:23];
+  assign \edit__payload.apart  = edit__payload[22];
+  assign \edit__payload.replace  = edit__payload[21];
+  assign \edit__payload.change  = edit__payload[20:12];
+  assign \edit__payload.source  = edit__payload[11:5];
+  assign \edit__payload.neuron  = edit__payload[4:0];
+  assign \scan__following__payload$84.label  = scan__following__payload[8:5];
+  assign \scan__following__payload$84.neuron  = scan__following__payload[4:0];
+  assign \scan__candidates__payload$81.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload$81.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload$81.level  = scan__candidates__payload[9:0];
+  assign \scan__best$80.label  = scan__best[18:15];
+  assign \scan__best$80.neuron  = scan__best[14:10];
+  assign \scan__best$80.level  = scan__best[9:0];
+  assign \scan__following__payload$75.label  = scan__following__payload[8:5];
+  assign \scan__following__payload$75.neuron  = scan__following__payload[4:0];
+  assign \scan__candidates__payload$72.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload$72.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload$72.level  = scan__candidates__payload[9:0];
+  assign \scan__best$71.label  = scan__best[18:15];
+  assign \scan__best$71.neuron  = scan__best[14:10];
+  assign \scan__best$71.level  = scan__best[9:0];
+  assign \scan__following__payload$63.label  = scan__following__payload[8:5];
+  assign \scan__following__payload$63.neuron  = scan__following__payload[4:0];
+  assign \scan__following__payload.label  = scan__following__payload[8:5];
+  assign \scan__following__payload.neuron  = scan__following__payload[4:0];
+  assign \scan__candidates__payload$57.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload$57.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload$57.level  = scan__candidates__payload[9:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[9:0];
+  assign \scan__best$55.label  = scan__best[18:15];
+  assign \scan__best$55.neuron  = scan__best[14:10];
+  assign \scan__best$55.level  = scan__best[9:0];
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
+  assign \fetch__payload$35.wanted  = fetch__payload[11];
+  assign \fetch__payload$35.address  = fetch__payload[10:0];
   assign \fetch__payload.wanted  = fetch__payload[11];
   assign \fetch__payload.address  = fetch__payload[10:0];
-  assign \o__payload.ends_step  = \i__payload$6 [8];
-  assign \o__payload.spike  = \i__payload$6 [7];
-  assign \o__payload.source  = \i__payload$6 [6:0];
-  assign \i__payload$6.ends_step  = \i__payload$6 [8];
-  assign \i__payload$6.spike  = \i__payload$6 [7];
-  assign \i__payload$6.source  = \i__payload$6 [6:0];
-  assign \i__payload$1.ends_step  = i__payload[8];
-  assign \i__payload$1.spike  = i__payload[7];
-  assign \i__payload$1.source  = i__payload[6:0];
+  assign \replay__payload.ends_step  = \i__payload$14 [8];
+  assign \replay__payload.spike  = \i__payload$14 [7];
+  assign \replay__payload.source  = \i__payload$14 [6:0];
+  assign \input__payload.ends_step  = \i__payload$14 [8];
+  assign \input__payload.spike  = \i__payload$14 [7];
+  assign \input__payload.source  = \i__payload$14 [6:0];
+  assign \o__payload.ends_step  = \i__payload$14 [8];
+  assign \o__payload.spike  = \i__payload$14 [7];
+  assign \o__payload.source  = \i__payload$14 [6:0];
+  assign \i__payload$14.ends_step  = \i__payload$14 [8];
+  assign \i__payload$14.spike  = \i__payload$14 [7];
+  assign \i__payload$14.source  = \i__payload$14 [6:0];
+  assign \i__payload$9.ends_step  = i__payload[8];
+  assign \i__payload$9.spike  = i__payload[7];
+  assign \i__payload$9.source  = i__payload[6:0];
   assign \i__payload.ends_step  = i__payload[8];
   assign \i__payload.spike  = i__payload[7];
   assign \i__payload.source  = i__payload[6:0];
+  assign \spikes__payload.neuron  = spike__payload[12:8];
+  assign \spikes__payload.step  = spike__payload[7:0];
+  assign \spike__payload$119.neuron  = spike__payload[12:8];
+  assign \spike__payload$119.step  = spike__payload[7:0];
   assign _00_[8:0] = threshold;
-  assign result__payload[34:32] = { \result__payload.learned , \result.fired  };
-  assign \host__reply$120  = { 1'h0, \port$2330$0  };
+  assign \host__reply$161  = { 1'h0, \port$2695$0  };
   assign host__reply = { weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19:12] };
-  assign \host__done$118  = \host__select$117 ;
-  assign \host__done$114  = \host__select$113 ;
-  assign \host__index$110  = \port$1796$9 [31:16];
-  assign \host__word$109  = \port$1796$9 [47:32];
-  assign \host__write$108  = host__write;
-  assign table__index = \port$1796$9 [31:16];
-  assign table__word = \port$1796$9 [47:32];
+  assign \host__done$159  = \host__select$158 ;
+  assign \host__done$155  = \host__select$154 ;
+  assign \host__index$151  = \port$1930$9 [31:16];
+  assign \host__word$150  = \port$1930$9 [47:32];
+  assign \host__write$149  = host__write;
+  assign table__index = \port$1930$9 [31:16];
+  assign table__word = \port$1930$9 [47:32];
   assign table__write = host__write;
-  assign \host__word$104  = \port$1796$9 [47:32];
-  assign \host__write$103  = host__write;
-  assign host__index = \port$1796$9 [31:16];
-  assign host__row = \port$1796$9 [15:0];
-  assign host__word = \port$1796$9 [47:32];
-  assign result = { 2'h0, \result.fired , result__payload[31:0] };
-  assign \rewind$85  = rewind;
-  assign \spike__payload$81  = spike__payload;
-  assign replay__payload = \i__payload$6 ;
-  assign replay__valid = \i__valid$10 ;
-  assign idle = settled;
-  assign \edit__valid$73  = edit__valid;
-  assign \edit__ready$71  = edit__ready;
-  assign \edit__payload$69  = edit__payload;
+  assign \host__word$145  = \port$1930$9 [47:32];
+  assign \host__write$144  = host__write;
+  assign host__index = \port$1930$9 [31:16];
+  assign host__row = \port$1930$9 [15:0];
+  assign host__word = \port$1930$9 [47:32];
+  assign preparing = 1'h0;
   assign spikes__valid = spike__valid;
   assign spikes__ready = 1'h1;
   assign spikes__payload = spike__payload;
+  assign idle = settled;
+  assign \spike__payload$119  = spike__payload;
+  assign \step$117  = done__payload;
+  assign \count$116  = count;
+  assign label = task__payload[4:1];
   assign step = done__payload;
   assign task__ready = done__valid;
-  assign \spike__payload$60  = spike__payload;
+  assign \spike__payload$108  = spike__payload;
   assign spike__ready = 1'h1;
-  assign \spike__valid$57  = spike__valid;
+  assign \spike__valid$105  = spike__valid;
   assign written__payload = potentials__payload;
   assign written__valid = potentials__valid;
-  assign \start$50  = start;
-  assign \row$48  = row;
-  assign \count$43  = count;
+  assign \row$99  = row;
   assign edited__valid = weight__valid;
   assign edited__payload = weight__payload;
+  assign \edit__valid$93  = edit__valid;
+  assign \edit__ready$91  = edit__ready;
+  assign \edit__payload$89  = edit__payload;
+  assign \scan__leads$87  = scan__leads;
+  assign \scan__found$86  = scan__found;
+  assign \scan__following__valid$85  = scan__following__valid;
+  assign \scan__following__payload$84  = scan__following__payload;
+  assign \scan__ended$83  = scan__ended;
+  assign \scan__candidates__valid$82  = scan__candidates__valid;
+  assign \scan__candidates__payload$81  = scan__candidates__payload;
+  assign \scan__best$80  = scan__best;
+  assign \scan__begins$79  = scan__begins;
+  assign \scan__leads$78  = scan__leads;
+  assign \scan__found$77  = scan__found;
+  assign \scan__following__valid$76  = scan__following__valid;
+  assign \scan__following__payload$75  = scan__following__payload;
+  assign \scan__ended$74  = scan__ended;
+  assign \scan__candidates__valid$73  = scan__candidates__valid;
+  assign \scan__candidates__payload$72  = scan__candidates__payload;
+  assign \scan__best$71  = scan__best;
+  assign \scan__begins$70  = scan__begins;
+  assign \scan__leads$69  = scan__leads;
+  assign \scan__found$67  = scan__found;
+  assign \scan__following__valid$65  = scan__following__valid;
+  assign \scan__following__payload$63  = scan__following__payload;
+  assign \scan__ended$61  = scan__ended;
+  assign \scan__candidates__valid$59  = scan__candidates__valid;
+  assign \scan__candidates__payload$57  = scan__candidates__payload;
+  assign \scan__best$55  = scan__best;
+  assign \scan__begins$53  = scan__begins;
   assign control__upcoming = neurons__upcoming;
   assign control__stepped = neurons__stepped;
-  assign control__scanned = neurons__scanned;
   assign neurons__scan = control__scan;
   assign neurons__resting = 1'h0;
   assign control__resting = 1'h0;
-  assign control__next_class__valid = neurons__next_class__valid;
-  assign control__next_class__payload = neurons__next_class__payload;
+  assign neurons__may_fire = 1'h1;
+  assign control__may_fire = 1'h1;
   assign control__crossed = neurons__crossed;
-  assign control__contenders__valid = neurons__contenders__valid;
-  assign control__contenders__payload = neurons__contenders__payload;
   assign neurons__advance = control__advance;
-  assign \fetch__valid$15  = fetch__valid;
-  assign \fetch__payload$13  = fetch__payload;
-  assign o__valid = \i__valid$10 ;
-  assign o__payload = \i__payload$6 ;
-  assign \i__valid$5  = i__valid;
-  assign \i__ready$3  = i__ready;
-  assign \i__payload$1  = i__payload;
+  assign \fetch__valid$37  = fetch__valid;
+  assign \fetch__payload$35  = fetch__payload;
+  assign \again$33  = 1'h0;
+  assign \skip$32  = skip;
+  assign \rewind$30  = rewind;
+  assign replay__payload = \i__payload$14 ;
+  assign replay__valid = \i__valid$18 ;
+  assign run = \start$24 ;
+  assign \start$23  = start;
+  assign input__payload = \i__payload$14 ;
+  assign again = 1'h0;
+  assign \task__payload.label  = task__payload[4:1];
+  assign o__valid = \i__valid$18 ;
+  assign o__payload = \i__payload$14 ;
+  assign \i__valid$13  = i__valid;
+  assign \i__ready$11  = i__ready;
+  assign \i__payload$9  = i__payload;
+  assign \task__payload.learn  = task__payload[0];
+  assign \count$3  = count;
+  assign \$signal  = start;
 endmodule
 
-module \snnhw_core.core.layer1.firing (rst, start, i__payload, neurons__contenders__valid, neurons__scanned, neurons__stepped, neurons__crossed, \port$2484$0 , \port$2488$0 , spike__payload, neurons__advance, clear, done, spike__valid, step, clk);
+module \snnhw_core.core.layer1.firing (rst, start, neurons__stepped, neurons__crossed, scan__ended, scan__best, spike__payload, neurons__advance, neurons__scan, done, spike__valid, step, clk);
   input rst;
   wire rst;
   input start;
   wire start;
-  input [18:0] i__payload;
-  wire [18:0] i__payload;
-  input neurons__contenders__valid;
-  wire neurons__contenders__valid;
-  input neurons__scanned;
-  wire neurons__scanned;
   input neurons__stepped;
   wire neurons__stepped;
   input neurons__crossed;
   wire neurons__crossed;
-  output [31:0] \port$2484$0 ;
-  wire [31:0] \port$2484$0 ;
-  output \port$2488$0 ;
-  reg \port$2488$0  = 1'h0;
+  input scan__ended;
+  wire scan__ended;
+  input [18:0] scan__best;
+  wire [18:0] scan__best;
   output [12:0] spike__payload;
   wire [12:0] spike__payload;
   output neurons__advance;
   wire neurons__advance;
-  output clear;
-  wire clear;
+  output neurons__scan;
+  wire neurons__scan;
   output done;
   wire done;
   output spike__valid;
@@ -10330,28 +10705,28 @@ module \snnhw_core.core.layer1.firing (rst, start, i__payload, neurons__contende
   wire _00_;
   wire _01_;
   wire [8:0] _02_;
-  wire _03_;
-  wire [7:0] _04_;
-  wire [1:0] _05_;
+  wire [7:0] _03_;
+  wire [1:0] _04_;
+  wire _05_;
   wire _06_;
   wire _07_;
-  wire [1:0] _08_;
+  wire _08_;
   wire _09_;
   wire [1:0] _10_;
-  wire [1:0] _11_;
-  wire _12_;
+  wire _11_;
+  wire [1:0] _12_;
   wire [1:0] _13_;
-  wire [1:0] _14_;
-  wire _15_;
+  wire _14_;
+  wire [1:0] _15_;
   wire [1:0] _16_;
   wire _17_;
-  wire [7:0] _18_;
-  wire [7:0] _19_;
+  wire [1:0] _18_;
+  wire _19_;
   wire [7:0] _20_;
-  wire _21_;
+  wire [7:0] _21_;
   wire [7:0] _22_;
   wire _23_;
-  wire _24_;
+  wire [7:0] _24_;
   wire _25_;
   wire _26_;
   wire _27_;
@@ -10367,43 +10742,30 @@ module \snnhw_core.core.layer1.firing (rst, start, i__payload, neurons__contende
   wire _37_;
   wire _38_;
   wire _39_;
-  wire _40_;
-  wire _41_;
+  reg crossed = 1'h0;
   reg [1:0] fsm_state = 2'h0;
-  wire [3:0] \i__payload.label ;
-  wire signed [9:0] \i__payload.level ;
-  wire [4:0] \i__payload.neuron ;
-  wire i__valid;
-  wire [18:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [9:0] \neurons__contenders__payload.level ;
-  wire [4:0] \neurons__contenders__payload.neuron ;
-  wire neurons__scan;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
+  wire neurons__may_fire;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
   wire [4:0] \spike__payload.neuron ;
   wire [7:0] \spike__payload.step ;
   wire spike__ready;
-  wire [18:0] winner;
-  wire [3:0] \winner.label ;
-  wire signed [9:0] \winner.level ;
-  wire [4:0] \winner.neuron ;
   assign _00_ = step == 8'hc7;
   assign _06_ = neurons__crossed | _00_;
   assign _07_ = step == 8'hc7;
   assign _01_ = neurons__crossed | _07_;
   assign _02_ = step + 1'h1;
   always @(posedge clk)
-    \port$2488$0  <= _03_;
+    step <= _03_;
   always @(posedge clk)
-    step <= _04_;
+    fsm_state <= _04_;
   always @(posedge clk)
-    fsm_state <= _05_;
-  function [1:0] _50_;
+    crossed <= _05_;
+  assign _08_ = neurons__stepped ? neurons__crossed : crossed;
+  assign _05_ = _09_ ? _08_ : crossed;
+  assign _09_ = fsm_state == 2'h1;
+  function [1:0] _51_;
     input [1:0] a;
     input [7:0] b;
     input [3:0] s;
@@ -10411,52 +10773,52 @@ module \snnhw_core.core.layer1.firing (rst, start, i__payload, neurons__contende
     (* parallel_case *)
     casez (s)
       4'b???1:
-        _50_ = b[1:0];
+        _51_ = b[1:0];
       4'b??1?:
-        _50_ = b[3:2];
+        _51_ = b[3:2];
       4'b?1??:
-        _50_ = b[5:4];
+        _51_ = b[5:4];
       4'b1???:
-        _50_ = b[7:6];
+        _51_ = b[7:6];
       default:
-        _50_ = a;
+        _51_ = a;
     endcase
   endfunction
-  assign _08_ = _50_(fsm_state, { _16_, _14_, _11_, 2'h0 }, { _17_, _15_, _12_, _09_ });
-  assign _09_ = fsm_state == (* full_case = 1 *) 2'h3;
-  assign _10_ = \port$2488$0  ? (* full_case = 1 *) 2'h3 : 2'h0;
-  assign _11_ = neurons__scanned ? _10_ : fsm_state;
-  assign _12_ = fsm_state == (* full_case = 1 *) 2'h2;
-  assign _13_ = _01_ ? (* full_case = 1 *) 2'h2 : 2'h1;
-  assign _14_ = neurons__stepped ? _13_ : fsm_state;
-  assign _15_ = fsm_state == (* full_case = 1 *) 2'h1;
-  assign _16_ = start ? 2'h1 : fsm_state;
-  assign _17_ = ! (* full_case = 1 *) fsm_state;
-  assign _05_ = rst ? 2'h0 : _08_;
-  assign _18_ = _01_ ? (* full_case = 1 *) step : _02_[7:0];
-  assign _19_ = neurons__stepped ? _18_ : step;
-  function [7:0] _63_;
+  assign _10_ = _51_(fsm_state, { _18_, _16_, _13_, 2'h0 }, { _19_, _17_, _14_, _11_ });
+  assign _11_ = fsm_state == (* full_case = 1 *) 2'h3;
+  assign _12_ = crossed ? (* full_case = 1 *) 2'h3 : 2'h0;
+  assign _13_ = scan__ended ? _12_ : fsm_state;
+  assign _14_ = fsm_state == (* full_case = 1 *) 2'h2;
+  assign _15_ = _01_ ? (* full_case = 1 *) 2'h2 : 2'h1;
+  assign _16_ = neurons__stepped ? _15_ : fsm_state;
+  assign _17_ = fsm_state == (* full_case = 1 *) 2'h1;
+  assign _18_ = start ? 2'h1 : fsm_state;
+  assign _19_ = ! (* full_case = 1 *) fsm_state;
+  assign _04_ = rst ? 2'h0 : _10_;
+  assign _20_ = _01_ ? (* full_case = 1 *) step : _02_[7:0];
+  assign _21_ = neurons__stepped ? _20_ : step;
+  function [7:0] _64_;
     input [7:0] a;
     input [15:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _63_ = b[7:0];
+        _64_ = b[7:0];
       2'b1?:
-        _63_ = b[15:8];
+        _64_ = b[15:8];
       default:
-        _63_ = a;
+        _64_ = a;
     endcase
   endfunction
-  assign _20_ = _63_(step, { _22_, _19_ }, { _23_, _21_ });
-  assign _21_ = fsm_state == 2'h1;
-  assign _22_ = start ? 8'h00 : step;
-  assign _23_ = ! fsm_state;
-  assign _04_ = rst ? 8'h00 : _20_;
-  assign spike__valid = _24_ ? (* full_case = 1 *) 1'h1 : 1'h0;
-  assign _24_ = fsm_state == (* full_case = 1 *) 2'h3;
-  function [0:0] _70_;
+  assign _22_ = _64_(step, { _24_, _21_ }, { _25_, _23_ });
+  assign _23_ = fsm_state == 2'h1;
+  assign _24_ = start ? 8'h00 : step;
+  assign _25_ = ! fsm_state;
+  assign _03_ = rst ? 8'h00 : _22_;
+  assign spike__valid = _26_ ? (* full_case = 1 *) 1'h1 : 1'h0;
+  assign _26_ = fsm_state == (* full_case = 1 *) 2'h3;
+  function [0:0] _71_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
@@ -10464,19 +10826,19 @@ module \snnhw_core.core.layer1.firing (rst, start, i__payload, neurons__contende
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _70_ = b[0:0];
+        _71_ = b[0:0];
       2'b1?:
-        _70_ = b[1:1];
+        _71_ = b[1:1];
       default:
-        _70_ = a;
+        _71_ = a;
     endcase
   endfunction
-  assign done = _70_(1'h0, { _27_, 1'h1 }, { _28_, _25_ });
-  assign _25_ = fsm_state == (* full_case = 1 *) 2'h3;
-  assign _26_ = \port$2488$0  ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _27_ = neurons__scanned ? _26_ : 1'h0;
-  assign _28_ = fsm_state == (* full_case = 1 *) 2'h2;
-  function [0:0] _75_;
+  assign done = _71_(1'h0, { _29_, 1'h1 }, { _30_, _27_ });
+  assign _27_ = fsm_state == (* full_case = 1 *) 2'h3;
+  assign _28_ = crossed ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _29_ = scan__ended ? _28_ : 1'h0;
+  assign _30_ = fsm_state == (* full_case = 1 *) 2'h2;
+  function [0:0] _76_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
@@ -10484,478 +10846,364 @@ module \snnhw_core.core.layer1.firing (rst, start, i__payload, neurons__contende
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _75_ = b[0:0];
+        _76_ = b[0:0];
       2'b1?:
-        _75_ = b[1:1];
+        _76_ = b[1:1];
       default:
-        _75_ = a;
+        _76_ = a;
     endcase
   endfunction
-  assign clear = _75_(1'h0, { _31_, 1'h0 }, { _32_, _29_ });
-  assign _29_ = fsm_state == (* full_case = 1 *) 2'h3;
-  assign _30_ = _06_ ? 1'h1 : 1'h0;
-  assign _31_ = neurons__stepped ? _30_ : 1'h0;
-  assign _32_ = fsm_state == (* full_case = 1 *) 2'h1;
-  assign _33_ = _06_ ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _34_ = neurons__stepped ? _33_ : 1'h0;
-  function [0:0] _82_;
+  assign neurons__scan = _76_(1'h0, { _33_, 1'h0 }, { _34_, _31_ });
+  assign _31_ = fsm_state == (* full_case = 1 *) 2'h3;
+  assign _32_ = _06_ ? 1'h1 : 1'h0;
+  assign _33_ = neurons__stepped ? _32_ : 1'h0;
+  assign _34_ = fsm_state == (* full_case = 1 *) 2'h1;
+  assign _35_ = _06_ ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _36_ = neurons__stepped ? _35_ : 1'h0;
+  function [0:0] _83_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _82_ = b[0:0];
+        _83_ = b[0:0];
       2'b1?:
-        _82_ = b[1:1];
+        _83_ = b[1:1];
       default:
-        _82_ = a;
+        _83_ = a;
     endcase
   endfunction
-  assign neurons__advance = _82_(1'h0, { _36_, _34_ }, { _37_, _35_ });
-  assign _35_ = fsm_state == 2'h1;
-  assign _36_ = start ? 1'h1 : 1'h0;
-  assign _37_ = ! fsm_state;
-  assign _38_ = start ? 1'h0 : \port$2488$0 ;
-  assign _39_ = _40_ ? _38_ : \port$2488$0 ;
-  assign _40_ = ! fsm_state;
-  assign _41_ = neurons__stepped ? neurons__crossed : _39_;
-  assign _03_ = rst ? 1'h0 : _41_;
-  \snnhw_core.core.layer1.firing.inhibition  inhibition (
-    .clear(clear),
-    .clk(clk),
-    .i__payload(i__payload),
-    .i__valid(neurons__contenders__valid),
-    .rst(rst),
-    .winner(winner)
-  );
-  assign \spike__payload.neuron  = winner[14:10];
+  assign neurons__advance = _83_(1'h0, { _38_, _36_ }, { _39_, _37_ });
+  assign _37_ = fsm_state == 2'h1;
+  assign _38_ = start ? 1'h1 : 1'h0;
+  assign _39_ = ! fsm_state;
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
+  assign \spike__payload.neuron  = scan__best[14:10];
   assign \spike__payload.step  = step;
-  assign \neurons__contenders__payload.label  = i__payload[18:15];
-  assign \neurons__contenders__payload.neuron  = i__payload[14:10];
-  assign \neurons__contenders__payload.level  = i__payload[9:0];
-  assign \i__payload.label  = i__payload[18:15];
-  assign \i__payload.neuron  = i__payload[14:10];
-  assign \i__payload.level  = i__payload[9:0];
-  assign \winner.label  = winner[18:15];
-  assign \winner.neuron  = winner[14:10];
-  assign \winner.level  = winner[9:0];
-  assign \result.learned  = 2'h0;
-  assign \result.fired  = \port$2488$0 ;
-  assign \result.step  = step;
-  assign \result.neuron  = { 11'h000, winner[14:10] };
-  assign \result.label  = { 4'h0, winner[18:15] };
-  assign spike__payload = { winner[14:10], step };
-  assign \port$2484$0  = { step, 11'h000, winner[14:10], 4'h0, winner[18:15] };
+  assign spike__payload = { scan__best[14:10], step };
   assign spike__ready = 1'h1;
-  assign neurons__contenders__payload = i__payload;
-  assign i__valid = neurons__contenders__valid;
-  assign neurons__scan = clear;
-  assign result = { 2'h0, \port$2488$0 , step, 11'h000, winner[14:10], 4'h0, winner[18:15] };
+  assign neurons__may_fire = 1'h1;
 endmodule
 
-module \snnhw_core.core.layer1.firing.inhibition (rst, i__valid, i__payload, clear, winner, clk);
-  input rst;
-  wire rst;
-  input i__valid;
-  wire i__valid;
-  input [18:0] i__payload;
-  wire [18:0] i__payload;
-  input clear;
-  wire clear;
-  output [18:0] winner;
-  wire [18:0] winner;
-  input clk;
-  wire clk;
-  wire _00_;
-  wire [18:0] _01_;
-  wire _02_;
-  wire [10:0] _03_;
-  wire _04_;
-  wire _05_;
-  wire [9:0] _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  reg [18:0] best = 19'h00000;
-  wire [3:0] \best.label ;
-  wire signed [9:0] \best.level ;
-  wire [4:0] \best.neuron ;
-  reg found = 1'h0;
-  wire [3:0] \i__payload.label ;
-  wire signed [9:0] \i__payload.level ;
-  wire [4:0] \i__payload.neuron ;
-  wire leads;
-  wire [3:0] \winner.label ;
-  wire signed [9:0] \winner.level ;
-  wire [4:0] \winner.neuron ;
-  assign _00_ = ~ found;
-  assign _03_ = $signed(i__payload[9:0]) + $signed(best[9:0]);
-  assign _04_ = ~ _03_[10];
-  assign _05_ = _00_ | _04_;
-  assign leads = i__valid & _05_;
-  assign \winner.level  = ~ best[9:0];
-  assign _06_ = ~ i__payload[9:0];
-  assign _07_ = found | i__valid;
-  assign _08_ = ~ clear;
-  assign _09_ = _07_ & _08_;
-  always @(posedge clk)
-    best <= _01_;
-  always @(posedge clk)
-    found <= _02_;
-  assign _02_ = rst ? 1'h0 : _09_;
-  assign _01_[18:10] = leads ? i__payload[18:10] : best[18:10];
-  assign _01_[9:0] = leads ? _06_ : best[9:0];
-  assign \winner.neuron  = best[14:10];
-  assign \best.label  = best[18:15];
-  assign \best.neuron  = best[14:10];
-  assign \best.level  = best[9:0];
-  assign \i__payload.label  = i__payload[18:15];
-  assign \i__payload.neuron  = i__payload[14:10];
-  assign \i__payload.level  = i__payload[9:0];
-  assign \winner.label  = best[18:15];
-  assign winner = { best[18:10], \winner.level  };
-endmodule
-
-module \snnhw_core.core.layer1.neurons (rst, threshold, i__payload, i__ready, written__valid, start, i__valid, row, fetch__payload, control__contenders__payload, fetch__valid, control__upcoming, control__next_class__valid, control__next_class__payload, control__contenders__valid, control__scanned, written__payload, control__stepped, control__crossed, control__advance, control__scan
-, clk);
+module \snnhw_core.core.layer1.neurons (rst, threshold, row, i__payload, i__ready, peek__finished, scan__leads, start, i__valid, fetch__payload, fetch__valid, written__payload, control__stepped, control__crossed, scan__begins, control__upcoming, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload
+, scan__best, scan__found, advance, pause, clk);
   input rst;
   wire rst;
   input [8:0] threshold;
   wire [8:0] threshold;
+  input [7:0] row;
+  wire [7:0] row;
   input [8:0] i__payload;
   wire [8:0] i__payload;
   output i__ready;
   wire i__ready;
-  output written__valid;
-  wire written__valid;
+  output peek__finished;
+  wire peek__finished;
+  output scan__leads;
+  wire scan__leads;
   input start;
   wire start;
   input i__valid;
   wire i__valid;
-  input [7:0] row;
-  wire [7:0] row;
   output [11:0] fetch__payload;
   wire [11:0] fetch__payload;
-  output [18:0] control__contenders__payload;
-  wire [18:0] control__contenders__payload;
   output fetch__valid;
-  reg fetch__valid = 1'h0;
-  output [4:0] control__upcoming;
-  wire [4:0] control__upcoming;
-  output control__next_class__valid;
-  wire control__next_class__valid;
-  output [3:0] control__next_class__payload;
-  wire [3:0] control__next_class__payload;
-  output control__contenders__valid;
-  wire control__contenders__valid;
-  output control__scanned;
-  reg control__scanned = 1'h0;
+  wire fetch__valid;
   output [9:0] written__payload;
   wire [9:0] written__payload;
   output control__stepped;
   wire control__stepped;
   output control__crossed;
   wire control__crossed;
-  input control__advance;
-  wire control__advance;
-  input control__scan;
-  wire control__scan;
+  output scan__begins;
+  wire scan__begins;
+  output [4:0] control__upcoming;
+  wire [4:0] control__upcoming;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output scan__ended;
+  wire scan__ended;
+  output [8:0] scan__following__payload;
+  wire [8:0] scan__following__payload;
+  output [18:0] scan__candidates__payload;
+  wire [18:0] scan__candidates__payload;
+  output [18:0] scan__best;
+  wire [18:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input advance;
+  wire advance;
+  input pause;
+  wire pause;
   input clk;
   wire clk;
-  wire [1:0] _000_;
-  wire _001_;
-  wire _002_;
-  wire [5:0] _003_;
-  wire _004_;
-  wire [4:0] _005_;
-  wire [4:0] _006_;
-  wire [1:0] _007_;
-  wire [5:0] _008_;
-  wire _009_;
-  wire _010_;
-  wire _011_;
-  wire [3:0] _012_;
-  wire [4:0] _013_;
-  wire _014_;
-  wire [10:0] _015_;
-  wire _016_;
-  wire _017_;
-  wire _018_;
-  wire _019_;
-  wire _020_;
-  wire _021_;
-  wire [15:0] _022_;
-  wire [15:0] _023_;
-  wire [15:0] _024_;
-  wire _025_;
-  wire [5:0] _026_;
-  wire _027_;
-  wire _028_;
-  wire [11:0] _029_;
-  wire _030_;
-  wire _031_;
-  wire [3:0] _032_;
-  wire [3:0] _033_;
-  wire _034_;
-  wire _035_;
-  wire _036_;
-  wire _037_;
-  wire _038_;
-  wire [4:0] _039_;
-  wire [4:0] _040_;
-  wire [4:0] _041_;
-  wire [4:0] _042_;
-  wire [4:0] _043_;
-  wire _044_;
-  wire _045_;
-  wire _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
-  wire _050_;
-  wire _051_;
-  wire _052_;
-  wire [4:0] _053_;
-  wire _054_;
-  wire _055_;
-  wire _056_;
-  wire _057_;
-  reg \$signal  = 1'h0;
-  reg \$signal$33  = 1'h0;
-  reg [10:0] address = 11'h000;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [9:0] \control__contenders__payload.level ;
-  wire [4:0] \control__contenders__payload.neuron ;
-  reg [15:0] cursor = 16'h0000;
-  wire [3:0] \cursor.label ;
-  wire \cursor.lane ;
-  wire [4:0] \cursor.neuron ;
-  wire \cursor.valid ;
-  wire [4:0] \cursor.word ;
-  reg [15:0] cursor_1 = 16'h0000;
-  wire [3:0] \cursor_1.label ;
-  wire \cursor_1.lane ;
-  wire [4:0] \cursor_1.neuron ;
-  wire \cursor_1.valid ;
-  wire [4:0] \cursor_1.word ;
-  reg [15:0] cursor_2 = 16'h0000;
-  wire [3:0] \cursor_2.label ;
-  wire \cursor_2.lane ;
-  wire [4:0] \cursor_2.neuron ;
-  wire \cursor_2.valid ;
-  wire [4:0] \cursor_2.word ;
+  wire [7:0] addends;
+  wire signed [7:0] \addends[0] ;
+  wire \advance$63 ;
+  wire again;
+  wire \again$53 ;
+  wire control__advance;
+  wire control__may_fire;
+  wire control__resting;
+  wire control__scan;
+  wire [11:0] \fetch__payload$7 ;
+  wire [10:0] \fetch__payload$7.address ;
+  wire \fetch__payload$7.wanted ;
   wire [10:0] \fetch__payload.address ;
   wire \fetch__payload.wanted ;
-  reg free = 1'h1;
+  wire \fetch__valid$9 ;
+  wire [8:0] \i__payload$1 ;
+  wire \i__payload$1.ends_step ;
+  wire [6:0] \i__payload$1.source ;
+  wire \i__payload$1.spike ;
   wire \i__payload.ends_step ;
   wire [6:0] \i__payload.source ;
   wire \i__payload.spike ;
-  (* init = 9'b0000xxxxx *)
+  wire \i__ready$3 ;
+  wire \i__valid$5 ;
+  wire may_fire;
   wire [8:0] op__payload;
+  wire [8:0] \op__payload$11 ;
+  wire \op__payload$11.check ;
+  wire \op__payload$11.clear ;
+  wire \op__payload$11.last ;
+  wire \op__payload$11.leak ;
+  wire [4:0] \op__payload$11.word ;
   wire \op__payload.check ;
   wire \op__payload.clear ;
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [4:0] \op__payload.word ;
   wire op__valid;
-  wire [4:0] peek_word;
-  wire [9:0] peeked;
-  wire signed [9:0] \peeked[0] ;
-  reg signed [9:0] potential = 10'h000;
-  wire [7:0] \row$1 ;
-  wire signed [7:0] \row$1[0] ;
+  wire \op__valid$13 ;
+  wire peek__busy;
+  wire \peek__busy$15 ;
+  wire \peek__finished$17 ;
+  wire [9:0] peek__potentials;
+  wire [9:0] \peek__potentials$19 ;
+  wire signed [9:0] \peek__potentials$19[0] ;
+  wire signed [9:0] \peek__potentials[0] ;
+  wire [4:0] peek__word;
+  wire [4:0] \peek__word$21 ;
+  wire [5:0] peek__zero__payload;
+  wire [5:0] \peek__zero__payload$23 ;
+  wire \peek__zero__payload$23.lanes ;
+  wire [4:0] \peek__zero__payload$23.word ;
+  wire \peek__zero__payload.lanes ;
+  wire [4:0] \peek__zero__payload.word ;
+  wire peek__zero__valid;
+  wire \peek__zero__valid$25 ;
+  wire request;
+  wire resting;
+  wire [7:0] \row$51 ;
+  wire signed [7:0] \row$51[0] ;
+  wire [7:0] \row$54 ;
+  wire signed [7:0] \row$54[0] ;
   wire signed [7:0] \row[0] ;
-  reg [4:0] slot = 5'h00;
-  reg spike = 1'h0;
+  wire \scan__begins$27 ;
+  wire [18:0] \scan__best$29 ;
+  wire [3:0] \scan__best$29.label ;
+  wire signed [9:0] \scan__best$29.level ;
+  wire [4:0] \scan__best$29.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
+  wire [18:0] \scan__candidates__payload$31 ;
+  wire [3:0] \scan__candidates__payload$31.label ;
+  wire signed [9:0] \scan__candidates__payload$31.level ;
+  wire [4:0] \scan__candidates__payload$31.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [9:0] \scan__candidates__payload.level ;
+  wire [4:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$33 ;
+  wire \scan__ended$35 ;
+  wire [8:0] \scan__following__payload$37 ;
+  wire [3:0] \scan__following__payload$37.label ;
+  wire [4:0] \scan__following__payload$37.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [4:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$39 ;
+  wire \scan__found$41 ;
+  wire \scan__leads$43 ;
+  wire \start$45 ;
   wire stepped__payload;
   wire stepped__valid;
-  reg stepping = 1'h0;
-  wire [8:0] \threshold$3 ;
+  wire [8:0] \threshold$57 ;
+  wire [4:0] upcoming;
   wire signed [9:0] \written__payload[0] ;
-  assign i__ready = stepping & free;
-  assign _000_ = op__payload[8] ? 2'h1 : 2'h3;
-  assign _010_ = i__ready & i__valid;
-  assign _020_ = ~ i__payload[8];
-  assign _026_ = slot + 1'h1;
-  assign _027_ = slot == 5'h12;
-  assign _028_ = free | _027_;
-  assign _029_ = address + 7'h64;
-  assign _030_ = ~ op__payload[8];
-  assign _031_ = fetch__valid & _030_;
-  assign _001_ = slot == 5'h12;
-  assign _002_ = cursor[11:7] != 5'h13;
-  assign _003_ = cursor[11:7] + 1'h1;
-  assign _004_ = cursor[15:12] == 4'h9;
-  assign _005_ = cursor[15:12] + 1'h1;
-  assign _006_ = _004_ ? 5'h00 : _005_;
-  assign _007_ = cursor[6] + 1'h1;
-  assign _008_ = cursor[5:1] + 1'h1;
-  assign _009_ = ~ cursor_1[0];
-  assign _011_ = cursor_2[0] & _009_;
-  reg [3:0] _078_ = 4'h0;
-  always @(posedge clk)
-    _078_ <= _012_;
-  assign op__payload[8:5] = _078_;
-  always @(posedge clk)
-    slot <= _013_;
-  always @(posedge clk)
-    free <= _014_;
-  always @(posedge clk)
-    address <= _015_;
-  always @(posedge clk)
-    spike <= _016_;
-  always @(posedge clk)
-    fetch__valid <= _017_;
-  always @(posedge clk)
-    \$signal  <= _018_;
-  always @(posedge clk)
-    \$signal$33  <= _019_;
-  always @(posedge clk)
-    stepping <= _021_;
-  always @(posedge clk)
-    cursor <= _022_;
-  always @(posedge clk)
-    cursor_1 <= _023_;
-  always @(posedge clk)
-    cursor_2 <= _024_;
-  always @(posedge clk)
-    potential <= peeked;
-  always @(posedge clk)
-    control__scanned <= _025_;
-  assign _025_ = rst ? 1'h0 : _011_;
-  assign _024_ = rst ? 16'h0000 : cursor_1;
-  assign _023_ = rst ? 16'h0000 : cursor;
-  assign _032_ = cursor[0] ? _006_[3:0] : cursor[15:12];
-  assign _033_ = control__scan ? 4'h0 : _032_;
-  assign _022_[15:12] = rst ? 4'h0 : _033_;
-  assign _034_ = cursor[0] ? _002_ : cursor[0];
-  assign _035_ = control__scan ? 1'h1 : _034_;
-  assign _022_[0] = rst ? 1'h0 : _035_;
-  assign _036_ = cursor[6] ? _007_[0] : 1'h0;
-  assign _037_ = cursor[0] ? _036_ : cursor[6];
-  assign _038_ = control__scan ? 1'h0 : _037_;
-  assign _022_[6] = rst ? 1'h0 : _038_;
-  assign _039_ = cursor[0] ? _003_[4:0] : cursor[11:7];
-  assign _040_ = control__scan ? 5'h00 : _039_;
-  assign _022_[11:7] = rst ? 5'h00 : _040_;
-  assign _041_ = cursor[6] ? cursor[5:1] : _008_[4:0];
-  assign _042_ = cursor[0] ? _041_ : cursor[5:1];
-  assign _043_ = control__scan ? 5'h00 : _042_;
-  assign _022_[5:1] = rst ? 5'h00 : _043_;
-  assign _044_ = _010_ ? _020_ : stepping;
-  assign _045_ = control__advance ? 1'h1 : _044_;
-  assign _021_ = rst ? 1'h0 : _045_;
-  assign _046_ = _010_ ? i__payload[8] : \$signal$33 ;
-  assign _047_ = start ? 1'h0 : _046_;
-  assign _019_ = rst ? 1'h0 : _047_;
-  assign _048_ = _010_ ? 1'h0 : \$signal ;
-  assign _049_ = start ? 1'h1 : _048_;
-  assign _018_ = rst ? 1'h0 : _049_;
-  assign _050_ = _010_ ? (* full_case = 1 *) 1'h1 : _031_;
-  assign _017_ = rst ? 1'h0 : _050_;
-  assign _051_ = _010_ ? i__payload[7] : spike;
-  assign _016_ = rst ? 1'h0 : _051_;
-  assign _015_ = _010_ ? (* full_case = 1 *) { 4'h0, i__payload[6:0] } : _029_[10:0];
-  assign _052_ = _010_ ? (* full_case = 1 *) 1'h0 : _028_;
-  assign _014_ = rst ? 1'h1 : _052_;
-  assign _053_ = _010_ ? (* full_case = 1 *) 5'h00 : _026_[4:0];
-  assign _013_ = rst ? 5'h00 : _053_;
-  assign \fetch__payload.wanted  = spike ? _000_[0] : 1'h0;
-  assign _054_ = _010_ ? (* full_case = 1 *) 1'h0 : _001_;
-  assign _012_[3] = rst ? 1'h0 : _054_;
-  assign _055_ = _010_ ? (* full_case = 1 *) \$signal$33  : op__payload[6];
-  assign _012_[1] = rst ? 1'h0 : _055_;
-  assign _056_ = _010_ ? (* full_case = 1 *) \$signal  : op__payload[5];
-  assign _012_[0] = rst ? 1'h0 : _056_;
-  assign _057_ = _010_ ? (* full_case = 1 *) i__payload[8] : op__payload[7];
-  assign _012_[2] = rst ? 1'h0 : _057_;
+  wire written__valid;
   \snnhw_core.core.layer1.neurons.lanes  lanes (
     .clk(clk),
     .new_0(written__payload),
     .op__valid(fetch__valid),
-    .peek_word(cursor[5:1]),
-    .\port$2419$0 (op__payload[8:5]),
-    .\port$2423$0 (slot),
-    .read__data(peeked),
+    .peek__finished(peek__finished),
+    .peek__word(peek__word),
+    .\port$2549$0 (op__payload[8:5]),
+    .\port$2552$0 (\op__payload$11.word ),
+    .read__data(peek__potentials),
     .row(row),
     .rst(rst),
     .stepped__payload(control__crossed),
     .stepped__valid(control__stepped),
     .threshold(threshold),
-    .written__valid(written__valid)
+    .valid_1(peek__busy)
   );
-  assign \written__payload[0]  = written__payload;
-  assign \peeked[0]  = peeked;
-  assign \i__payload.ends_step  = i__payload[8];
-  assign \i__payload.spike  = i__payload[7];
-  assign \i__payload.source  = i__payload[6:0];
-  assign \control__contenders__payload.label  = cursor_2[15:12];
-  assign \control__contenders__payload.neuron  = cursor_2[11:7];
-  assign \control__contenders__payload.level  = potential;
-  assign \cursor_2.label  = cursor_2[15:12];
-  assign \cursor_2.neuron  = cursor_2[11:7];
-  assign \cursor_2.lane  = cursor_2[6];
-  assign \cursor_2.word  = cursor_2[5:1];
-  assign \cursor_2.valid  = cursor_2[0];
-  assign \cursor_1.label  = cursor_1[15:12];
-  assign \cursor_1.neuron  = cursor_1[11:7];
-  assign \cursor_1.lane  = cursor_1[6];
-  assign \cursor_1.word  = cursor_1[5:1];
-  assign \cursor_1.valid  = cursor_1[0];
-  assign \cursor.label  = cursor[15:12];
-  assign \cursor.neuron  = cursor[11:7];
-  assign \cursor.lane  = cursor[6];
-  assign \cursor.word  = cursor[5:1];
-  assign \cursor.valid  = cursor[0];
-  assign \fetch__payload.address  = address;
+  \snnhw_core.core.layer1.neurons.scanner  scanner (
+    .clk(clk),
+    .peek__potentials(peek__potentials),
+    .peek__word(peek__word),
+    .request(pause),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .upcoming(control__upcoming),
+    .valid_1(scan__following__valid),
+    .valid_2(scan__candidates__valid)
+  );
+  \snnhw_core.core.layer1.neurons.sweep  sweep (
+    .addends(row),
+    .advance(advance),
+    .clk(clk),
+    .fetch__payload(fetch__payload),
+    .fetch__valid(fetch__valid),
+    .i__payload(i__payload),
+    .i__ready(i__ready),
+    .i__valid(i__valid),
+    .\port$2549$0 (op__payload[8:5]),
+    .rst(rst),
+    .slot(\op__payload$11.word ),
+    .start(start)
+  );
+  assign \scan__following__payload.neuron  = scan__following__payload[4:0];
+  assign \scan__candidates__payload$31.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload$31.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload$31.level  = scan__candidates__payload[9:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[9:0];
+  assign \scan__best$29.label  = scan__best[18:15];
+  assign \scan__best$29.neuron  = scan__best[14:10];
+  assign \scan__best$29.level  = scan__best[9:0];
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
+  assign \peek__zero__payload$23.lanes  = 1'h0;
+  assign \peek__zero__payload$23.word  = 5'h00;
+  assign \peek__zero__payload.lanes  = 1'h0;
+  assign \peek__zero__payload.word  = 5'h00;
+  assign \peek__potentials$19[0]  = peek__potentials;
+  assign \peek__potentials[0]  = peek__potentials;
+  assign \op__payload$11.last  = op__payload[8];
+  assign \op__payload$11.check  = op__payload[7];
+  assign \op__payload$11.leak  = op__payload[6];
+  assign \op__payload$11.clear  = op__payload[5];
   assign \op__payload.last  = op__payload[8];
   assign \op__payload.check  = op__payload[7];
   assign \op__payload.leak  = op__payload[6];
   assign \op__payload.clear  = op__payload[5];
-  assign \op__payload.word  = slot;
-  assign \row$1[0]  = row;
+  assign \op__payload.word  = \op__payload$11.word ;
+  assign \scan__following__payload.label  = scan__following__payload[8:5];
+  assign \scan__following__payload$37.neuron  = scan__following__payload[4:0];
+  assign \fetch__payload$7.wanted  = fetch__payload[11];
+  assign \fetch__payload$7.address  = fetch__payload[10:0];
+  assign \scan__following__payload$37.label  = scan__following__payload[8:5];
   assign \row[0]  = row;
-  assign control__contenders__valid = cursor_2[0];
-  assign control__next_class__payload = cursor_1[15:12];
-  assign control__next_class__valid = cursor_1[0];
-  assign control__upcoming = cursor[11:7];
-  assign control__contenders__payload = { cursor_2[15:7], potential };
-  assign fetch__payload = { \fetch__payload.wanted , address };
-  assign peek_word = cursor[5:1];
-  assign op__valid = fetch__valid;
-  assign op__payload[4:0] = slot;
+  assign \fetch__payload.wanted  = fetch__payload[11];
+  assign \fetch__payload.address  = fetch__payload[10:0];
+  assign \i__payload$1.ends_step  = i__payload[8];
+  assign \i__payload$1.spike  = i__payload[7];
+  assign \i__payload$1.source  = i__payload[6:0];
+  assign \i__payload.ends_step  = i__payload[8];
+  assign \i__payload.spike  = i__payload[7];
+  assign \i__payload.source  = i__payload[6:0];
+  assign \row$51[0]  = row;
+  assign \row$54[0]  = row;
+  assign written__valid = peek__finished;
+  assign upcoming = control__upcoming;
+  assign control__resting = 1'h0;
+  assign resting = 1'h0;
+  assign control__may_fire = 1'h1;
+  assign may_fire = 1'h1;
+  assign \addends[0]  = row;
+  assign \written__payload[0]  = written__payload;
+  assign \advance$63  = advance;
+  assign request = pause;
   assign stepped__payload = control__crossed;
   assign stepped__valid = control__stepped;
-  assign \threshold$3  = threshold;
-  assign \row$1  = row;
+  assign \threshold$57  = threshold;
+  assign addends = row;
+  assign \row$54  = row;
+  assign \again$53  = 1'h0;
+  assign again = 1'h0;
+  assign \row$51  = row;
+  assign control__scan = pause;
+  assign control__advance = advance;
+  assign \start$45  = start;
+  assign \scan__leads$43  = scan__leads;
+  assign \scan__found$41  = scan__found;
+  assign \scan__following__valid$39  = scan__following__valid;
+  assign \scan__following__payload$37  = scan__following__payload;
+  assign \scan__ended$35  = scan__ended;
+  assign \scan__candidates__valid$33  = scan__candidates__valid;
+  assign \scan__candidates__payload$31  = scan__candidates__payload;
+  assign \scan__best$29  = scan__best;
+  assign \scan__begins$27  = scan__begins;
+  assign \peek__zero__valid$25  = 1'h0;
+  assign peek__zero__valid = 1'h0;
+  assign \peek__zero__payload$23  = 6'h00;
+  assign peek__zero__payload = 6'h00;
+  assign \peek__word$21  = peek__word;
+  assign \peek__potentials$19  = peek__potentials;
+  assign \peek__finished$17  = peek__finished;
+  assign \peek__busy$15  = peek__busy;
+  assign \op__valid$13  = fetch__valid;
+  assign op__valid = fetch__valid;
+  assign \op__payload$11  = { op__payload[8:5], \op__payload$11.word  };
+  assign op__payload[4:0] = \op__payload$11.word ;
+  assign \fetch__valid$9  = fetch__valid;
+  assign \fetch__payload$7  = fetch__payload;
+  assign \i__valid$5  = i__valid;
+  assign \i__ready$3  = i__ready;
+  assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, read__data, row, \port$2419$0 , \port$2423$0 , op__valid, peek_word, new_0, stepped__valid, stepped__payload, clk);
+module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, row, peek__finished, read__data, \port$2549$0 , \port$2552$0 , op__valid, valid_1, new_0, stepped__valid, stepped__payload, peek__word, clk);
   input rst;
   wire rst;
   input [8:0] threshold;
   wire [8:0] threshold;
-  output written__valid;
-  wire written__valid;
-  output [9:0] read__data;
-  wire [9:0] read__data;
   input [7:0] row;
   wire [7:0] row;
-  input [3:0] \port$2419$0 ;
-  wire [3:0] \port$2419$0 ;
-  input [4:0] \port$2423$0 ;
-  wire [4:0] \port$2423$0 ;
+  output peek__finished;
+  wire peek__finished;
+  output [9:0] read__data;
+  wire [9:0] read__data;
+  input [3:0] \port$2549$0 ;
+  wire [3:0] \port$2549$0 ;
+  input [4:0] \port$2552$0 ;
+  wire [4:0] \port$2552$0 ;
   input op__valid;
   wire op__valid;
-  input [4:0] peek_word;
-  wire [4:0] peek_word;
+  output valid_1;
+  reg valid_1 = 1'h0;
   output signed [9:0] new_0;
   reg signed [9:0] new_0 = 10'h000;
   output stepped__valid;
   reg stepped__valid = 1'h0;
   output stepped__payload;
   reg stepped__payload = 1'h0;
+  input [4:0] peek__word;
+  wire [4:0] peek__word;
   input clk;
   wire clk;
   wire [9:0] _00_;
@@ -10968,7 +11216,7 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   wire _07_;
   wire _08_;
   wire _09_;
-  wire [12:0] _10_;
+  wire [10:0] _10_;
   wire _11_;
   wire _12_;
   wire _13_;
@@ -10976,12 +11224,12 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   wire _15_;
   wire _16_;
   wire _17_;
-  wire [12:0] _18_;
-  wire [16:0] _19_;
-  wire [6:0] _20_;
-  wire [6:0] _21_;
-  wire [10:0] _22_;
-  wire [10:0] _23_;
+  wire [10:0] _18_;
+  wire [12:0] _19_;
+  wire [12:0] _20_;
+  wire [16:0] _21_;
+  wire [6:0] _22_;
+  wire [6:0] _23_;
   wire [6:0] _24_;
   wire _25_;
   wire _26_;
@@ -11039,15 +11287,15 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [4:0] \op__payload.word ;
-  wire [9:0] peeked;
-  wire signed [9:0] \peeked[0] ;
+  wire peek__busy;
+  wire [9:0] peek__potentials;
+  wire signed [9:0] \peek__potentials[0] ;
   wire [4:0] read__addr;
   wire signed [9:0] \read__data[0] ;
   wire signed [7:0] \row[0] ;
   reg signed [9:0] total_0_1 = 10'h000;
   reg signed [9:0] total_0_2 = 10'h000;
   reg signed [9:0] total_0_3 = 10'h000;
-  reg valid_1 = 1'h0;
   reg valid_2 = 1'h0;
   reg valid_3 = 1'h0;
   reg valid_4 = 1'h0;
@@ -11060,6 +11308,7 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   wire write__en;
   wire [9:0] written__payload;
   wire signed [9:0] \written__payload[0] ;
+  wire written__valid;
   (* no_rw_check = 1 *)
   reg [9:0] potentials [19:0];
   initial begin
@@ -11094,13 +11343,13 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   end
   assign read__data = _82_;
   assign _00_ = ~ { 1'h0, threshold };
-  assign _10_ = $signed({ read__data, 2'h0 }) - $signed(read__data);
-  assign _18_ = $signed({ read__data, 2'h0 }) - $signed(read__data);
-  assign _19_ = $signed(leak_0_0_0) + $signed({ leak_0_0_1, 4'h0 });
-  assign _20_ = op_4[6] ? leak_0_1_0[15:9] : 7'h00;
-  assign _21_ = ~ _20_;
-  assign _22_ = $signed(read__data) + $signed(row);
-  assign _23_ = op_2[5] ? { row[7], row[7], row[7], row } : _22_;
+  assign _10_ = $signed(read__data) + $signed(row);
+  assign _18_ = op_2[5] ? { row[7], row[7], row[7], row } : _10_;
+  assign _19_ = $signed({ read__data, 2'h0 }) - $signed(read__data);
+  assign _20_ = $signed({ read__data, 2'h0 }) - $signed(read__data);
+  assign _21_ = $signed(leak_0_0_0) + $signed({ leak_0_0_1, 4'h0 });
+  assign _22_ = op_4[6] ? leak_0_1_0[15:9] : 7'h00;
+  assign _23_ = ~ _22_;
   assign _24_ = ~ inverted_loss_0;
   assign _01_ = $signed(total_0_3) - $signed(_24_);
   assign _02_ = $signed(new_0) + $signed(inverted_threshold);
@@ -11109,10 +11358,10 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   assign _05_ = _04_ & op_7[8];
   assign _06_ = valid_7 & op_7[7];
   assign _07_ = _06_ & above_0;
-  assign read__addr = valid_1 ? op_1[4:0] : peek_word;
-  assign written__valid = valid_6 & op_6[7];
+  assign read__addr = valid_1 ? op_1[4:0] : peek__word;
+  assign peek__finished = valid_6 & op_6[7];
   always @(posedge clk)
-    op_1 <= { \port$2419$0 , \port$2423$0  };
+    op_1 <= { \port$2549$0 , \port$2552$0  };
   always @(posedge clk)
     op_2 <= op_1;
   always @(posedge clk)
@@ -11142,19 +11391,19 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   always @(posedge clk)
     inverted_threshold <= _00_;
   always @(posedge clk)
-    leak_0_0_0 <= _10_[11:0];
-  always @(posedge clk)
-    leak_0_0_1 <= _18_[11:0];
-  always @(posedge clk)
-    leak_0_1_0 <= _19_[15:0];
-  always @(posedge clk)
-    inverted_loss_0 <= _21_;
-  always @(posedge clk)
-    total_0_1 <= _23_[9:0];
+    total_0_1 <= _18_[9:0];
   always @(posedge clk)
     total_0_2 <= total_0_1;
   always @(posedge clk)
     total_0_3 <= total_0_2;
+  always @(posedge clk)
+    leak_0_0_0 <= _19_[11:0];
+  always @(posedge clk)
+    leak_0_0_1 <= _20_[11:0];
+  always @(posedge clk)
+    leak_0_1_0 <= _21_[15:0];
+  always @(posedge clk)
+    inverted_loss_0 <= _23_;
   always @(posedge clk)
     new_0 <= _01_[9:0];
   always @(posedge clk)
@@ -11176,7 +11425,7 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   assign _08_ = rst ? 1'h0 : op__valid;
   assign \write__data[0]  = new_0;
   assign \written__payload[0]  = new_0;
-  assign \peeked[0]  = read__data;
+  assign \peek__potentials[0]  = read__data;
   assign \row[0]  = row;
   assign \read__data[0]  = read__data;
   assign \op_7.last  = op_7[8];
@@ -11209,11 +11458,11 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   assign \op_2.leak  = op_2[6];
   assign \op_2.clear  = op_2[5];
   assign \op_2.word  = op_2[4:0];
-  assign \op__payload.last  = \port$2419$0 [3];
-  assign \op__payload.check  = \port$2419$0 [2];
-  assign \op__payload.leak  = \port$2419$0 [1];
-  assign \op__payload.clear  = \port$2419$0 [0];
-  assign \op__payload.word  = \port$2423$0 ;
+  assign \op__payload.last  = \port$2549$0 [3];
+  assign \op__payload.check  = \port$2549$0 [2];
+  assign \op__payload.leak  = \port$2549$0 [1];
+  assign \op__payload.clear  = \port$2549$0 [0];
+  assign \op__payload.word  = \port$2552$0 ;
   assign \op_1.last  = op_1[8];
   assign \op_1.check  = op_1[7];
   assign \op_1.leak  = op_1[6];
@@ -11223,38 +11472,472 @@ module \snnhw_core.core.layer1.neurons.lanes (rst, threshold, written__valid, re
   assign written__payload = new_0;
   assign write__en = valid_6;
   assign write__addr = op_6[4:0];
-  assign peeked = read__data;
-  assign op__payload = { \port$2419$0 , \port$2423$0  };
+  assign written__valid = peek__finished;
+  assign peek__potentials = read__data;
+  assign peek__busy = valid_1;
+  assign op__payload = { \port$2549$0 , \port$2552$0  };
 endmodule
 
-module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__payload, edit__ready, settled, host__reply, table__reply, table__write, \port$1796$25 , replay__valid, only__payload, edit__payload, rewind, done, replay__ready, edit__valid, table__done, table__select, host__select, clk
-);
+module \snnhw_core.core.layer1.neurons.scanner (rst, peek__potentials, scan__leads, scan__begins, peek__word, upcoming, valid_1, valid_2, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, request, clk);
   input rst;
   wire rst;
+  input [9:0] peek__potentials;
+  wire [9:0] peek__potentials;
+  output scan__leads;
+  wire scan__leads;
+  output scan__begins;
+  reg scan__begins = 1'h0;
+  output [4:0] peek__word;
+  wire [4:0] peek__word;
+  output [4:0] upcoming;
+  wire [4:0] upcoming;
+  output valid_1;
+  reg valid_1 = 1'h0;
+  output valid_2;
+  reg valid_2 = 1'h0;
+  output scan__ended;
+  reg scan__ended = 1'h0;
+  output [8:0] scan__following__payload;
+  wire [8:0] scan__following__payload;
+  output [18:0] scan__candidates__payload;
+  wire [18:0] scan__candidates__payload;
+  output [18:0] scan__best;
+  wire [18:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input request;
+  wire request;
+  input clk;
+  wire clk;
+  wire [5:0] _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire [14:0] _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire [5:0] _13_;
+  wire _14_;
+  wire [4:0] _15_;
+  wire [4:0] _16_;
+  wire [1:0] _17_;
+  wire _18_;
+  wire _19_;
+  wire [3:0] _20_;
+  wire [3:0] _21_;
+  wire [4:0] _22_;
+  wire [4:0] _23_;
+  wire [4:0] _24_;
+  wire _25_;
+  wire _26_;
+  wire _27_;
+  wire [4:0] _28_;
+  wire [4:0] _29_;
+  reg [14:0] \$signal  = 15'h0000;
+  wire [3:0] \$signal.label ;
+  wire \$signal.lane ;
+  wire [4:0] \$signal.neuron ;
+  wire [4:0] \$signal.word ;
+  reg active = 1'h0;
+  wire clear;
+  reg [14:0] cursor_1 = 15'h0000;
+  wire [3:0] \cursor_1.label ;
+  wire \cursor_1.lane ;
+  wire [4:0] \cursor_1.neuron ;
+  wire [4:0] \cursor_1.word ;
+  reg [14:0] cursor_2 = 15'h0000;
+  wire [3:0] \cursor_2.label ;
+  wire \cursor_2.lane ;
+  wire [4:0] \cursor_2.neuron ;
+  wire [4:0] \cursor_2.word ;
+  wire found;
+  wire [18:0] i__payload;
+  wire [3:0] \i__payload.label ;
+  wire signed [9:0] \i__payload.level ;
+  wire [4:0] \i__payload.neuron ;
+  wire i__valid;
+  reg last_1 = 1'h0;
+  reg last_2 = 1'h0;
+  wire leads;
+  wire may_fire;
+  wire signed [9:0] \peek__potentials[0] ;
+  reg signed [9:0] potential = 10'h000;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [9:0] \scan__candidates__payload.level ;
+  wire [4:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire [3:0] \scan__following__payload.label ;
+  wire [4:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire [18:0] winner;
+  wire [3:0] \winner.label ;
+  wire signed [9:0] \winner.level ;
+  wire [4:0] \winner.neuron ;
+  assign _07_ = \$signal [10:6] == 5'h13;
+  assign _12_ = ~ _07_;
+  assign _13_ = \$signal [10:6] + 1'h1;
+  assign _14_ = \$signal [14:11] == 4'h9;
+  assign _15_ = \$signal [14:11] + 1'h1;
+  assign _16_ = _14_ ? 5'h00 : _15_;
+  assign _17_ = \$signal [5] + 1'h1;
+  assign _00_ = \$signal [4:0] + 1'h1;
+  assign _01_ = \$signal [10:6] == 5'h13;
+  assign _02_ = active & _01_;
+  always @(posedge clk)
+    scan__begins <= _03_;
+  always @(posedge clk)
+    \$signal  <= _04_;
+  always @(posedge clk)
+    active <= _05_;
+  always @(posedge clk)
+    cursor_1 <= \$signal ;
+  always @(posedge clk)
+    cursor_2 <= cursor_1;
+  always @(posedge clk)
+    valid_1 <= _06_;
+  always @(posedge clk)
+    valid_2 <= _08_;
+  always @(posedge clk)
+    last_1 <= _09_;
+  always @(posedge clk)
+    last_2 <= _10_;
+  always @(posedge clk)
+    potential <= peek__potentials;
+  always @(posedge clk)
+    scan__ended <= _11_;
+  assign _11_ = rst ? 1'h0 : last_2;
+  assign _10_ = rst ? 1'h0 : last_1;
+  assign _09_ = rst ? 1'h0 : _02_;
+  assign _08_ = rst ? 1'h0 : valid_1;
+  assign _06_ = rst ? 1'h0 : active;
+  assign _18_ = active ? _12_ : active;
+  assign _19_ = request ? 1'h1 : _18_;
+  assign _05_ = rst ? 1'h0 : _19_;
+  assign _20_ = active ? _16_[3:0] : \$signal [14:11];
+  assign _21_ = request ? 4'h0 : _20_;
+  assign _04_[14:11] = rst ? 4'h0 : _21_;
+  assign _22_ = \$signal [5] ? \$signal [4:0] : _00_[4:0];
+  assign _23_ = active ? _22_ : \$signal [4:0];
+  assign _24_ = request ? 5'h00 : _23_;
+  assign _04_[4:0] = rst ? 5'h00 : _24_;
+  assign _25_ = \$signal [5] ? _17_[0] : 1'h0;
+  assign _26_ = active ? _25_ : \$signal [5];
+  assign _27_ = request ? 1'h0 : _26_;
+  assign _04_[5] = rst ? 1'h0 : _27_;
+  assign _28_ = active ? _13_[4:0] : \$signal [10:6];
+  assign _29_ = request ? 5'h00 : _28_;
+  assign _04_[10:6] = rst ? 5'h00 : _29_;
+  assign _03_ = rst ? 1'h0 : request;
+  \snnhw_core.core.layer1.neurons.scanner.inhibition  inhibition (
+    .clear(scan__begins),
+    .clk(clk),
+    .found(scan__found),
+    .i__payload({ cursor_2[14:6], potential }),
+    .i__valid(valid_2),
+    .leads(scan__leads),
+    .rst(rst),
+    .winner(scan__best)
+  );
+  assign \winner.label  = scan__best[18:15];
+  assign \winner.neuron  = scan__best[14:10];
+  assign \winner.level  = scan__best[9:0];
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
+  assign \i__payload.label  = cursor_2[14:11];
+  assign \i__payload.neuron  = cursor_2[10:6];
+  assign \i__payload.level  = potential;
+  assign \scan__candidates__payload.label  = cursor_2[14:11];
+  assign \scan__candidates__payload.neuron  = cursor_2[10:6];
+  assign \scan__candidates__payload.level  = potential;
+  assign \scan__following__payload.label  = cursor_1[14:11];
+  assign \scan__following__payload.neuron  = cursor_1[10:6];
+  assign \peek__potentials[0]  = peek__potentials;
+  assign \cursor_2.label  = cursor_2[14:11];
+  assign \cursor_2.neuron  = cursor_2[10:6];
+  assign \cursor_2.lane  = cursor_2[5];
+  assign \cursor_2.word  = cursor_2[4:0];
+  assign \cursor_1.label  = cursor_1[14:11];
+  assign \cursor_1.neuron  = cursor_1[10:6];
+  assign \cursor_1.lane  = cursor_1[5];
+  assign \cursor_1.word  = cursor_1[4:0];
+  assign \$signal.label  = \$signal [14:11];
+  assign \$signal.neuron  = \$signal [10:6];
+  assign \$signal.lane  = \$signal [5];
+  assign \$signal.word  = \$signal [4:0];
+  assign scan__candidates__payload = { cursor_2[14:6], potential };
+  assign scan__following__payload = cursor_1[14:6];
+  assign upcoming = \$signal [10:6];
+  assign peek__word = \$signal [4:0];
+  assign winner = scan__best;
+  assign found = scan__found;
+  assign leads = scan__leads;
+  assign i__payload = { cursor_2[14:6], potential };
+  assign may_fire = 1'h1;
+  assign i__valid = valid_2;
+  assign clear = scan__begins;
+  assign scan__candidates__valid = valid_2;
+  assign scan__following__valid = valid_1;
+endmodule
+
+module \snnhw_core.core.layer1.neurons.scanner.inhibition (rst, i__valid, leads, clear, i__payload, winner, found, clk);
+  input rst;
+  wire rst;
+  input i__valid;
+  wire i__valid;
+  output leads;
+  wire leads;
+  input clear;
+  wire clear;
+  input [18:0] i__payload;
+  wire [18:0] i__payload;
+  output [18:0] winner;
+  wire [18:0] winner;
+  output found;
+  reg found = 1'h0;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire [18:0] _01_;
+  wire _02_;
+  wire [10:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire [9:0] _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  reg [18:0] best = 19'h00000;
+  wire [3:0] \best.label ;
+  wire signed [9:0] \best.level ;
+  wire [4:0] \best.neuron ;
+  wire [3:0] \i__payload.label ;
+  wire signed [9:0] \i__payload.level ;
+  wire [4:0] \i__payload.neuron ;
+  wire [3:0] \winner.label ;
+  wire signed [9:0] \winner.level ;
+  wire [4:0] \winner.neuron ;
+  assign _00_ = ~ found;
+  assign _03_ = $signed(i__payload[9:0]) + $signed(best[9:0]);
+  assign _04_ = ~ _03_[10];
+  assign _05_ = _00_ | _04_;
+  assign leads = i__valid & _05_;
+  assign \winner.level  = ~ best[9:0];
+  assign _06_ = ~ i__payload[9:0];
+  assign _07_ = found | i__valid;
+  assign _08_ = ~ clear;
+  assign _09_ = _07_ & _08_;
+  always @(posedge clk)
+    best <= _01_;
+  always @(posedge clk)
+    found <= _02_;
+  assign _02_ = rst ? 1'h0 : _09_;
+  assign _01_[18:10] = leads ? i__payload[18:10] : best[18:10];
+  assign _01_[9:0] = leads ? _06_ : best[9:0];
+  assign \winner.neuron  = best[14:10];
+  assign \best.label  = best[18:15];
+  assign \best.neuron  = best[14:10];
+  assign \best.level  = best[9:0];
+  assign \i__payload.label  = i__payload[18:15];
+  assign \i__payload.neuron  = i__payload[14:10];
+  assign \i__payload.level  = i__payload[9:0];
+  assign \winner.label  = best[18:15];
+  assign winner = { best[18:10], \winner.level  };
+endmodule
+
+module \snnhw_core.core.layer1.neurons.sweep (rst, addends, i__payload, i__ready, start, i__valid, \port$2549$0 , fetch__payload, slot, fetch__valid, advance, clk);
+  input rst;
+  wire rst;
+  input [7:0] addends;
+  wire [7:0] addends;
+  input [8:0] i__payload;
+  wire [8:0] i__payload;
+  output i__ready;
+  wire i__ready;
+  input start;
+  wire start;
+  input i__valid;
+  wire i__valid;
+  output [3:0] \port$2549$0 ;
+  reg [3:0] \port$2549$0  = 4'h0;
+  output [11:0] fetch__payload;
+  wire [11:0] fetch__payload;
+  output [4:0] slot;
+  reg [4:0] slot = 5'h00;
+  output fetch__valid;
+  reg fetch__valid = 1'h0;
+  input advance;
+  wire advance;
+  input clk;
+  wire clk;
+  wire [1:0] _00_;
+  wire _01_;
+  wire [3:0] _02_;
+  wire [4:0] _03_;
+  wire _04_;
+  wire [10:0] _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire [5:0] _13_;
+  wire _14_;
+  wire _15_;
+  wire [11:0] _16_;
+  wire _17_;
+  wire _18_;
+  wire _19_;
+  wire _20_;
+  wire _21_;
+  wire _22_;
+  wire _23_;
+  wire _24_;
+  wire _25_;
+  wire _26_;
+  wire _27_;
+  wire [4:0] _28_;
+  wire _29_;
+  wire _30_;
+  wire _31_;
+  wire _32_;
+  reg \$signal  = 1'h0;
+  reg \$signal$17  = 1'h0;
+  wire signed [7:0] \addends[0] ;
+  reg [10:0] address = 11'h000;
+  wire [10:0] \fetch__payload.address ;
+  wire \fetch__payload.wanted ;
+  reg free = 1'h1;
+  wire \i__payload.ends_step ;
+  wire [6:0] \i__payload.source ;
+  wire \i__payload.spike ;
+  wire [8:0] op__payload;
+  wire \op__payload.check ;
+  wire \op__payload.clear ;
+  wire \op__payload.last ;
+  wire \op__payload.leak ;
+  wire [4:0] \op__payload.word ;
+  wire op__valid;
+  wire [7:0] row;
+  wire signed [7:0] \row[0] ;
+  reg spike = 1'h0;
+  reg stepping = 1'h0;
+  assign i__ready = stepping & free;
+  assign _00_ = \port$2549$0 [3] ? 2'h1 : 2'h3;
+  assign _10_ = i__valid & i__ready;
+  assign _12_ = ~ i__payload[8];
+  assign _13_ = slot + 1'h1;
+  assign _14_ = slot == 5'h12;
+  assign _15_ = free | _14_;
+  assign _16_ = address + 7'h64;
+  assign _17_ = ~ \port$2549$0 [3];
+  assign _18_ = fetch__valid & _17_;
+  assign _01_ = slot == 5'h12;
+  always @(posedge clk)
+    \port$2549$0  <= _02_;
+  always @(posedge clk)
+    slot <= _03_;
+  always @(posedge clk)
+    free <= _04_;
+  always @(posedge clk)
+    address <= _05_;
+  always @(posedge clk)
+    spike <= _06_;
+  always @(posedge clk)
+    fetch__valid <= _07_;
+  always @(posedge clk)
+    \$signal  <= _08_;
+  always @(posedge clk)
+    \$signal$17  <= _09_;
+  always @(posedge clk)
+    stepping <= _11_;
+  assign _19_ = _10_ ? _12_ : stepping;
+  assign _20_ = advance ? 1'h1 : _19_;
+  assign _11_ = rst ? 1'h0 : _20_;
+  assign _21_ = _10_ ? i__payload[8] : \$signal$17 ;
+  assign _22_ = start ? 1'h0 : _21_;
+  assign _09_ = rst ? 1'h0 : _22_;
+  assign _23_ = _10_ ? 1'h0 : \$signal ;
+  assign _24_ = start ? 1'h1 : _23_;
+  assign _08_ = rst ? 1'h0 : _24_;
+  assign _25_ = _10_ ? (* full_case = 1 *) 1'h1 : _18_;
+  assign _07_ = rst ? 1'h0 : _25_;
+  assign _26_ = _10_ ? i__payload[7] : spike;
+  assign _06_ = rst ? 1'h0 : _26_;
+  assign _05_ = _10_ ? (* full_case = 1 *) { 4'h0, i__payload[6:0] } : _16_[10:0];
+  assign _27_ = _10_ ? (* full_case = 1 *) 1'h0 : _15_;
+  assign _04_ = rst ? 1'h1 : _27_;
+  assign _28_ = _10_ ? (* full_case = 1 *) 5'h00 : _13_[4:0];
+  assign _03_ = rst ? 5'h00 : _28_;
+  assign \fetch__payload.wanted  = spike ? _00_[0] : 1'h0;
+  assign _29_ = _10_ ? (* full_case = 1 *) 1'h0 : _01_;
+  assign _02_[3] = rst ? 1'h0 : _29_;
+  assign _30_ = _10_ ? (* full_case = 1 *) \$signal$17  : \port$2549$0 [1];
+  assign _02_[1] = rst ? 1'h0 : _30_;
+  assign _31_ = _10_ ? (* full_case = 1 *) \$signal  : \port$2549$0 [0];
+  assign _02_[0] = rst ? 1'h0 : _31_;
+  assign _32_ = _10_ ? (* full_case = 1 *) i__payload[8] : \port$2549$0 [2];
+  assign _02_[2] = rst ? 1'h0 : _32_;
+  assign \i__payload.ends_step  = i__payload[8];
+  assign \i__payload.spike  = i__payload[7];
+  assign \i__payload.source  = i__payload[6:0];
+  assign \row[0]  = addends;
+  assign \addends[0]  = addends;
+  assign \fetch__payload.address  = address;
+  assign \op__payload.last  = \port$2549$0 [3];
+  assign \op__payload.check  = \port$2549$0 [2];
+  assign \op__payload.leak  = \port$2549$0 [1];
+  assign \op__payload.clear  = \port$2549$0 [0];
+  assign \op__payload.word  = slot;
+  assign fetch__payload = { \fetch__payload.wanted , address };
+  assign row = addends;
+  assign op__valid = fetch__valid;
+  assign op__payload = { \port$2549$0 , slot };
+endmodule
+
+module \snnhw_core.core.layer1.rule (rst, start, spike__valid, stopped, replay__payload, settled, edit__ready, skip, host__reply, table__reply, table__write, \port$1930$25 , replay__valid, only__payload, edit__payload, rewind, done, replay__ready, edit__valid, table__done, outcome
+, table__select, host__select, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
   input spike__valid;
   wire spike__valid;
-  input decided;
-  wire decided;
+  input stopped;
+  wire stopped;
   input [8:0] replay__payload;
   wire [8:0] replay__payload;
-  input edit__ready;
-  wire edit__ready;
   input settled;
   wire settled;
+  input edit__ready;
+  wire edit__ready;
+  output skip;
+  wire skip;
   output [15:0] host__reply;
   wire [15:0] host__reply;
   output [15:0] table__reply;
   wire [15:0] table__reply;
   input table__write;
   wire table__write;
-  input [31:0] \port$1796$25 ;
-  wire [31:0] \port$1796$25 ;
+  input [31:0] \port$1930$25 ;
+  wire [31:0] \port$1930$25 ;
   input replay__valid;
   wire replay__valid;
   input [12:0] only__payload;
   wire [12:0] only__payload;
-  output [30:0] edit__payload;
-  wire [30:0] edit__payload;
+  output [31:0] edit__payload;
+  wire [31:0] edit__payload;
   output rewind;
   wire rewind;
   output done;
@@ -11265,20 +11948,22 @@ module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__p
   wire edit__valid;
   output table__done;
   reg table__done = 1'h0;
+  output [1:0] outcome;
+  reg [1:0] outcome = 2'h0;
   input table__select;
   wire table__select;
   input host__select;
   wire host__select;
   input clk;
   wire clk;
-  wire [7:0] _000_;
+  wire _000_;
   wire _001_;
   wire _002_;
   wire _003_;
   wire _004_;
   wire _005_;
   wire _006_;
-  wire _007_;
+  wire [7:0] _007_;
   wire _008_;
   wire _009_;
   wire _010_;
@@ -11294,105 +11979,122 @@ module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__p
   wire _020_;
   wire _021_;
   wire _022_;
-  wire [16:0] _023_;
-  wire [8:0] _024_;
+  wire _023_;
+  wire _024_;
   wire _025_;
-  wire [8:0] _026_;
+  wire _026_;
   wire _027_;
   wire _028_;
   wire _029_;
   wire _030_;
   wire _031_;
-  wire [8:0] _032_;
-  wire [8:0] _033_;
-  wire _034_;
-  wire _035_;
+  wire _032_;
+  wire _033_;
+  wire [16:0] _034_;
+  wire [8:0] _035_;
   wire _036_;
-  wire [7:0] _037_;
+  wire [1:0] _037_;
   wire _038_;
-  wire _039_;
-  wire [7:0] _040_;
+  wire [8:0] _039_;
+  wire _040_;
   wire _041_;
   wire _042_;
   wire _043_;
-  wire [8:0] _044_;
+  wire _044_;
   wire [8:0] _045_;
-  wire _046_;
-  wire [3:0] _047_;
-  wire [7:0] _048_;
-  wire [7:0] _049_;
-  wire _050_;
-  wire [6:0] _051_;
+  wire [8:0] _046_;
+  wire _047_;
+  wire _048_;
+  wire _049_;
+  wire [7:0] _050_;
+  wire _051_;
   wire _052_;
-  wire _053_;
+  wire [7:0] _053_;
   wire _054_;
-  wire [6:0] _055_;
+  wire _055_;
   wire _056_;
-  wire _057_;
-  wire [6:0] _058_;
+  wire [8:0] _057_;
+  wire [8:0] _058_;
   wire _059_;
-  wire _060_;
-  wire _061_;
-  wire _062_;
-  wire _063_;
+  wire [1:0] _060_;
+  wire [3:0] _061_;
+  wire [7:0] _062_;
+  wire [7:0] _063_;
   wire _064_;
-  wire [7:0] _065_;
+  wire [6:0] _065_;
   wire _066_;
   wire _067_;
-  wire [7:0] _068_;
-  wire [7:0] _069_;
-  wire _070_;
+  wire _068_;
+  wire _069_;
+  wire [6:0] _070_;
   wire _071_;
-  wire [3:0] _072_;
-  wire [3:0] _073_;
+  wire _072_;
+  wire [6:0] _073_;
   wire _074_;
   wire _075_;
-  wire [3:0] _076_;
-  wire [3:0] _077_;
-  wire [3:0] _078_;
+  wire _076_;
+  wire _077_;
+  wire _078_;
   wire _079_;
-  wire [3:0] _080_;
+  wire [7:0] _080_;
   wire _081_;
   wire _082_;
-  wire [3:0] _083_;
-  wire [3:0] _084_;
-  wire [3:0] _085_;
-  wire [3:0] _086_;
-  wire _087_;
+  wire [7:0] _083_;
+  wire [7:0] _084_;
+  wire _085_;
+  wire _086_;
+  wire [3:0] _087_;
   wire [3:0] _088_;
-  wire [3:0] _089_;
+  wire _089_;
   wire _090_;
   wire [3:0] _091_;
-  wire _092_;
+  wire [3:0] _092_;
   wire [3:0] _093_;
   wire _094_;
   wire [3:0] _095_;
   wire _096_;
   wire _097_;
-  wire _098_;
-  wire _099_;
-  wire _100_;
-  wire _101_;
+  wire [3:0] _098_;
+  wire [3:0] _099_;
+  wire [3:0] _100_;
+  wire [3:0] _101_;
   wire _102_;
-  wire _103_;
-  wire _104_;
+  wire [3:0] _103_;
+  wire [3:0] _104_;
   wire _105_;
-  wire _106_;
+  wire [3:0] _106_;
   wire _107_;
-  wire _108_;
+  wire [3:0] _108_;
   wire _109_;
-  wire _110_;
+  wire [3:0] _110_;
   wire _111_;
-  wire _112_;
+  wire [1:0] _112_;
   wire _113_;
   wire _114_;
   wire _115_;
+  wire _116_;
+  wire _117_;
+  wire _118_;
+  wire _119_;
+  wire _120_;
+  wire _121_;
+  wire _122_;
+  wire _123_;
+  wire _124_;
+  wire _125_;
+  wire _126_;
+  wire _127_;
+  wire _128_;
+  wire _129_;
+  wire _130_;
+  wire _131_;
   reg \$signal  = 1'h0;
   reg \$signal$25  = 1'h0;
   wire \$signal$32 ;
-  reg \$signal$46  = 1'h0;
+  reg \$signal$48  = 1'h0;
   reg [8:0] change = 9'h000;
   wire draw;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [4:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -11540,11 +12242,11 @@ module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__p
     if (\write__en$21 )
       marks[source] <= \write__data$23 ;
   end
-  reg [0:0] _256_;
+  reg [0:0] _290_;
   always @(posedge clk) begin
-    _256_ <= marks[\read__addr$19 ];
+    _290_ <= marks[\read__addr$19 ];
   end
-  assign \read__data$36  = _256_;
+  assign \read__data$36  = _290_;
   (* no_rw_check = 1 *)
   reg [15:0] \table  [41:0];
   initial begin
@@ -11595,304 +12297,323 @@ module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__p
     if (write__en)
       \table [read__addr] <= write__data;
   end
-  reg [15:0] _257_;
+  reg [15:0] _291_;
   always @(posedge clk) begin
-    _257_ <= \table [read__addr];
+    _291_ <= \table [read__addr];
   end
-  assign table__reply = _257_;
-  assign { _000_[7], \read__addr$19  } = source + 1'h1;
-  assign _001_ = ~ \$signal$25 ;
-  assign \write__data$23  = edit__valid & _001_;
-  assign _002_ = replay__valid & replay__payload[7];
-  assign _003_ = _002_ & in_window;
-  assign _004_ = ~ \read__data$36 ;
-  assign _005_ = ~ only__ready;
-  assign _006_ = only__valid & _005_;
-  assign _007_ = spike__valid | _006_;
-  assign _008_ = ~ slot[5];
-  assign _009_ = ~ slot[4];
-  assign _010_ = ~ slot[3];
-  assign _011_ = ~ slot[2];
-  assign _012_ = ~ slot[1];
-  assign _013_ = ~ slot[0];
-  assign _014_ = _012_ & _013_;
-  assign _015_ = _011_ & _014_;
-  assign _016_ = _010_ | _015_;
-  assign _017_ = _009_ & _016_;
-  assign _018_ = _008_ | _017_;
-  assign _019_ = ! { 6'h00, slot[7:6] };
-  assign _020_ = _018_ & _019_;
-  assign _021_ = ~ table__done;
-  assign _022_ = table__select & _021_;
-  assign _023_ = $signed(table__reply) + $signed({ 1'h0, word[15:8] });
-  assign _024_ = \$signal$25  ? 9'h000 : { table__reply[15], word[7:0] };
-  assign _025_ = \$signal  & settled;
-  assign _026_ = only__payload[7:0] + 5'h14;
-  assign _027_ = replay__valid & replay__payload[7];
-  assign _028_ = _027_ & in_window;
-  assign _029_ = replay__valid & replay__payload[8];
-  assign _030_ = source == 7'h63;
-  assign _031_ = \$signal$25  & _030_;
-  assign _032_ = slot - 1'h1;
-  assign _033_ = pre + 1'h1;
-  assign _034_ = ! slot;
-  assign _035_ = pre == 8'hc7;
-  assign _036_ = _034_ | _035_;
-  assign _037_ = source + 1'h1;
-  assign _038_ = source == 7'h63;
-  assign _039_ = \$signal$25  & _038_;
-  assign _040_ = source + 1'h1;
-  assign _041_ = source == 7'h63;
+  assign table__reply = _291_;
+  assign _004_ = ! { 6'h00, slot[7:6] };
+  assign _005_ = _003_ & _004_;
+  assign _006_ = ~ _005_;
+  assign skip = \$signal  & _006_;
+  assign { _007_[7], \read__addr$19  } = source + 1'h1;
+  assign _008_ = ~ \$signal$25 ;
+  assign \write__data$23  = edit__valid & _008_;
+  assign _009_ = replay__valid & replay__payload[7];
+  assign _011_ = _009_ & in_window;
+  assign _012_ = ~ \read__data$36 ;
+  assign _014_ = ~ only__ready;
+  assign _015_ = only__valid & _014_;
+  assign _016_ = spike__valid | _015_;
+  assign _017_ = ~ slot[5];
+  assign _018_ = ~ slot[4];
+  assign _019_ = ~ slot[3];
+  assign _020_ = ~ slot[2];
+  assign _022_ = ~ slot[1];
+  assign _023_ = ~ slot[0];
+  assign _024_ = _022_ & _023_;
+  assign _025_ = _020_ & _024_;
+  assign _026_ = _019_ | _025_;
+  assign _027_ = _018_ & _026_;
+  assign _028_ = _017_ | _027_;
+  assign _029_ = ! { 6'h00, slot[7:6] };
+  assign _031_ = _028_ & _029_;
+  assign _032_ = ~ table__done;
+  assign _033_ = table__select & _032_;
+  assign _034_ = $signed(table__reply) + $signed({ 1'h0, word[15:8] });
+  assign _035_ = \$signal$25  ? 9'h000 : { table__reply[15], word[7:0] };
+  assign _036_ = start | spike__valid;
+  assign _037_ = start ? 2'h0 : 2'h1;
+  assign _038_ = \$signal  & settled;
+  assign _039_ = only__payload[7:0] + 5'h14;
+  assign _040_ = replay__valid & replay__payload[7];
+  assign _041_ = _040_ & in_window;
+  assign _042_ = replay__valid & replay__payload[8];
+  assign _043_ = source == 7'h63;
+  assign _044_ = \$signal$25  & _043_;
+  assign _045_ = slot - 1'h1;
+  assign _046_ = pre + 1'h1;
+  assign _047_ = ! slot;
+  assign _048_ = pre == 8'hc7;
+  assign _049_ = _047_ | _048_;
+  assign _050_ = source + 1'h1;
+  assign _051_ = source == 7'h63;
+  assign _052_ = \$signal$25  & _051_;
+  assign _053_ = source + 1'h1;
+  assign _054_ = source == 7'h63;
   always @(posedge clk)
-    only__valid <= _042_;
+    only__valid <= _055_;
   always @(posedge clk)
-    in_window <= _020_;
+    in_window <= _031_;
   always @(posedge clk)
-    table__done <= _043_;
+    table__done <= _056_;
   always @(posedge clk)
-    change <= _044_;
+    change <= _057_;
   always @(posedge clk)
-    stride <= _045_;
+    stride <= _058_;
   always @(posedge clk)
-    \$signal  <= _046_;
+    \$signal  <= _059_;
   always @(posedge clk)
-    fsm_state <= _047_;
+    outcome <= _060_;
   always @(posedge clk)
-    slot <= _048_;
+    fsm_state <= _061_;
   always @(posedge clk)
-    pre <= _049_;
+    slot <= _062_;
   always @(posedge clk)
-    \$signal$25  <= _050_;
+    pre <= _063_;
   always @(posedge clk)
-    source <= _051_;
+    \$signal$25  <= _064_;
   always @(posedge clk)
-    \$signal$46  <= _052_;
-  assign _053_ = _054_ ? replay__payload[8] : \$signal$46 ;
-  assign _054_ = fsm_state == 4'h4;
-  assign _052_ = rst ? 1'h0 : _053_;
-  function [6:0] _174_;
+    source <= _065_;
+  always @(posedge clk)
+    \$signal$48  <= _066_;
+  assign _000_ = ~ slot[5];
+  assign _010_ = ~ slot[4];
+  assign _013_ = ~ slot[3];
+  assign _021_ = ~ slot[2];
+  assign _030_ = ~ slot[1];
+  assign _067_ = _021_ & _030_;
+  assign _001_ = _013_ | _067_;
+  assign _002_ = _010_ & _001_;
+  assign _003_ = _000_ | _002_;
+  assign _068_ = _069_ ? replay__payload[8] : \$signal$48 ;
+  assign _069_ = fsm_state == 4'h4;
+  assign _066_ = rst ? 1'h0 : _068_;
+  function [6:0] _206_;
     input [6:0] a;
     input [27:0] b;
     input [3:0] s;
     (* parallel_case *)
     casez (s)
       4'b???1:
-        _174_ = b[6:0];
+        _206_ = b[6:0];
       4'b??1?:
-        _174_ = b[13:7];
+        _206_ = b[13:7];
       4'b?1??:
-        _174_ = b[20:14];
+        _206_ = b[20:14];
       4'b1???:
-        _174_ = b[27:21];
+        _206_ = b[27:21];
       default:
-        _174_ = a;
+        _206_ = a;
     endcase
   endfunction
-  assign _055_ = _174_(source, { replay__payload[6:0], _058_, _037_[6:0], _040_[6:0] }, { _060_, _059_, _057_, _056_ });
-  assign _056_ = fsm_state == 4'h9;
-  assign _057_ = fsm_state == 4'h3;
-  assign _058_ = _036_ ? 7'h7f : source;
-  assign _059_ = fsm_state == 4'h6;
-  assign _060_ = fsm_state == 4'h4;
-  assign _051_ = rst ? 7'h00 : _055_;
-  assign _061_ = _036_ ? 1'h1 : \$signal$25 ;
-  function [0:0] _182_;
+  assign _070_ = _206_(source, { replay__payload[6:0], _073_, _050_[6:0], _053_[6:0] }, { _075_, _074_, _072_, _071_ });
+  assign _071_ = fsm_state == 4'h9;
+  assign _072_ = fsm_state == 4'h3;
+  assign _073_ = _049_ ? 7'h7f : source;
+  assign _074_ = fsm_state == 4'h6;
+  assign _075_ = fsm_state == 4'h4;
+  assign _065_ = rst ? 7'h00 : _070_;
+  assign _076_ = _049_ ? 1'h1 : \$signal$25 ;
+  function [0:0] _214_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _182_ = b[0:0];
+        _214_ = b[0:0];
       2'b1?:
-        _182_ = b[1:1];
+        _214_ = b[1:1];
       default:
-        _182_ = a;
+        _214_ = a;
     endcase
   endfunction
-  assign _062_ = _182_(\$signal$25 , { 1'h0, _061_ }, { _064_, _063_ });
-  assign _063_ = fsm_state == 4'h6;
-  assign _064_ = fsm_state == 4'h1;
-  assign _050_ = rst ? 1'h0 : _062_;
-  function [7:0] _186_;
+  assign _077_ = _214_(\$signal$25 , { 1'h0, _076_ }, { _079_, _078_ });
+  assign _078_ = fsm_state == 4'h6;
+  assign _079_ = fsm_state == 4'h1;
+  assign _064_ = rst ? 1'h0 : _077_;
+  function [7:0] _218_;
     input [7:0] a;
     input [15:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _186_ = b[7:0];
+        _218_ = b[7:0];
       2'b1?:
-        _186_ = b[15:8];
+        _218_ = b[15:8];
       default:
-        _186_ = a;
+        _218_ = a;
     endcase
   endfunction
-  assign _065_ = _186_(pre, { 8'h00, _033_[7:0] }, { _067_, _066_ });
-  assign _066_ = fsm_state == 4'h6;
-  assign _067_ = fsm_state == 4'h1;
-  assign _049_ = rst ? 8'h00 : _065_;
-  assign _068_ = _036_ ? 8'h29 : _032_[7:0];
-  function [7:0] _191_;
+  assign _080_ = _218_(pre, { 8'h00, _046_[7:0] }, { _082_, _081_ });
+  assign _081_ = fsm_state == 4'h6;
+  assign _082_ = fsm_state == 4'h1;
+  assign _063_ = rst ? 8'h00 : _080_;
+  assign _083_ = _049_ ? 8'h29 : _045_[7:0];
+  function [7:0] _223_;
     input [7:0] a;
     input [15:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _191_ = b[7:0];
+        _223_ = b[7:0];
       2'b1?:
-        _191_ = b[15:8];
+        _223_ = b[15:8];
       default:
-        _191_ = a;
+        _223_ = a;
     endcase
   endfunction
-  assign _069_ = _191_(slot, { _026_[7:0], _068_ }, { _071_, _070_ });
-  assign _070_ = fsm_state == 4'h6;
-  assign _071_ = fsm_state == 4'h1;
-  assign _048_ = rst ? 8'h00 : _069_;
-  assign _072_ = _041_ ? 4'h0 : fsm_state;
-  function [3:0] _196_;
+  assign _084_ = _223_(slot, { _039_[7:0], _083_ }, { _086_, _085_ });
+  assign _085_ = fsm_state == 4'h6;
+  assign _086_ = fsm_state == 4'h1;
+  assign _062_ = rst ? 8'h00 : _084_;
+  assign _087_ = _054_ ? 4'h0 : fsm_state;
+  function [3:0] _228_;
     input [3:0] a;
     input [39:0] b;
     input [9:0] s;
     (* parallel_case *)
     casez (s)
       10'b?????????1:
-        _196_ = b[3:0];
+        _228_ = b[3:0];
       10'b????????1?:
-        _196_ = b[7:4];
+        _228_ = b[7:4];
       10'b???????1??:
-        _196_ = b[11:8];
+        _228_ = b[11:8];
       10'b??????1???:
-        _196_ = b[15:12];
+        _228_ = b[15:12];
       10'b?????1????:
-        _196_ = b[19:16];
+        _228_ = b[19:16];
       10'b????1?????:
-        _196_ = b[23:20];
+        _228_ = b[23:20];
       10'b???1??????:
-        _196_ = b[27:24];
+        _228_ = b[27:24];
       10'b??1???????:
-        _196_ = b[31:28];
+        _228_ = b[31:28];
       10'b?1????????:
-        _196_ = b[35:32];
+        _228_ = b[35:32];
       10'b1?????????:
-        _196_ = b[39:36];
+        _228_ = b[39:36];
       default:
-        _196_ = a;
+        _228_ = a;
     endcase
   endfunction
-  assign _073_ = _196_(fsm_state, { _095_, _093_, _091_, _089_, _086_, 4'h2, _080_, _078_, 4'h0, _072_ }, { _096_, _094_, _092_, _090_, _087_, _082_, _081_, _079_, _075_, _074_ });
-  assign _074_ = fsm_state == 4'h9;
-  assign _075_ = fsm_state == 4'h7;
-  assign _076_ = \$signal$46  ? (* full_case = 1 *) 4'h6 : 4'h4;
-  assign _077_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _076_;
-  assign _078_ = _039_ ? (* full_case = 1 *) 4'h7 : _077_;
-  assign _079_ = fsm_state == 4'h8;
-  assign _080_ = \read__data$36  ? (* full_case = 1 *) 4'h8 : 4'h5;
-  assign _081_ = fsm_state == 4'h3;
-  assign _082_ = fsm_state == 4'h6;
-  assign _083_ = \$signal$46  ? (* full_case = 1 *) 4'h6 : 4'h4;
-  assign _084_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _083_;
-  assign _085_ = _031_ ? (* full_case = 1 *) 4'h7 : _084_;
-  assign _086_ = edit__ready ? _085_ : fsm_state;
-  assign _087_ = fsm_state == 4'h5;
-  assign _088_ = _029_ ? 4'h6 : fsm_state;
-  assign _089_ = _028_ ? 4'h5 : _088_;
-  assign _090_ = fsm_state == 4'h4;
-  assign _091_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : 4'h4;
-  assign _092_ = fsm_state == 4'h2;
-  assign _093_ = only__valid ? (* full_case = 1 *) 4'h2 : 4'h0;
-  assign _094_ = fsm_state == 4'h1;
-  assign _095_ = _025_ ? 4'h1 : fsm_state;
-  assign _096_ = ! fsm_state;
-  assign _047_ = rst ? 4'h9 : _073_;
-  assign _097_ = decided ? 1'h1 : \$signal ;
-  assign _098_ = only__valid ? (* full_case = 1 *) _097_ : 1'h0;
-  assign _099_ = _100_ ? _098_ : _097_;
-  assign _100_ = fsm_state == 4'h1;
-  assign _046_ = rst ? 1'h0 : _099_;
-  assign _045_ = \$signal$32  ? _024_ : stride;
-  assign _044_ = \$signal$32  ? _023_[16:8] : change;
-  assign _043_ = rst ? 1'h0 : _022_;
-  assign _042_ = rst ? 1'h0 : _007_;
-  assign only__ready = _101_ ? 1'h1 : 1'h0;
-  assign _101_ = fsm_state == 4'h7;
-  function [0:0] _232_;
+  assign _088_ = _228_(fsm_state, { _110_, _108_, _106_, _104_, _101_, 4'h2, _095_, _093_, 4'h0, _087_ }, { _111_, _109_, _107_, _105_, _102_, _097_, _096_, _094_, _090_, _089_ });
+  assign _089_ = fsm_state == 4'h9;
+  assign _090_ = fsm_state == 4'h7;
+  assign _091_ = \$signal$48  ? (* full_case = 1 *) 4'h6 : 4'h4;
+  assign _092_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _091_;
+  assign _093_ = _052_ ? (* full_case = 1 *) 4'h7 : _092_;
+  assign _094_ = fsm_state == 4'h8;
+  assign _095_ = \read__data$36  ? (* full_case = 1 *) 4'h8 : 4'h5;
+  assign _096_ = fsm_state == 4'h3;
+  assign _097_ = fsm_state == 4'h6;
+  assign _098_ = \$signal$48  ? (* full_case = 1 *) 4'h6 : 4'h4;
+  assign _099_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _098_;
+  assign _100_ = _044_ ? (* full_case = 1 *) 4'h7 : _099_;
+  assign _101_ = edit__ready ? _100_ : fsm_state;
+  assign _102_ = fsm_state == 4'h5;
+  assign _103_ = _042_ ? 4'h6 : fsm_state;
+  assign _104_ = _041_ ? 4'h5 : _103_;
+  assign _105_ = fsm_state == 4'h4;
+  assign _106_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : 4'h4;
+  assign _107_ = fsm_state == 4'h2;
+  assign _108_ = only__valid ? (* full_case = 1 *) 4'h2 : 4'h0;
+  assign _109_ = fsm_state == 4'h1;
+  assign _110_ = _038_ ? 4'h1 : fsm_state;
+  assign _111_ = ! fsm_state;
+  assign _061_ = rst ? 4'h9 : _088_;
+  assign _112_ = _036_ ? _037_ : outcome;
+  assign _060_ = rst ? 2'h0 : _112_;
+  assign _113_ = stopped ? 1'h1 : \$signal ;
+  assign _114_ = only__valid ? (* full_case = 1 *) _113_ : 1'h0;
+  assign _115_ = _116_ ? _114_ : _113_;
+  assign _116_ = fsm_state == 4'h1;
+  assign _059_ = rst ? 1'h0 : _115_;
+  assign _058_ = \$signal$32  ? _035_ : stride;
+  assign _057_ = \$signal$32  ? _034_[16:8] : change;
+  assign _056_ = rst ? 1'h0 : _033_;
+  assign _055_ = rst ? 1'h0 : _016_;
+  assign only__ready = _117_ ? 1'h1 : 1'h0;
+  assign _117_ = fsm_state == 4'h7;
+  function [0:0] _266_;
     input [0:0] a;
     input [2:0] b;
     input [2:0] s;
     (* parallel_case *)
     casez (s)
       3'b??1:
-        _232_ = b[0:0];
+        _266_ = b[0:0];
       3'b?1?:
-        _232_ = b[1:1];
+        _266_ = b[1:1];
       3'b1??:
-        _232_ = b[2:2];
+        _266_ = b[2:2];
       default:
-        _232_ = a;
+        _266_ = a;
     endcase
   endfunction
-  assign \write__en$21  = _232_(1'h0, 3'h7, { _104_, _103_, _102_ });
-  assign _102_ = fsm_state == 4'h9;
-  assign _103_ = fsm_state == 4'h8;
-  assign _104_ = fsm_state == 4'h5;
-  assign edit__valid = _105_ ? 1'h1 : 1'h0;
-  assign _105_ = fsm_state == 4'h5;
-  function [0:0] _238_;
+  assign \write__en$21  = _266_(1'h0, 3'h7, { _120_, _119_, _118_ });
+  assign _118_ = fsm_state == 4'h9;
+  assign _119_ = fsm_state == 4'h8;
+  assign _120_ = fsm_state == 4'h5;
+  assign edit__valid = _121_ ? 1'h1 : 1'h0;
+  assign _121_ = fsm_state == 4'h5;
+  function [0:0] _272_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _238_ = b[0:0];
+        _272_ = b[0:0];
       2'b1?:
-        _238_ = b[1:1];
+        _272_ = b[1:1];
       default:
-        _238_ = a;
+        _272_ = a;
     endcase
   endfunction
-  assign \$signal$32  = _238_(1'h0, 2'h3, { _107_, _106_ });
-  assign _106_ = fsm_state == 4'h3;
-  assign _107_ = fsm_state == 4'h4;
-  assign replay__ready = _108_ ? 1'h1 : 1'h0;
-  assign _108_ = fsm_state == 4'h4;
-  assign _109_ = only__valid ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign done = _110_ ? _109_ : 1'h0;
-  assign _110_ = fsm_state == 4'h1;
-  function [0:0] _246_;
+  assign \$signal$32  = _272_(1'h0, 2'h3, { _123_, _122_ });
+  assign _122_ = fsm_state == 4'h3;
+  assign _123_ = fsm_state == 4'h4;
+  assign replay__ready = _124_ ? 1'h1 : 1'h0;
+  assign _124_ = fsm_state == 4'h4;
+  assign _125_ = only__valid ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign done = _126_ ? _125_ : 1'h0;
+  assign _126_ = fsm_state == 4'h1;
+  function [0:0] _280_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _246_ = b[0:0];
+        _280_ = b[0:0];
       2'b1?:
-        _246_ = b[1:1];
+        _280_ = b[1:1];
       default:
-        _246_ = a;
+        _280_ = a;
     endcase
   endfunction
-  assign draw = _246_(1'h0, { _112_, _004_ }, { _113_, _111_ });
-  assign _111_ = fsm_state == 4'h3;
-  assign _112_ = _003_ ? 1'h1 : 1'h0;
-  assign _113_ = fsm_state == 4'h4;
-  assign _114_ = only__valid ? 1'h1 : 1'h0;
-  assign rewind = _115_ ? _114_ : 1'h0;
-  assign _115_ = fsm_state == 4'h1;
+  assign draw = _280_(1'h0, { _128_, _012_ }, { _129_, _127_ });
+  assign _127_ = fsm_state == 4'h3;
+  assign _128_ = _011_ ? 1'h1 : 1'h0;
+  assign _129_ = fsm_state == 4'h4;
+  assign _130_ = only__valid ? 1'h1 : 1'h0;
+  assign rewind = _131_ ? _130_ : 1'h0;
+  assign _131_ = fsm_state == 4'h1;
   assign write__en = table__select ? table__write : 1'h0;
-  assign write__data = table__select ? \port$1796$25 [31:16] : 16'h0000;
-  assign read__addr = table__select ? \port$1796$25 [5:0] : slot[5:0];
-  \snnhw_core.core.layer1.plasticity.random  random (
+  assign write__data = table__select ? \port$1930$25 [31:16] : 16'h0000;
+  assign read__addr = table__select ? \port$1930$25 [5:0] : slot[5:0];
+  \snnhw_core.core.layer1.rule.random  random (
     .clk(clk),
     .draw(draw),
     .host__done(host__select),
     .host__reply(host__reply),
     .host__write(table__write),
-    .\port$1796$25 (\port$1796$25 ),
+    .\port$1930$25 (\port$1930$25 ),
     .rst(rst),
     .word(word)
   );
@@ -11900,6 +12621,7 @@ module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__p
   assign \replay__payload.spike  = replay__payload[7];
   assign \replay__payload.source  = replay__payload[6:0];
   assign \edit__payload.stride  = stride;
+  assign \edit__payload.apart  = 1'h0;
   assign \edit__payload.replace  = 1'h0;
   assign \edit__payload.change  = change;
   assign \edit__payload.source  = source;
@@ -11908,22 +12630,22 @@ module \snnhw_core.core.layer1.plasticity (rst, spike__valid, decided, replay__p
   assign \spike__payload.step  = only__payload[7:0];
   assign \only__payload.neuron  = only__payload[12:8];
   assign \only__payload.step  = only__payload[7:0];
-  assign _000_[6:0] = \read__addr$19 ;
-  assign edit__payload = { stride, 1'h0, change, source, only__payload[12:8] };
+  assign _007_[6:0] = \read__addr$19 ;
+  assign edit__payload = { stride, 2'h0, change, source, only__payload[12:8] };
   assign host__done = host__select;
-  assign host__index = \port$1796$25 [15:0];
-  assign host__word = \port$1796$25 [31:16];
+  assign host__index = \port$1930$25 [15:0];
+  assign host__word = \port$1930$25 [31:16];
   assign host__write = table__write;
   assign mark = \write__en$21 ;
   assign \write__addr$20  = source;
-  assign table__word = \port$1796$25 [31:16];
-  assign table__index = \port$1796$25 [15:0];
+  assign table__word = \port$1930$25 [31:16];
+  assign table__index = \port$1930$25 [15:0];
   assign read__data = table__reply;
   assign write__addr = read__addr;
   assign spike__payload = only__payload;
 endmodule
 
-module \snnhw_core.core.layer1.plasticity.random (rst, word, host__reply, host__write, \port$1796$25 , draw, host__done, clk);
+module \snnhw_core.core.layer1.rule.random (rst, word, host__reply, host__write, \port$1930$25 , draw, host__done, clk);
   input rst;
   wire rst;
   output [15:0] word;
@@ -11932,8 +12654,8 @@ module \snnhw_core.core.layer1.plasticity.random (rst, word, host__reply, host__
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1796$25 ;
-  wire [31:0] \port$1796$25 ;
+  input [31:0] \port$1930$25 ;
+  wire [31:0] \port$1930$25 ;
   input draw;
   wire draw;
   input host__done;
@@ -11956,25 +12678,25 @@ module \snnhw_core.core.layer1.plasticity.random (rst, word, host__reply, host__
   wire host__select;
   wire [15:0] host__word;
   reg [15:0] older = 16'h9a3f;
-  assign host__reply = \port$1796$25 [0] ? older : \$signal ;
+  assign host__reply = \port$1930$25 [0] ? older : \$signal ;
   assign _00_ = host__done & host__write;
-  assign _01_ = ! \port$1796$25 [0];
+  assign _01_ = ! \port$1930$25 [0];
   assign _02_ = _00_ & _01_;
   assign _03_ = host__done & host__write;
-  assign _04_ = _03_ & \port$1796$25 [0];
+  assign _04_ = _03_ & \port$1930$25 [0];
   always @(posedge clk)
     \$signal  <= _05_;
   always @(posedge clk)
     older <= _06_;
   assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
   assign _07_ = draw ? \$signal  : older;
-  assign _08_ = _04_ ? \port$1796$25 [31:16] : _07_;
+  assign _08_ = _04_ ? \port$1930$25 [31:16] : _07_;
   assign _06_ = rst ? 16'h9a3f : _08_;
   assign _09_ = draw ? word : \$signal ;
-  assign _10_ = _02_ ? \port$1796$25 [31:16] : _09_;
+  assign _10_ = _02_ ? \port$1930$25 [31:16] : _09_;
   assign _05_ = rst ? 16'h0baf : _10_;
-  assign host__word = \port$1796$25 [31:16];
-  assign host__index = \port$1796$25 [15:0];
+  assign host__word = \port$1930$25 [31:16];
+  assign host__index = \port$1930$25 [15:0];
   assign host__select = host__done;
 endmodule
 
@@ -12004,35 +12726,35 @@ module \snnhw_core.core.layer1.store (rst, o__ready, i__ready, o__payload, i__pa
   input clk;
   wire clk;
   wire _000_;
-  wire _001_;
-  wire [8:0] _002_;
+  wire [8:0] _001_;
+  wire _002_;
   wire [8:0] _003_;
-  wire _004_;
+  wire [8:0] _004_;
   wire _005_;
   wire _006_;
   wire _007_;
-  wire [8:0] _008_;
-  wire [8:0] _009_;
-  wire _010_;
-  wire _011_;
+  wire _008_;
+  wire _009_;
+  wire [8:0] _010_;
+  wire [8:0] _011_;
   wire _012_;
-  wire [7:0] _013_;
+  wire _013_;
   wire [7:0] _014_;
-  wire _015_;
-  wire [1:0] _016_;
-  wire _017_;
-  wire [7:0] _018_;
+  wire [7:0] _015_;
+  wire _016_;
+  wire [1:0] _017_;
+  wire _018_;
   wire _019_;
   wire [7:0] _020_;
-  wire [7:0] _021_;
-  wire _022_;
-  wire _023_;
+  wire _021_;
+  wire [7:0] _022_;
+  wire [7:0] _023_;
   wire _024_;
   wire _025_;
-  wire [8:0] _026_;
-  wire _027_;
+  wire _026_;
+  wire [8:0] _027_;
   wire _028_;
-  wire [8:0] _029_;
+  wire _029_;
   wire _030_;
   wire _031_;
   wire _032_;
@@ -12056,10 +12778,10 @@ module \snnhw_core.core.layer1.store (rst, o__ready, i__ready, o__payload, i__pa
   wire [7:0] _050_;
   wire [7:0] _051_;
   reg [7:0] \$signal  = 8'h00;
+  reg [7:0] \$signal$30  = 8'h00;
   wire clear;
   reg complete = 1'h0;
-  wire [1:0] \count$25 ;
-  reg [7:0] \end  = 8'h00;
+  wire [1:0] \count$27 ;
   wire [8:0] \i__payload$3 ;
   wire \i__payload$3.ends_step ;
   wire [6:0] \i__payload$3.source ;
@@ -12076,7 +12798,8 @@ module \snnhw_core.core.layer1.store (rst, o__ready, i__ready, o__payload, i__pa
   wire \o__payload.ends_step ;
   wire [6:0] \o__payload.source ;
   wire \o__payload.spike ;
-  reg [7:0] read__addr = 8'h00;
+  reg [7:0] position = 8'h00;
+  wire [7:0] read__addr;
   wire [8:0] read__data;
   wire \read__data.ends_step ;
   wire [6:0] \read__data.source ;
@@ -12358,92 +13081,92 @@ module \snnhw_core.core.layer1.store (rst, o__ready, i__ready, o__payload, i__pa
   reg [8:0] _119_;
   always @(posedge clk) begin
     if (read__en) begin
-      _119_ <= ring[read__addr];
+      _119_ <= ring[position];
     end
   end
   assign o__payload = _119_;
   assign _000_ = ~ complete;
   assign i__ready = room & _000_;
   assign i__valid = \i__valid$9  & i__ready;
-  assign _011_ = ~ loaded;
-  assign _022_ = complete & _011_;
-  assign _024_ = ~ o__valid;
-  assign _025_ = _024_ | o__ready;
-  assign read__en = unread & _025_;
-  assign _026_ = write__addr - \$signal ;
-  assign _027_ = & _026_[7:1];
-  assign _028_ = ~ _027_;
-  assign _029_ = write__addr + 1'h1;
-  assign _001_ = step == 8'hc7;
-  assign _002_ = step + 1'h1;
-  assign _003_ = _001_ ? 9'h000 : _002_;
-  assign _004_ = step == 8'hc7;
-  assign _005_ = ~ loaded;
-  assign _006_ = complete & _005_;
-  assign _007_ = loaded | complete;
-  assign _008_ = read__addr + 1'h1;
-  assign _009_ = read__addr + 1'h1;
-  assign _010_ = _009_[7:0] != \end ;
+  assign _009_ = ~ loaded;
+  assign _018_ = complete & _009_;
+  assign _025_ = ~ o__valid;
+  assign _026_ = _025_ | o__ready;
+  assign read__en = unread & _026_;
+  assign _027_ = write__addr - \$signal ;
+  assign _028_ = & _027_[7:1];
+  assign _029_ = ~ _028_;
+  assign _001_ = write__addr + 1'h1;
+  assign _002_ = step == 8'hc7;
+  assign _003_ = step + 1'h1;
+  assign _004_ = _002_ ? 9'h000 : _003_;
+  assign _005_ = step == 8'hc7;
+  assign _006_ = ~ loaded;
+  assign _007_ = complete & _006_;
+  assign _008_ = loaded | complete;
+  assign _010_ = position + 1'h1;
+  assign _011_ = position + 1'h1;
+  assign _012_ = _011_[7:0] != \$signal$30 ;
   always @(posedge clk)
-    room <= _012_;
+    room <= _013_;
   always @(posedge clk)
-    write__addr <= _013_;
+    write__addr <= _014_;
   always @(posedge clk)
-    step <= _014_;
+    step <= _015_;
   always @(posedge clk)
-    complete <= _015_;
+    complete <= _016_;
   always @(posedge clk)
-    count <= _016_;
+    count <= _017_;
   always @(posedge clk)
-    loaded <= _017_;
+    loaded <= _019_;
   always @(posedge clk)
-    \end  <= _018_;
+    \$signal$30  <= _020_;
   always @(posedge clk)
-    unread <= _019_;
+    unread <= _021_;
   always @(posedge clk)
-    read__addr <= _020_;
+    position <= _022_;
   always @(posedge clk)
-    \$signal  <= _021_;
+    \$signal  <= _023_;
   always @(posedge clk)
-    o__valid <= _023_;
+    o__valid <= _024_;
   assign _030_ = o__ready ? 1'h0 : o__valid;
   assign _031_ = read__en ? 1'h1 : _030_;
   assign _032_ = rewind ? 1'h0 : _031_;
   assign _033_ = \release  ? 1'h0 : _032_;
-  assign _023_ = rst ? 1'h0 : _033_;
-  assign _034_ = \release  ? \end  : \$signal ;
-  assign _021_ = rst ? 8'h00 : _034_;
-  assign _035_ = read__en ? _008_[7:0] : read__addr;
+  assign _024_ = rst ? 1'h0 : _033_;
+  assign _034_ = \release  ? \$signal$30  : \$signal ;
+  assign _023_ = rst ? 8'h00 : _034_;
+  assign _035_ = read__en ? _010_[7:0] : position;
   assign _036_ = rewind ? \$signal  : _035_;
-  assign _037_ = \release  ? \end  : _036_;
-  assign _020_ = rst ? 8'h00 : _037_;
-  assign _038_ = _006_ ? 1'h1 : unread;
-  assign _039_ = read__en ? _010_ : _038_;
-  assign _040_ = rewind ? _007_ : _039_;
+  assign _037_ = \release  ? \$signal$30  : _036_;
+  assign _022_ = rst ? 8'h00 : _037_;
+  assign _038_ = _007_ ? 1'h1 : unread;
+  assign _039_ = read__en ? _012_ : _038_;
+  assign _040_ = rewind ? _008_ : _039_;
   assign _041_ = \release  ? 1'h0 : _040_;
-  assign _019_ = rst ? 1'h0 : _041_;
-  assign _042_ = _006_ ? write__addr : \end ;
-  assign _018_ = rst ? 8'h00 : _042_;
-  assign _043_ = _006_ ? 1'h1 : loaded;
+  assign _021_ = rst ? 1'h0 : _041_;
+  assign _042_ = _007_ ? write__addr : \$signal$30 ;
+  assign _020_ = rst ? 8'h00 : _042_;
+  assign _043_ = _007_ ? 1'h1 : loaded;
   assign _044_ = \release  ? 1'h0 : _043_;
-  assign _017_ = rst ? 1'h0 : _044_;
-  assign _045_ = _006_ ? \count$25  : count;
-  assign _016_ = rst ? 2'h0 : _045_;
-  assign _046_ = i__payload[8] ? _004_ : complete;
+  assign _019_ = rst ? 1'h0 : _044_;
+  assign _045_ = _007_ ? \count$27  : count;
+  assign _017_ = rst ? 2'h0 : _045_;
+  assign _046_ = i__payload[8] ? _005_ : complete;
   assign _047_ = i__valid ? _046_ : complete;
-  assign _048_ = _006_ ? 1'h0 : _047_;
-  assign _015_ = rst ? 1'h0 : _048_;
-  assign _049_ = i__payload[8] ? _003_[7:0] : step;
+  assign _048_ = _007_ ? 1'h0 : _047_;
+  assign _016_ = rst ? 1'h0 : _048_;
+  assign _049_ = i__payload[8] ? _004_[7:0] : step;
   assign _050_ = i__valid ? _049_ : step;
-  assign _014_ = rst ? 8'h00 : _050_;
-  assign _051_ = i__valid ? _029_[7:0] : write__addr;
-  assign _013_ = rst ? 8'h00 : _051_;
-  assign _012_ = rst ? 1'h1 : _028_;
-  assign clear = _022_ ? 1'h1 : 1'h0;
+  assign _015_ = rst ? 8'h00 : _050_;
+  assign _051_ = i__valid ? _001_[7:0] : write__addr;
+  assign _014_ = rst ? 8'h00 : _051_;
+  assign _013_ = rst ? 1'h1 : _029_;
+  assign clear = _018_ ? 1'h1 : 1'h0;
   \snnhw_core.core.layer1.store.meter  meter (
     .clear(clear),
     .clk(clk),
-    .count(\count$25 ),
+    .count(\count$27 ),
     .i__payload(i__payload),
     .i__valid(i__valid),
     .rst(rst)
@@ -12467,6 +13190,7 @@ module \snnhw_core.core.layer1.store (rst, o__ready, i__ready, o__payload, i__pa
   assign \i__payload.spike  = i__payload[7];
   assign \i__payload.source  = i__payload[6:0];
   assign read__data = o__payload;
+  assign read__addr = position;
   assign write__data = i__payload;
   assign measured__payload = i__payload;
   assign measured__valid = i__valid;
@@ -12507,19 +13231,19 @@ module \snnhw_core.core.layer1.store.meter (rst, i__valid, i__payload, clear, co
   assign \i__payload.source  = i__payload[6:0];
 endmodule
 
-module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, host__write, \port$1796$9 , host__done, edited__payload, row, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
+module \snnhw_core.core.layer1.synapses (rst, idle, edit__ready, edited__valid, host__write, \port$1930$9 , host__done, edited__payload, row, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
   input rst;
   wire rst;
-  output edit__ready;
-  wire edit__ready;
   output idle;
   wire idle;
+  output edit__ready;
+  wire edit__ready;
   output edited__valid;
   wire edited__valid;
   input host__write;
   wire host__write;
-  input [47:0] \port$1796$9 ;
-  wire [47:0] \port$1796$9 ;
+  input [47:0] \port$1930$9 ;
+  wire [47:0] \port$1930$9 ;
   output host__done;
   wire host__done;
   output [19:0] edited__payload;
@@ -12528,8 +13252,8 @@ module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, 
   reg [7:0] row = 8'h00;
   input [11:0] fetch__payload;
   wire [11:0] fetch__payload;
-  input [30:0] \edit__payload$1 ;
-  wire [30:0] \edit__payload$1 ;
+  input [31:0] \edit__payload$1 ;
+  wire [31:0] \edit__payload$1 ;
   input \edit__valid$5 ;
   wire \edit__valid$5 ;
   input host__select;
@@ -12537,18 +13261,18 @@ module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, 
   input clk;
   wire clk;
   wire [7:0] _000_;
-  wire _001_;
-  wire _002_;
+  wire [10:0] _001_;
+  wire [10:0] _002_;
   wire _003_;
   wire _004_;
   wire _005_;
-  wire [11:0] _006_;
-  wire [1:0] _007_;
-  wire [7:0] _008_;
-  wire [7:0] _009_;
-  wire [9:0] _010_;
-  wire _011_;
-  wire _012_;
+  wire _006_;
+  wire _007_;
+  wire _008_;
+  wire _009_;
+  wire [11:0] _010_;
+  wire [7:0] _011_;
+  wire [9:0] _012_;
   wire _013_;
   wire _014_;
   wire _015_;
@@ -12557,68 +13281,76 @@ module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, 
   wire _018_;
   wire _019_;
   wire _020_;
-  wire [9:0] _021_;
+  wire _021_;
   wire _022_;
   wire [9:0] _023_;
-  wire [7:0] _024_;
-  wire [9:0] _025_;
-  wire _026_;
+  wire [9:0] _024_;
+  wire [7:0] _025_;
+  wire [9:0] _026_;
   wire _027_;
   wire _028_;
   wire _029_;
   wire _030_;
-  wire _031_;
-  wire _032_;
+  wire [1:0] _031_;
+  wire [7:0] _032_;
   wire _033_;
   wire _034_;
   wire _035_;
   wire _036_;
   wire _037_;
-  wire [11:0] _038_;
-  wire [6:0] _039_;
-  wire [10:0] _040_;
-  wire [10:0] _041_;
-  wire [10:0] _042_;
-  wire _043_;
-  wire _044_;
-  wire _045_;
-  wire _046_;
-  wire [8:0] _047_;
-  wire [8:0] _048_;
-  wire [8:0] _049_;
-  wire [8:0] _050_;
+  wire _038_;
+  wire _039_;
+  wire _040_;
+  wire _041_;
+  wire [11:0] _042_;
+  wire [6:0] _043_;
+  wire [10:0] _044_;
+  wire [10:0] _045_;
+  wire [10:0] _046_;
+  wire _047_;
+  wire _048_;
+  wire _049_;
+  wire _050_;
   wire [8:0] _051_;
   wire [8:0] _052_;
-  wire _053_;
-  wire _054_;
-  wire _055_;
-  wire [4:0] _056_;
-  wire [4:0] _057_;
-  wire [4:0] _058_;
+  wire [8:0] _053_;
+  wire [8:0] _054_;
+  wire [8:0] _055_;
+  wire [8:0] _056_;
+  wire _057_;
+  wire _058_;
   wire [4:0] _059_;
-  wire [6:0] _060_;
-  wire [6:0] _061_;
-  wire [6:0] _062_;
+  wire [4:0] _060_;
+  wire [4:0] _061_;
+  wire [4:0] _062_;
   wire [6:0] _063_;
-  wire [10:0] _064_;
-  wire [10:0] _065_;
-  wire _066_;
+  wire [6:0] _064_;
+  wire [6:0] _065_;
+  wire [6:0] _066_;
   wire _067_;
   wire _068_;
   wire _069_;
   wire _070_;
   wire _071_;
   wire _072_;
+  wire [10:0] \$signature__addr ;
+  wire [10:0] \$signature__addr$30 ;
+  reg [7:0] \$signature__data  = 8'h00;
+  wire [7:0] \$signature__data$60 ;
+  wire \$signature__en ;
+  wire \$signature__en$34 ;
   reg [10:0] address_2 = 11'h000;
   reg signed [8:0] change_1 = 9'h000;
   reg signed [8:0] change_3 = 9'h000;
   reg signed [8:0] change_5 = 9'h000;
-  wire [30:0] edit__payload;
+  wire [31:0] edit__payload;
+  wire \edit__payload$1.apart ;
   wire signed [8:0] \edit__payload$1.change ;
   wire [4:0] \edit__payload$1.neuron ;
   wire \edit__payload$1.replace ;
   wire [6:0] \edit__payload$1.source ;
   wire signed [8:0] \edit__payload$1.stride ;
+  wire \edit__payload.apart ;
   wire signed [8:0] \edit__payload.change ;
   wire [4:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -12661,9 +13393,6 @@ module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, 
   wire [10:0] \place_1.base ;
   wire \place_1.lane ;
   reg signed [9:0] reach = 10'h000;
-  wire [10:0] read__addr;
-  wire [7:0] read__data;
-  wire read__en;
   reg reading = 1'h0;
   reg replace_1 = 1'h0;
   reg replace_3 = 1'h0;
@@ -12676,13 +13405,2026 @@ module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, 
   reg signed [9:0] total = 10'h000;
   reg wanted = 1'h0;
   reg \within  = 1'h0;
-  wire [10:0] write__addr;
-  reg [7:0] write__data = 8'h00;
-  wire write__en;
   reg [10:0] write_address_4 = 11'h000;
   reg [10:0] write_address_6 = 11'h000;
   reg write_lane_5 = 1'h0;
   reg write_lane_7 = 1'h0;
+  (* no_rw_check = 1 *)
+  (* ram_style = "block" *)
+  reg [7:0] bank0_weights [1999:0];
+  initial begin
+    bank0_weights[0] = 8'h7d;
+    bank0_weights[1] = 8'h7b;
+    bank0_weights[2] = 8'h77;
+    bank0_weights[3] = 8'h71;
+    bank0_weights[4] = 8'h6b;
+    bank0_weights[5] = 8'h6a;
+    bank0_weights[6] = 8'h77;
+    bank0_weights[7] = 8'h67;
+    bank0_weights[8] = 8'h7e;
+    bank0_weights[9] = 8'h6f;
+    bank0_weights[10] = 8'h71;
+    bank0_weights[11] = 8'h70;
+    bank0_weights[12] = 8'h6d;
+    bank0_weights[13] = 8'h6e;
+    bank0_weights[14] = 8'h77;
+    bank0_weights[15] = 8'h69;
+    bank0_weights[16] = 8'h75;
+    bank0_weights[17] = 8'h79;
+    bank0_weights[18] = 8'h67;
+    bank0_weights[19] = 8'h6f;
+    bank0_weights[20] = 8'h76;
+    bank0_weights[21] = 8'h73;
+    bank0_weights[22] = 8'h69;
+    bank0_weights[23] = 8'h75;
+    bank0_weights[24] = 8'h7d;
+    bank0_weights[25] = 8'h7e;
+    bank0_weights[26] = 8'h7b;
+    bank0_weights[27] = 8'h69;
+    bank0_weights[28] = 8'h77;
+    bank0_weights[29] = 8'h6b;
+    bank0_weights[30] = 8'h75;
+    bank0_weights[31] = 8'h7d;
+    bank0_weights[32] = 8'h78;
+    bank0_weights[33] = 8'h7a;
+    bank0_weights[34] = 8'h6b;
+    bank0_weights[35] = 8'h73;
+    bank0_weights[36] = 8'h79;
+    bank0_weights[37] = 8'h74;
+    bank0_weights[38] = 8'h77;
+    bank0_weights[39] = 8'h7c;
+    bank0_weights[40] = 8'h7c;
+    bank0_weights[41] = 8'h6e;
+    bank0_weights[42] = 8'h70;
+    bank0_weights[43] = 8'h7a;
+    bank0_weights[44] = 8'h7a;
+    bank0_weights[45] = 8'h78;
+    bank0_weights[46] = 8'h74;
+    bank0_weights[47] = 8'h70;
+    bank0_weights[48] = 8'h7e;
+    bank0_weights[49] = 8'h70;
+    bank0_weights[50] = 8'h6a;
+    bank0_weights[51] = 8'h69;
+    bank0_weights[52] = 8'h70;
+    bank0_weights[53] = 8'h6b;
+    bank0_weights[54] = 8'h7a;
+    bank0_weights[55] = 8'h7d;
+    bank0_weights[56] = 8'h73;
+    bank0_weights[57] = 8'h69;
+    bank0_weights[58] = 8'h79;
+    bank0_weights[59] = 8'h78;
+    bank0_weights[60] = 8'h7d;
+    bank0_weights[61] = 8'h6c;
+    bank0_weights[62] = 8'h78;
+    bank0_weights[63] = 8'h78;
+    bank0_weights[64] = 8'h68;
+    bank0_weights[65] = 8'h6d;
+    bank0_weights[66] = 8'h6b;
+    bank0_weights[67] = 8'h66;
+    bank0_weights[68] = 8'h6f;
+    bank0_weights[69] = 8'h69;
+    bank0_weights[70] = 8'h70;
+    bank0_weights[71] = 8'h67;
+    bank0_weights[72] = 8'h74;
+    bank0_weights[73] = 8'h6f;
+    bank0_weights[74] = 8'h68;
+    bank0_weights[75] = 8'h78;
+    bank0_weights[76] = 8'h6f;
+    bank0_weights[77] = 8'h6e;
+    bank0_weights[78] = 8'h6e;
+    bank0_weights[79] = 8'h66;
+    bank0_weights[80] = 8'h6d;
+    bank0_weights[81] = 8'h70;
+    bank0_weights[82] = 8'h6f;
+    bank0_weights[83] = 8'h77;
+    bank0_weights[84] = 8'h6b;
+    bank0_weights[85] = 8'h67;
+    bank0_weights[86] = 8'h7e;
+    bank0_weights[87] = 8'h7d;
+    bank0_weights[88] = 8'h6d;
+    bank0_weights[89] = 8'h72;
+    bank0_weights[90] = 8'h71;
+    bank0_weights[91] = 8'h6a;
+    bank0_weights[92] = 8'h7a;
+    bank0_weights[93] = 8'h6a;
+    bank0_weights[94] = 8'h7d;
+    bank0_weights[95] = 8'h69;
+    bank0_weights[96] = 8'h7d;
+    bank0_weights[97] = 8'h6a;
+    bank0_weights[98] = 8'h69;
+    bank0_weights[99] = 8'h68;
+    bank0_weights[100] = 8'h6f;
+    bank0_weights[101] = 8'h6f;
+    bank0_weights[102] = 8'h6a;
+    bank0_weights[103] = 8'h79;
+    bank0_weights[104] = 8'h76;
+    bank0_weights[105] = 8'h6d;
+    bank0_weights[106] = 8'h74;
+    bank0_weights[107] = 8'h66;
+    bank0_weights[108] = 8'h6b;
+    bank0_weights[109] = 8'h73;
+    bank0_weights[110] = 8'h7d;
+    bank0_weights[111] = 8'h7d;
+    bank0_weights[112] = 8'h7b;
+    bank0_weights[113] = 8'h78;
+    bank0_weights[114] = 8'h73;
+    bank0_weights[115] = 8'h7c;
+    bank0_weights[116] = 8'h79;
+    bank0_weights[117] = 8'h67;
+    bank0_weights[118] = 8'h67;
+    bank0_weights[119] = 8'h6d;
+    bank0_weights[120] = 8'h6d;
+    bank0_weights[121] = 8'h67;
+    bank0_weights[122] = 8'h6d;
+    bank0_weights[123] = 8'h67;
+    bank0_weights[124] = 8'h77;
+    bank0_weights[125] = 8'h73;
+    bank0_weights[126] = 8'h6c;
+    bank0_weights[127] = 8'h74;
+    bank0_weights[128] = 8'h6b;
+    bank0_weights[129] = 8'h71;
+    bank0_weights[130] = 8'h70;
+    bank0_weights[131] = 8'h75;
+    bank0_weights[132] = 8'h6f;
+    bank0_weights[133] = 8'h72;
+    bank0_weights[134] = 8'h6d;
+    bank0_weights[135] = 8'h6a;
+    bank0_weights[136] = 8'h70;
+    bank0_weights[137] = 8'h7b;
+    bank0_weights[138] = 8'h7a;
+    bank0_weights[139] = 8'h74;
+    bank0_weights[140] = 8'h79;
+    bank0_weights[141] = 8'h6a;
+    bank0_weights[142] = 8'h76;
+    bank0_weights[143] = 8'h6d;
+    bank0_weights[144] = 8'h68;
+    bank0_weights[145] = 8'h7e;
+    bank0_weights[146] = 8'h70;
+    bank0_weights[147] = 8'h6f;
+    bank0_weights[148] = 8'h75;
+    bank0_weights[149] = 8'h76;
+    bank0_weights[150] = 8'h74;
+    bank0_weights[151] = 8'h6d;
+    bank0_weights[152] = 8'h7e;
+    bank0_weights[153] = 8'h68;
+    bank0_weights[154] = 8'h67;
+    bank0_weights[155] = 8'h6e;
+    bank0_weights[156] = 8'h69;
+    bank0_weights[157] = 8'h77;
+    bank0_weights[158] = 8'h6d;
+    bank0_weights[159] = 8'h7d;
+    bank0_weights[160] = 8'h6e;
+    bank0_weights[161] = 8'h79;
+    bank0_weights[162] = 8'h74;
+    bank0_weights[163] = 8'h6a;
+    bank0_weights[164] = 8'h66;
+    bank0_weights[165] = 8'h6a;
+    bank0_weights[166] = 8'h6d;
+    bank0_weights[167] = 8'h77;
+    bank0_weights[168] = 8'h70;
+    bank0_weights[169] = 8'h6c;
+    bank0_weights[170] = 8'h71;
+    bank0_weights[171] = 8'h74;
+    bank0_weights[172] = 8'h6f;
+    bank0_weights[173] = 8'h72;
+    bank0_weights[174] = 8'h6b;
+    bank0_weights[175] = 8'h6f;
+    bank0_weights[176] = 8'h78;
+    bank0_weights[177] = 8'h77;
+    bank0_weights[178] = 8'h74;
+    bank0_weights[179] = 8'h7c;
+    bank0_weights[180] = 8'h66;
+    bank0_weights[181] = 8'h66;
+    bank0_weights[182] = 8'h7b;
+    bank0_weights[183] = 8'h71;
+    bank0_weights[184] = 8'h70;
+    bank0_weights[185] = 8'h79;
+    bank0_weights[186] = 8'h6b;
+    bank0_weights[187] = 8'h6a;
+    bank0_weights[188] = 8'h6d;
+    bank0_weights[189] = 8'h6b;
+    bank0_weights[190] = 8'h7b;
+    bank0_weights[191] = 8'h7b;
+    bank0_weights[192] = 8'h7c;
+    bank0_weights[193] = 8'h6b;
+    bank0_weights[194] = 8'h66;
+    bank0_weights[195] = 8'h69;
+    bank0_weights[196] = 8'h6c;
+    bank0_weights[197] = 8'h77;
+    bank0_weights[198] = 8'h72;
+    bank0_weights[199] = 8'h7c;
+    bank0_weights[200] = 8'h6e;
+    bank0_weights[201] = 8'h68;
+    bank0_weights[202] = 8'h6b;
+    bank0_weights[203] = 8'h66;
+    bank0_weights[204] = 8'h69;
+    bank0_weights[205] = 8'h66;
+    bank0_weights[206] = 8'h6c;
+    bank0_weights[207] = 8'h69;
+    bank0_weights[208] = 8'h7b;
+    bank0_weights[209] = 8'h6a;
+    bank0_weights[210] = 8'h73;
+    bank0_weights[211] = 8'h79;
+    bank0_weights[212] = 8'h77;
+    bank0_weights[213] = 8'h6a;
+    bank0_weights[214] = 8'h70;
+    bank0_weights[215] = 8'h6c;
+    bank0_weights[216] = 8'h6b;
+    bank0_weights[217] = 8'h75;
+    bank0_weights[218] = 8'h6e;
+    bank0_weights[219] = 8'h7c;
+    bank0_weights[220] = 8'h6f;
+    bank0_weights[221] = 8'h7a;
+    bank0_weights[222] = 8'h76;
+    bank0_weights[223] = 8'h76;
+    bank0_weights[224] = 8'h7e;
+    bank0_weights[225] = 8'h72;
+    bank0_weights[226] = 8'h6d;
+    bank0_weights[227] = 8'h6b;
+    bank0_weights[228] = 8'h79;
+    bank0_weights[229] = 8'h6c;
+    bank0_weights[230] = 8'h77;
+    bank0_weights[231] = 8'h72;
+    bank0_weights[232] = 8'h6c;
+    bank0_weights[233] = 8'h6a;
+    bank0_weights[234] = 8'h66;
+    bank0_weights[235] = 8'h7b;
+    bank0_weights[236] = 8'h66;
+    bank0_weights[237] = 8'h73;
+    bank0_weights[238] = 8'h66;
+    bank0_weights[239] = 8'h71;
+    bank0_weights[240] = 8'h6f;
+    bank0_weights[241] = 8'h7c;
+    bank0_weights[242] = 8'h75;
+    bank0_weights[243] = 8'h69;
+    bank0_weights[244] = 8'h67;
+    bank0_weights[245] = 8'h71;
+    bank0_weights[246] = 8'h71;
+    bank0_weights[247] = 8'h78;
+    bank0_weights[248] = 8'h7e;
+    bank0_weights[249] = 8'h70;
+    bank0_weights[250] = 8'h79;
+    bank0_weights[251] = 8'h6e;
+    bank0_weights[252] = 8'h6b;
+    bank0_weights[253] = 8'h74;
+    bank0_weights[254] = 8'h79;
+    bank0_weights[255] = 8'h6f;
+    bank0_weights[256] = 8'h6d;
+    bank0_weights[257] = 8'h7b;
+    bank0_weights[258] = 8'h72;
+    bank0_weights[259] = 8'h75;
+    bank0_weights[260] = 8'h7b;
+    bank0_weights[261] = 8'h6c;
+    bank0_weights[262] = 8'h6a;
+    bank0_weights[263] = 8'h72;
+    bank0_weights[264] = 8'h69;
+    bank0_weights[265] = 8'h6a;
+    bank0_weights[266] = 8'h6d;
+    bank0_weights[267] = 8'h6b;
+    bank0_weights[268] = 8'h71;
+    bank0_weights[269] = 8'h6c;
+    bank0_weights[270] = 8'h7c;
+    bank0_weights[271] = 8'h6f;
+    bank0_weights[272] = 8'h74;
+    bank0_weights[273] = 8'h79;
+    bank0_weights[274] = 8'h6b;
+    bank0_weights[275] = 8'h7c;
+    bank0_weights[276] = 8'h7a;
+    bank0_weights[277] = 8'h78;
+    bank0_weights[278] = 8'h78;
+    bank0_weights[279] = 8'h79;
+    bank0_weights[280] = 8'h74;
+    bank0_weights[281] = 8'h67;
+    bank0_weights[282] = 8'h7a;
+    bank0_weights[283] = 8'h7e;
+    bank0_weights[284] = 8'h75;
+    bank0_weights[285] = 8'h6d;
+    bank0_weights[286] = 8'h7b;
+    bank0_weights[287] = 8'h7d;
+    bank0_weights[288] = 8'h70;
+    bank0_weights[289] = 8'h7e;
+    bank0_weights[290] = 8'h6e;
+    bank0_weights[291] = 8'h67;
+    bank0_weights[292] = 8'h69;
+    bank0_weights[293] = 8'h70;
+    bank0_weights[294] = 8'h77;
+    bank0_weights[295] = 8'h7b;
+    bank0_weights[296] = 8'h76;
+    bank0_weights[297] = 8'h78;
+    bank0_weights[298] = 8'h77;
+    bank0_weights[299] = 8'h7c;
+    bank0_weights[300] = 8'h73;
+    bank0_weights[301] = 8'h66;
+    bank0_weights[302] = 8'h72;
+    bank0_weights[303] = 8'h71;
+    bank0_weights[304] = 8'h69;
+    bank0_weights[305] = 8'h6e;
+    bank0_weights[306] = 8'h69;
+    bank0_weights[307] = 8'h7d;
+    bank0_weights[308] = 8'h6c;
+    bank0_weights[309] = 8'h6d;
+    bank0_weights[310] = 8'h71;
+    bank0_weights[311] = 8'h66;
+    bank0_weights[312] = 8'h6c;
+    bank0_weights[313] = 8'h6d;
+    bank0_weights[314] = 8'h6a;
+    bank0_weights[315] = 8'h79;
+    bank0_weights[316] = 8'h76;
+    bank0_weights[317] = 8'h78;
+    bank0_weights[318] = 8'h6b;
+    bank0_weights[319] = 8'h6a;
+    bank0_weights[320] = 8'h75;
+    bank0_weights[321] = 8'h71;
+    bank0_weights[322] = 8'h6e;
+    bank0_weights[323] = 8'h77;
+    bank0_weights[324] = 8'h6d;
+    bank0_weights[325] = 8'h7d;
+    bank0_weights[326] = 8'h75;
+    bank0_weights[327] = 8'h77;
+    bank0_weights[328] = 8'h6c;
+    bank0_weights[329] = 8'h79;
+    bank0_weights[330] = 8'h67;
+    bank0_weights[331] = 8'h72;
+    bank0_weights[332] = 8'h74;
+    bank0_weights[333] = 8'h6b;
+    bank0_weights[334] = 8'h7e;
+    bank0_weights[335] = 8'h75;
+    bank0_weights[336] = 8'h78;
+    bank0_weights[337] = 8'h6a;
+    bank0_weights[338] = 8'h6c;
+    bank0_weights[339] = 8'h67;
+    bank0_weights[340] = 8'h77;
+    bank0_weights[341] = 8'h6d;
+    bank0_weights[342] = 8'h7d;
+    bank0_weights[343] = 8'h71;
+    bank0_weights[344] = 8'h7e;
+    bank0_weights[345] = 8'h6d;
+    bank0_weights[346] = 8'h6f;
+    bank0_weights[347] = 8'h6f;
+    bank0_weights[348] = 8'h75;
+    bank0_weights[349] = 8'h76;
+    bank0_weights[350] = 8'h77;
+    bank0_weights[351] = 8'h77;
+    bank0_weights[352] = 8'h7c;
+    bank0_weights[353] = 8'h7f;
+    bank0_weights[354] = 8'h79;
+    bank0_weights[355] = 8'h7e;
+    bank0_weights[356] = 8'h78;
+    bank0_weights[357] = 8'h68;
+    bank0_weights[358] = 8'h7b;
+    bank0_weights[359] = 8'h7e;
+    bank0_weights[360] = 8'h6f;
+    bank0_weights[361] = 8'h76;
+    bank0_weights[362] = 8'h67;
+    bank0_weights[363] = 8'h7b;
+    bank0_weights[364] = 8'h7f;
+    bank0_weights[365] = 8'h79;
+    bank0_weights[366] = 8'h6c;
+    bank0_weights[367] = 8'h68;
+    bank0_weights[368] = 8'h6e;
+    bank0_weights[369] = 8'h77;
+    bank0_weights[370] = 8'h7c;
+    bank0_weights[371] = 8'h73;
+    bank0_weights[372] = 8'h7b;
+    bank0_weights[373] = 8'h76;
+    bank0_weights[374] = 8'h6b;
+    bank0_weights[375] = 8'h6e;
+    bank0_weights[376] = 8'h72;
+    bank0_weights[377] = 8'h7b;
+    bank0_weights[378] = 8'h67;
+    bank0_weights[379] = 8'h68;
+    bank0_weights[380] = 8'h78;
+    bank0_weights[381] = 8'h6d;
+    bank0_weights[382] = 8'h76;
+    bank0_weights[383] = 8'h7b;
+    bank0_weights[384] = 8'h73;
+    bank0_weights[385] = 8'h75;
+    bank0_weights[386] = 8'h7d;
+    bank0_weights[387] = 8'h76;
+    bank0_weights[388] = 8'h6b;
+    bank0_weights[389] = 8'h6a;
+    bank0_weights[390] = 8'h7a;
+    bank0_weights[391] = 8'h68;
+    bank0_weights[392] = 8'h6a;
+    bank0_weights[393] = 8'h68;
+    bank0_weights[394] = 8'h7f;
+    bank0_weights[395] = 8'h71;
+    bank0_weights[396] = 8'h7a;
+    bank0_weights[397] = 8'h6f;
+    bank0_weights[398] = 8'h70;
+    bank0_weights[399] = 8'h67;
+    bank0_weights[400] = 8'h68;
+    bank0_weights[401] = 8'h79;
+    bank0_weights[402] = 8'h6f;
+    bank0_weights[403] = 8'h6c;
+    bank0_weights[404] = 8'h6a;
+    bank0_weights[405] = 8'h7b;
+    bank0_weights[406] = 8'h76;
+    bank0_weights[407] = 8'h67;
+    bank0_weights[408] = 8'h7e;
+    bank0_weights[409] = 8'h7d;
+    bank0_weights[410] = 8'h7b;
+    bank0_weights[411] = 8'h75;
+    bank0_weights[412] = 8'h78;
+    bank0_weights[413] = 8'h67;
+    bank0_weights[414] = 8'h67;
+    bank0_weights[415] = 8'h6c;
+    bank0_weights[416] = 8'h6f;
+    bank0_weights[417] = 8'h76;
+    bank0_weights[418] = 8'h75;
+    bank0_weights[419] = 8'h78;
+    bank0_weights[420] = 8'h68;
+    bank0_weights[421] = 8'h68;
+    bank0_weights[422] = 8'h6d;
+    bank0_weights[423] = 8'h72;
+    bank0_weights[424] = 8'h70;
+    bank0_weights[425] = 8'h6c;
+    bank0_weights[426] = 8'h66;
+    bank0_weights[427] = 8'h71;
+    bank0_weights[428] = 8'h69;
+    bank0_weights[429] = 8'h6f;
+    bank0_weights[430] = 8'h73;
+    bank0_weights[431] = 8'h79;
+    bank0_weights[432] = 8'h71;
+    bank0_weights[433] = 8'h67;
+    bank0_weights[434] = 8'h6a;
+    bank0_weights[435] = 8'h77;
+    bank0_weights[436] = 8'h6b;
+    bank0_weights[437] = 8'h6e;
+    bank0_weights[438] = 8'h67;
+    bank0_weights[439] = 8'h78;
+    bank0_weights[440] = 8'h7a;
+    bank0_weights[441] = 8'h69;
+    bank0_weights[442] = 8'h74;
+    bank0_weights[443] = 8'h72;
+    bank0_weights[444] = 8'h79;
+    bank0_weights[445] = 8'h73;
+    bank0_weights[446] = 8'h70;
+    bank0_weights[447] = 8'h7b;
+    bank0_weights[448] = 8'h79;
+    bank0_weights[449] = 8'h69;
+    bank0_weights[450] = 8'h66;
+    bank0_weights[451] = 8'h7a;
+    bank0_weights[452] = 8'h67;
+    bank0_weights[453] = 8'h6b;
+    bank0_weights[454] = 8'h66;
+    bank0_weights[455] = 8'h78;
+    bank0_weights[456] = 8'h7c;
+    bank0_weights[457] = 8'h6b;
+    bank0_weights[458] = 8'h79;
+    bank0_weights[459] = 8'h6e;
+    bank0_weights[460] = 8'h6b;
+    bank0_weights[461] = 8'h7b;
+    bank0_weights[462] = 8'h69;
+    bank0_weights[463] = 8'h79;
+    bank0_weights[464] = 8'h6b;
+    bank0_weights[465] = 8'h7c;
+    bank0_weights[466] = 8'h74;
+    bank0_weights[467] = 8'h6e;
+    bank0_weights[468] = 8'h70;
+    bank0_weights[469] = 8'h6b;
+    bank0_weights[470] = 8'h67;
+    bank0_weights[471] = 8'h79;
+    bank0_weights[472] = 8'h67;
+    bank0_weights[473] = 8'h70;
+    bank0_weights[474] = 8'h7e;
+    bank0_weights[475] = 8'h6d;
+    bank0_weights[476] = 8'h74;
+    bank0_weights[477] = 8'h66;
+    bank0_weights[478] = 8'h6c;
+    bank0_weights[479] = 8'h66;
+    bank0_weights[480] = 8'h71;
+    bank0_weights[481] = 8'h6e;
+    bank0_weights[482] = 8'h69;
+    bank0_weights[483] = 8'h68;
+    bank0_weights[484] = 8'h7c;
+    bank0_weights[485] = 8'h79;
+    bank0_weights[486] = 8'h6a;
+    bank0_weights[487] = 8'h6e;
+    bank0_weights[488] = 8'h68;
+    bank0_weights[489] = 8'h79;
+    bank0_weights[490] = 8'h6b;
+    bank0_weights[491] = 8'h7b;
+    bank0_weights[492] = 8'h70;
+    bank0_weights[493] = 8'h6d;
+    bank0_weights[494] = 8'h7b;
+    bank0_weights[495] = 8'h72;
+    bank0_weights[496] = 8'h69;
+    bank0_weights[497] = 8'h78;
+    bank0_weights[498] = 8'h71;
+    bank0_weights[499] = 8'h73;
+    bank0_weights[500] = 8'h7e;
+    bank0_weights[501] = 8'h75;
+    bank0_weights[502] = 8'h6c;
+    bank0_weights[503] = 8'h72;
+    bank0_weights[504] = 8'h7e;
+    bank0_weights[505] = 8'h70;
+    bank0_weights[506] = 8'h71;
+    bank0_weights[507] = 8'h69;
+    bank0_weights[508] = 8'h6b;
+    bank0_weights[509] = 8'h69;
+    bank0_weights[510] = 8'h69;
+    bank0_weights[511] = 8'h7f;
+    bank0_weights[512] = 8'h6b;
+    bank0_weights[513] = 8'h6f;
+    bank0_weights[514] = 8'h66;
+    bank0_weights[515] = 8'h7c;
+    bank0_weights[516] = 8'h73;
+    bank0_weights[517] = 8'h6b;
+    bank0_weights[518] = 8'h7f;
+    bank0_weights[519] = 8'h6d;
+    bank0_weights[520] = 8'h72;
+    bank0_weights[521] = 8'h7a;
+    bank0_weights[522] = 8'h6d;
+    bank0_weights[523] = 8'h72;
+    bank0_weights[524] = 8'h7b;
+    bank0_weights[525] = 8'h6c;
+    bank0_weights[526] = 8'h69;
+    bank0_weights[527] = 8'h69;
+    bank0_weights[528] = 8'h71;
+    bank0_weights[529] = 8'h76;
+    bank0_weights[530] = 8'h6e;
+    bank0_weights[531] = 8'h6e;
+    bank0_weights[532] = 8'h78;
+    bank0_weights[533] = 8'h73;
+    bank0_weights[534] = 8'h69;
+    bank0_weights[535] = 8'h69;
+    bank0_weights[536] = 8'h7c;
+    bank0_weights[537] = 8'h71;
+    bank0_weights[538] = 8'h75;
+    bank0_weights[539] = 8'h74;
+    bank0_weights[540] = 8'h72;
+    bank0_weights[541] = 8'h78;
+    bank0_weights[542] = 8'h78;
+    bank0_weights[543] = 8'h74;
+    bank0_weights[544] = 8'h68;
+    bank0_weights[545] = 8'h74;
+    bank0_weights[546] = 8'h6d;
+    bank0_weights[547] = 8'h7d;
+    bank0_weights[548] = 8'h78;
+    bank0_weights[549] = 8'h66;
+    bank0_weights[550] = 8'h69;
+    bank0_weights[551] = 8'h72;
+    bank0_weights[552] = 8'h70;
+    bank0_weights[553] = 8'h6d;
+    bank0_weights[554] = 8'h78;
+    bank0_weights[555] = 8'h7e;
+    bank0_weights[556] = 8'h73;
+    bank0_weights[557] = 8'h68;
+    bank0_weights[558] = 8'h6a;
+    bank0_weights[559] = 8'h78;
+    bank0_weights[560] = 8'h69;
+    bank0_weights[561] = 8'h6a;
+    bank0_weights[562] = 8'h6d;
+    bank0_weights[563] = 8'h75;
+    bank0_weights[564] = 8'h7c;
+    bank0_weights[565] = 8'h7a;
+    bank0_weights[566] = 8'h66;
+    bank0_weights[567] = 8'h79;
+    bank0_weights[568] = 8'h73;
+    bank0_weights[569] = 8'h76;
+    bank0_weights[570] = 8'h7d;
+    bank0_weights[571] = 8'h71;
+    bank0_weights[572] = 8'h66;
+    bank0_weights[573] = 8'h7a;
+    bank0_weights[574] = 8'h71;
+    bank0_weights[575] = 8'h7f;
+    bank0_weights[576] = 8'h75;
+    bank0_weights[577] = 8'h7e;
+    bank0_weights[578] = 8'h72;
+    bank0_weights[579] = 8'h75;
+    bank0_weights[580] = 8'h7f;
+    bank0_weights[581] = 8'h77;
+    bank0_weights[582] = 8'h75;
+    bank0_weights[583] = 8'h6f;
+    bank0_weights[584] = 8'h6b;
+    bank0_weights[585] = 8'h6e;
+    bank0_weights[586] = 8'h66;
+    bank0_weights[587] = 8'h7f;
+    bank0_weights[588] = 8'h72;
+    bank0_weights[589] = 8'h75;
+    bank0_weights[590] = 8'h7b;
+    bank0_weights[591] = 8'h6e;
+    bank0_weights[592] = 8'h6e;
+    bank0_weights[593] = 8'h7c;
+    bank0_weights[594] = 8'h6e;
+    bank0_weights[595] = 8'h7b;
+    bank0_weights[596] = 8'h75;
+    bank0_weights[597] = 8'h70;
+    bank0_weights[598] = 8'h70;
+    bank0_weights[599] = 8'h66;
+    bank0_weights[600] = 8'h70;
+    bank0_weights[601] = 8'h6d;
+    bank0_weights[602] = 8'h76;
+    bank0_weights[603] = 8'h7b;
+    bank0_weights[604] = 8'h66;
+    bank0_weights[605] = 8'h6a;
+    bank0_weights[606] = 8'h68;
+    bank0_weights[607] = 8'h6e;
+    bank0_weights[608] = 8'h7f;
+    bank0_weights[609] = 8'h79;
+    bank0_weights[610] = 8'h7a;
+    bank0_weights[611] = 8'h73;
+    bank0_weights[612] = 8'h69;
+    bank0_weights[613] = 8'h67;
+    bank0_weights[614] = 8'h6c;
+    bank0_weights[615] = 8'h70;
+    bank0_weights[616] = 8'h68;
+    bank0_weights[617] = 8'h6f;
+    bank0_weights[618] = 8'h7a;
+    bank0_weights[619] = 8'h66;
+    bank0_weights[620] = 8'h6d;
+    bank0_weights[621] = 8'h66;
+    bank0_weights[622] = 8'h7a;
+    bank0_weights[623] = 8'h73;
+    bank0_weights[624] = 8'h75;
+    bank0_weights[625] = 8'h67;
+    bank0_weights[626] = 8'h6c;
+    bank0_weights[627] = 8'h6c;
+    bank0_weights[628] = 8'h7b;
+    bank0_weights[629] = 8'h78;
+    bank0_weights[630] = 8'h7b;
+    bank0_weights[631] = 8'h6c;
+    bank0_weights[632] = 8'h6b;
+    bank0_weights[633] = 8'h71;
+    bank0_weights[634] = 8'h78;
+    bank0_weights[635] = 8'h6e;
+    bank0_weights[636] = 8'h77;
+    bank0_weights[637] = 8'h6e;
+    bank0_weights[638] = 8'h7b;
+    bank0_weights[639] = 8'h78;
+    bank0_weights[640] = 8'h75;
+    bank0_weights[641] = 8'h69;
+    bank0_weights[642] = 8'h77;
+    bank0_weights[643] = 8'h7a;
+    bank0_weights[644] = 8'h71;
+    bank0_weights[645] = 8'h68;
+    bank0_weights[646] = 8'h71;
+    bank0_weights[647] = 8'h76;
+    bank0_weights[648] = 8'h66;
+    bank0_weights[649] = 8'h7d;
+    bank0_weights[650] = 8'h66;
+    bank0_weights[651] = 8'h7b;
+    bank0_weights[652] = 8'h72;
+    bank0_weights[653] = 8'h75;
+    bank0_weights[654] = 8'h75;
+    bank0_weights[655] = 8'h7b;
+    bank0_weights[656] = 8'h7a;
+    bank0_weights[657] = 8'h6f;
+    bank0_weights[658] = 8'h6f;
+    bank0_weights[659] = 8'h70;
+    bank0_weights[660] = 8'h71;
+    bank0_weights[661] = 8'h70;
+    bank0_weights[662] = 8'h67;
+    bank0_weights[663] = 8'h79;
+    bank0_weights[664] = 8'h67;
+    bank0_weights[665] = 8'h79;
+    bank0_weights[666] = 8'h69;
+    bank0_weights[667] = 8'h6d;
+    bank0_weights[668] = 8'h72;
+    bank0_weights[669] = 8'h67;
+    bank0_weights[670] = 8'h7c;
+    bank0_weights[671] = 8'h78;
+    bank0_weights[672] = 8'h69;
+    bank0_weights[673] = 8'h7e;
+    bank0_weights[674] = 8'h7a;
+    bank0_weights[675] = 8'h6e;
+    bank0_weights[676] = 8'h6e;
+    bank0_weights[677] = 8'h76;
+    bank0_weights[678] = 8'h66;
+    bank0_weights[679] = 8'h7d;
+    bank0_weights[680] = 8'h68;
+    bank0_weights[681] = 8'h74;
+    bank0_weights[682] = 8'h77;
+    bank0_weights[683] = 8'h7c;
+    bank0_weights[684] = 8'h7b;
+    bank0_weights[685] = 8'h66;
+    bank0_weights[686] = 8'h75;
+    bank0_weights[687] = 8'h7b;
+    bank0_weights[688] = 8'h6e;
+    bank0_weights[689] = 8'h7e;
+    bank0_weights[690] = 8'h71;
+    bank0_weights[691] = 8'h75;
+    bank0_weights[692] = 8'h68;
+    bank0_weights[693] = 8'h76;
+    bank0_weights[694] = 8'h75;
+    bank0_weights[695] = 8'h78;
+    bank0_weights[696] = 8'h7a;
+    bank0_weights[697] = 8'h77;
+    bank0_weights[698] = 8'h66;
+    bank0_weights[699] = 8'h6c;
+    bank0_weights[700] = 8'h69;
+    bank0_weights[701] = 8'h7c;
+    bank0_weights[702] = 8'h71;
+    bank0_weights[703] = 8'h7d;
+    bank0_weights[704] = 8'h68;
+    bank0_weights[705] = 8'h7a;
+    bank0_weights[706] = 8'h66;
+    bank0_weights[707] = 8'h78;
+    bank0_weights[708] = 8'h7d;
+    bank0_weights[709] = 8'h66;
+    bank0_weights[710] = 8'h76;
+    bank0_weights[711] = 8'h6e;
+    bank0_weights[712] = 8'h6e;
+    bank0_weights[713] = 8'h7d;
+    bank0_weights[714] = 8'h67;
+    bank0_weights[715] = 8'h6d;
+    bank0_weights[716] = 8'h6b;
+    bank0_weights[717] = 8'h73;
+    bank0_weights[718] = 8'h77;
+    bank0_weights[719] = 8'h66;
+    bank0_weights[720] = 8'h78;
+    bank0_weights[721] = 8'h7b;
+    bank0_weights[722] = 8'h6d;
+    bank0_weights[723] = 8'h71;
+    bank0_weights[724] = 8'h70;
+    bank0_weights[725] = 8'h72;
+    bank0_weights[726] = 8'h76;
+    bank0_weights[727] = 8'h75;
+    bank0_weights[728] = 8'h70;
+    bank0_weights[729] = 8'h72;
+    bank0_weights[730] = 8'h6a;
+    bank0_weights[731] = 8'h7c;
+    bank0_weights[732] = 8'h6e;
+    bank0_weights[733] = 8'h70;
+    bank0_weights[734] = 8'h74;
+    bank0_weights[735] = 8'h6c;
+    bank0_weights[736] = 8'h72;
+    bank0_weights[737] = 8'h7e;
+    bank0_weights[738] = 8'h71;
+    bank0_weights[739] = 8'h69;
+    bank0_weights[740] = 8'h6c;
+    bank0_weights[741] = 8'h6c;
+    bank0_weights[742] = 8'h7e;
+    bank0_weights[743] = 8'h7b;
+    bank0_weights[744] = 8'h6f;
+    bank0_weights[745] = 8'h67;
+    bank0_weights[746] = 8'h6b;
+    bank0_weights[747] = 8'h66;
+    bank0_weights[748] = 8'h6d;
+    bank0_weights[749] = 8'h79;
+    bank0_weights[750] = 8'h6a;
+    bank0_weights[751] = 8'h68;
+    bank0_weights[752] = 8'h68;
+    bank0_weights[753] = 8'h69;
+    bank0_weights[754] = 8'h7b;
+    bank0_weights[755] = 8'h7e;
+    bank0_weights[756] = 8'h69;
+    bank0_weights[757] = 8'h6b;
+    bank0_weights[758] = 8'h7d;
+    bank0_weights[759] = 8'h6b;
+    bank0_weights[760] = 8'h7a;
+    bank0_weights[761] = 8'h6e;
+    bank0_weights[762] = 8'h76;
+    bank0_weights[763] = 8'h78;
+    bank0_weights[764] = 8'h79;
+    bank0_weights[765] = 8'h79;
+    bank0_weights[766] = 8'h6c;
+    bank0_weights[767] = 8'h7d;
+    bank0_weights[768] = 8'h7d;
+    bank0_weights[769] = 8'h78;
+    bank0_weights[770] = 8'h75;
+    bank0_weights[771] = 8'h75;
+    bank0_weights[772] = 8'h6f;
+    bank0_weights[773] = 8'h6a;
+    bank0_weights[774] = 8'h7c;
+    bank0_weights[775] = 8'h68;
+    bank0_weights[776] = 8'h79;
+    bank0_weights[777] = 8'h76;
+    bank0_weights[778] = 8'h7e;
+    bank0_weights[779] = 8'h6d;
+    bank0_weights[780] = 8'h68;
+    bank0_weights[781] = 8'h78;
+    bank0_weights[782] = 8'h7c;
+    bank0_weights[783] = 8'h70;
+    bank0_weights[784] = 8'h6b;
+    bank0_weights[785] = 8'h7d;
+    bank0_weights[786] = 8'h6a;
+    bank0_weights[787] = 8'h76;
+    bank0_weights[788] = 8'h6e;
+    bank0_weights[789] = 8'h7e;
+    bank0_weights[790] = 8'h6a;
+    bank0_weights[791] = 8'h6c;
+    bank0_weights[792] = 8'h70;
+    bank0_weights[793] = 8'h67;
+    bank0_weights[794] = 8'h79;
+    bank0_weights[795] = 8'h74;
+    bank0_weights[796] = 8'h79;
+    bank0_weights[797] = 8'h7b;
+    bank0_weights[798] = 8'h7a;
+    bank0_weights[799] = 8'h75;
+    bank0_weights[800] = 8'h6e;
+    bank0_weights[801] = 8'h73;
+    bank0_weights[802] = 8'h6f;
+    bank0_weights[803] = 8'h70;
+    bank0_weights[804] = 8'h70;
+    bank0_weights[805] = 8'h71;
+    bank0_weights[806] = 8'h68;
+    bank0_weights[807] = 8'h6d;
+    bank0_weights[808] = 8'h74;
+    bank0_weights[809] = 8'h68;
+    bank0_weights[810] = 8'h6d;
+    bank0_weights[811] = 8'h76;
+    bank0_weights[812] = 8'h72;
+    bank0_weights[813] = 8'h79;
+    bank0_weights[814] = 8'h73;
+    bank0_weights[815] = 8'h79;
+    bank0_weights[816] = 8'h70;
+    bank0_weights[817] = 8'h7a;
+    bank0_weights[818] = 8'h7c;
+    bank0_weights[819] = 8'h7e;
+    bank0_weights[820] = 8'h71;
+    bank0_weights[821] = 8'h7b;
+    bank0_weights[822] = 8'h7e;
+    bank0_weights[823] = 8'h7d;
+    bank0_weights[824] = 8'h6d;
+    bank0_weights[825] = 8'h67;
+    bank0_weights[826] = 8'h71;
+    bank0_weights[827] = 8'h75;
+    bank0_weights[828] = 8'h78;
+    bank0_weights[829] = 8'h7c;
+    bank0_weights[830] = 8'h7e;
+    bank0_weights[831] = 8'h7e;
+    bank0_weights[832] = 8'h6f;
+    bank0_weights[833] = 8'h76;
+    bank0_weights[834] = 8'h6d;
+    bank0_weights[835] = 8'h6c;
+    bank0_weights[836] = 8'h76;
+    bank0_weights[837] = 8'h67;
+    bank0_weights[838] = 8'h68;
+    bank0_weights[839] = 8'h6e;
+    bank0_weights[840] = 8'h70;
+    bank0_weights[841] = 8'h6f;
+    bank0_weights[842] = 8'h79;
+    bank0_weights[843] = 8'h73;
+    bank0_weights[844] = 8'h6f;
+    bank0_weights[845] = 8'h66;
+    bank0_weights[846] = 8'h7b;
+    bank0_weights[847] = 8'h68;
+    bank0_weights[848] = 8'h74;
+    bank0_weights[849] = 8'h6a;
+    bank0_weights[850] = 8'h67;
+    bank0_weights[851] = 8'h72;
+    bank0_weights[852] = 8'h7b;
+    bank0_weights[853] = 8'h7b;
+    bank0_weights[854] = 8'h7f;
+    bank0_weights[855] = 8'h77;
+    bank0_weights[856] = 8'h7a;
+    bank0_weights[857] = 8'h6f;
+    bank0_weights[858] = 8'h77;
+    bank0_weights[859] = 8'h75;
+    bank0_weights[860] = 8'h7c;
+    bank0_weights[861] = 8'h6c;
+    bank0_weights[862] = 8'h79;
+    bank0_weights[863] = 8'h78;
+    bank0_weights[864] = 8'h6d;
+    bank0_weights[865] = 8'h71;
+    bank0_weights[866] = 8'h6f;
+    bank0_weights[867] = 8'h66;
+    bank0_weights[868] = 8'h67;
+    bank0_weights[869] = 8'h71;
+    bank0_weights[870] = 8'h7d;
+    bank0_weights[871] = 8'h6f;
+    bank0_weights[872] = 8'h76;
+    bank0_weights[873] = 8'h68;
+    bank0_weights[874] = 8'h77;
+    bank0_weights[875] = 8'h6d;
+    bank0_weights[876] = 8'h71;
+    bank0_weights[877] = 8'h67;
+    bank0_weights[878] = 8'h6e;
+    bank0_weights[879] = 8'h75;
+    bank0_weights[880] = 8'h74;
+    bank0_weights[881] = 8'h78;
+    bank0_weights[882] = 8'h7e;
+    bank0_weights[883] = 8'h69;
+    bank0_weights[884] = 8'h78;
+    bank0_weights[885] = 8'h67;
+    bank0_weights[886] = 8'h72;
+    bank0_weights[887] = 8'h6d;
+    bank0_weights[888] = 8'h7d;
+    bank0_weights[889] = 8'h6f;
+    bank0_weights[890] = 8'h6e;
+    bank0_weights[891] = 8'h66;
+    bank0_weights[892] = 8'h7a;
+    bank0_weights[893] = 8'h7a;
+    bank0_weights[894] = 8'h79;
+    bank0_weights[895] = 8'h6c;
+    bank0_weights[896] = 8'h69;
+    bank0_weights[897] = 8'h7c;
+    bank0_weights[898] = 8'h66;
+    bank0_weights[899] = 8'h77;
+    bank0_weights[900] = 8'h6b;
+    bank0_weights[901] = 8'h6d;
+    bank0_weights[902] = 8'h69;
+    bank0_weights[903] = 8'h6c;
+    bank0_weights[904] = 8'h75;
+    bank0_weights[905] = 8'h75;
+    bank0_weights[906] = 8'h7a;
+    bank0_weights[907] = 8'h69;
+    bank0_weights[908] = 8'h6d;
+    bank0_weights[909] = 8'h74;
+    bank0_weights[910] = 8'h66;
+    bank0_weights[911] = 8'h6d;
+    bank0_weights[912] = 8'h66;
+    bank0_weights[913] = 8'h68;
+    bank0_weights[914] = 8'h6a;
+    bank0_weights[915] = 8'h66;
+    bank0_weights[916] = 8'h7f;
+    bank0_weights[917] = 8'h67;
+    bank0_weights[918] = 8'h70;
+    bank0_weights[919] = 8'h71;
+    bank0_weights[920] = 8'h6e;
+    bank0_weights[921] = 8'h75;
+    bank0_weights[922] = 8'h66;
+    bank0_weights[923] = 8'h74;
+    bank0_weights[924] = 8'h7b;
+    bank0_weights[925] = 8'h72;
+    bank0_weights[926] = 8'h76;
+    bank0_weights[927] = 8'h76;
+    bank0_weights[928] = 8'h6c;
+    bank0_weights[929] = 8'h73;
+    bank0_weights[930] = 8'h73;
+    bank0_weights[931] = 8'h68;
+    bank0_weights[932] = 8'h6c;
+    bank0_weights[933] = 8'h73;
+    bank0_weights[934] = 8'h6e;
+    bank0_weights[935] = 8'h76;
+    bank0_weights[936] = 8'h7f;
+    bank0_weights[937] = 8'h75;
+    bank0_weights[938] = 8'h77;
+    bank0_weights[939] = 8'h6c;
+    bank0_weights[940] = 8'h6c;
+    bank0_weights[941] = 8'h79;
+    bank0_weights[942] = 8'h74;
+    bank0_weights[943] = 8'h6f;
+    bank0_weights[944] = 8'h7a;
+    bank0_weights[945] = 8'h70;
+    bank0_weights[946] = 8'h70;
+    bank0_weights[947] = 8'h71;
+    bank0_weights[948] = 8'h71;
+    bank0_weights[949] = 8'h7e;
+    bank0_weights[950] = 8'h75;
+    bank0_weights[951] = 8'h6c;
+    bank0_weights[952] = 8'h74;
+    bank0_weights[953] = 8'h69;
+    bank0_weights[954] = 8'h72;
+    bank0_weights[955] = 8'h68;
+    bank0_weights[956] = 8'h7a;
+    bank0_weights[957] = 8'h6d;
+    bank0_weights[958] = 8'h68;
+    bank0_weights[959] = 8'h7c;
+    bank0_weights[960] = 8'h7f;
+    bank0_weights[961] = 8'h75;
+    bank0_weights[962] = 8'h7d;
+    bank0_weights[963] = 8'h69;
+    bank0_weights[964] = 8'h67;
+    bank0_weights[965] = 8'h78;
+    bank0_weights[966] = 8'h6d;
+    bank0_weights[967] = 8'h75;
+    bank0_weights[968] = 8'h6b;
+    bank0_weights[969] = 8'h6f;
+    bank0_weights[970] = 8'h74;
+    bank0_weights[971] = 8'h71;
+    bank0_weights[972] = 8'h68;
+    bank0_weights[973] = 8'h7e;
+    bank0_weights[974] = 8'h68;
+    bank0_weights[975] = 8'h73;
+    bank0_weights[976] = 8'h67;
+    bank0_weights[977] = 8'h67;
+    bank0_weights[978] = 8'h72;
+    bank0_weights[979] = 8'h6e;
+    bank0_weights[980] = 8'h6a;
+    bank0_weights[981] = 8'h77;
+    bank0_weights[982] = 8'h7c;
+    bank0_weights[983] = 8'h6a;
+    bank0_weights[984] = 8'h77;
+    bank0_weights[985] = 8'h73;
+    bank0_weights[986] = 8'h66;
+    bank0_weights[987] = 8'h79;
+    bank0_weights[988] = 8'h77;
+    bank0_weights[989] = 8'h6f;
+    bank0_weights[990] = 8'h69;
+    bank0_weights[991] = 8'h79;
+    bank0_weights[992] = 8'h77;
+    bank0_weights[993] = 8'h79;
+    bank0_weights[994] = 8'h69;
+    bank0_weights[995] = 8'h66;
+    bank0_weights[996] = 8'h66;
+    bank0_weights[997] = 8'h70;
+    bank0_weights[998] = 8'h67;
+    bank0_weights[999] = 8'h66;
+    bank0_weights[1000] = 8'h6d;
+    bank0_weights[1001] = 8'h6b;
+    bank0_weights[1002] = 8'h6c;
+    bank0_weights[1003] = 8'h6a;
+    bank0_weights[1004] = 8'h68;
+    bank0_weights[1005] = 8'h67;
+    bank0_weights[1006] = 8'h79;
+    bank0_weights[1007] = 8'h69;
+    bank0_weights[1008] = 8'h77;
+    bank0_weights[1009] = 8'h6a;
+    bank0_weights[1010] = 8'h6d;
+    bank0_weights[1011] = 8'h6d;
+    bank0_weights[1012] = 8'h78;
+    bank0_weights[1013] = 8'h74;
+    bank0_weights[1014] = 8'h70;
+    bank0_weights[1015] = 8'h7b;
+    bank0_weights[1016] = 8'h79;
+    bank0_weights[1017] = 8'h77;
+    bank0_weights[1018] = 8'h6c;
+    bank0_weights[1019] = 8'h6c;
+    bank0_weights[1020] = 8'h75;
+    bank0_weights[1021] = 8'h6d;
+    bank0_weights[1022] = 8'h66;
+    bank0_weights[1023] = 8'h70;
+    bank0_weights[1024] = 8'h7e;
+    bank0_weights[1025] = 8'h71;
+    bank0_weights[1026] = 8'h6f;
+    bank0_weights[1027] = 8'h7c;
+    bank0_weights[1028] = 8'h67;
+    bank0_weights[1029] = 8'h7e;
+    bank0_weights[1030] = 8'h68;
+    bank0_weights[1031] = 8'h6d;
+    bank0_weights[1032] = 8'h69;
+    bank0_weights[1033] = 8'h67;
+    bank0_weights[1034] = 8'h72;
+    bank0_weights[1035] = 8'h7f;
+    bank0_weights[1036] = 8'h6f;
+    bank0_weights[1037] = 8'h73;
+    bank0_weights[1038] = 8'h67;
+    bank0_weights[1039] = 8'h74;
+    bank0_weights[1040] = 8'h73;
+    bank0_weights[1041] = 8'h76;
+    bank0_weights[1042] = 8'h6b;
+    bank0_weights[1043] = 8'h7d;
+    bank0_weights[1044] = 8'h7c;
+    bank0_weights[1045] = 8'h73;
+    bank0_weights[1046] = 8'h7a;
+    bank0_weights[1047] = 8'h76;
+    bank0_weights[1048] = 8'h73;
+    bank0_weights[1049] = 8'h73;
+    bank0_weights[1050] = 8'h6f;
+    bank0_weights[1051] = 8'h6b;
+    bank0_weights[1052] = 8'h6d;
+    bank0_weights[1053] = 8'h7c;
+    bank0_weights[1054] = 8'h7f;
+    bank0_weights[1055] = 8'h6e;
+    bank0_weights[1056] = 8'h7d;
+    bank0_weights[1057] = 8'h74;
+    bank0_weights[1058] = 8'h72;
+    bank0_weights[1059] = 8'h68;
+    bank0_weights[1060] = 8'h66;
+    bank0_weights[1061] = 8'h6e;
+    bank0_weights[1062] = 8'h71;
+    bank0_weights[1063] = 8'h7f;
+    bank0_weights[1064] = 8'h7b;
+    bank0_weights[1065] = 8'h69;
+    bank0_weights[1066] = 8'h7a;
+    bank0_weights[1067] = 8'h6b;
+    bank0_weights[1068] = 8'h72;
+    bank0_weights[1069] = 8'h7d;
+    bank0_weights[1070] = 8'h75;
+    bank0_weights[1071] = 8'h70;
+    bank0_weights[1072] = 8'h76;
+    bank0_weights[1073] = 8'h68;
+    bank0_weights[1074] = 8'h6a;
+    bank0_weights[1075] = 8'h6c;
+    bank0_weights[1076] = 8'h7c;
+    bank0_weights[1077] = 8'h7b;
+    bank0_weights[1078] = 8'h6f;
+    bank0_weights[1079] = 8'h73;
+    bank0_weights[1080] = 8'h74;
+    bank0_weights[1081] = 8'h72;
+    bank0_weights[1082] = 8'h74;
+    bank0_weights[1083] = 8'h7f;
+    bank0_weights[1084] = 8'h70;
+    bank0_weights[1085] = 8'h6f;
+    bank0_weights[1086] = 8'h6d;
+    bank0_weights[1087] = 8'h67;
+    bank0_weights[1088] = 8'h66;
+    bank0_weights[1089] = 8'h72;
+    bank0_weights[1090] = 8'h78;
+    bank0_weights[1091] = 8'h7e;
+    bank0_weights[1092] = 8'h70;
+    bank0_weights[1093] = 8'h78;
+    bank0_weights[1094] = 8'h7b;
+    bank0_weights[1095] = 8'h74;
+    bank0_weights[1096] = 8'h75;
+    bank0_weights[1097] = 8'h7e;
+    bank0_weights[1098] = 8'h6f;
+    bank0_weights[1099] = 8'h6d;
+    bank0_weights[1100] = 8'h69;
+    bank0_weights[1101] = 8'h75;
+    bank0_weights[1102] = 8'h71;
+    bank0_weights[1103] = 8'h7c;
+    bank0_weights[1104] = 8'h72;
+    bank0_weights[1105] = 8'h78;
+    bank0_weights[1106] = 8'h6c;
+    bank0_weights[1107] = 8'h67;
+    bank0_weights[1108] = 8'h7d;
+    bank0_weights[1109] = 8'h78;
+    bank0_weights[1110] = 8'h7c;
+    bank0_weights[1111] = 8'h6b;
+    bank0_weights[1112] = 8'h72;
+    bank0_weights[1113] = 8'h6f;
+    bank0_weights[1114] = 8'h6c;
+    bank0_weights[1115] = 8'h7c;
+    bank0_weights[1116] = 8'h6e;
+    bank0_weights[1117] = 8'h6b;
+    bank0_weights[1118] = 8'h6d;
+    bank0_weights[1119] = 8'h6b;
+    bank0_weights[1120] = 8'h76;
+    bank0_weights[1121] = 8'h79;
+    bank0_weights[1122] = 8'h6d;
+    bank0_weights[1123] = 8'h7c;
+    bank0_weights[1124] = 8'h6b;
+    bank0_weights[1125] = 8'h79;
+    bank0_weights[1126] = 8'h7e;
+    bank0_weights[1127] = 8'h6a;
+    bank0_weights[1128] = 8'h6e;
+    bank0_weights[1129] = 8'h6a;
+    bank0_weights[1130] = 8'h66;
+    bank0_weights[1131] = 8'h70;
+    bank0_weights[1132] = 8'h78;
+    bank0_weights[1133] = 8'h6d;
+    bank0_weights[1134] = 8'h6b;
+    bank0_weights[1135] = 8'h67;
+    bank0_weights[1136] = 8'h7d;
+    bank0_weights[1137] = 8'h69;
+    bank0_weights[1138] = 8'h77;
+    bank0_weights[1139] = 8'h69;
+    bank0_weights[1140] = 8'h79;
+    bank0_weights[1141] = 8'h6d;
+    bank0_weights[1142] = 8'h70;
+    bank0_weights[1143] = 8'h7e;
+    bank0_weights[1144] = 8'h73;
+    bank0_weights[1145] = 8'h69;
+    bank0_weights[1146] = 8'h6d;
+    bank0_weights[1147] = 8'h7e;
+    bank0_weights[1148] = 8'h79;
+    bank0_weights[1149] = 8'h78;
+    bank0_weights[1150] = 8'h73;
+    bank0_weights[1151] = 8'h75;
+    bank0_weights[1152] = 8'h6b;
+    bank0_weights[1153] = 8'h69;
+    bank0_weights[1154] = 8'h69;
+    bank0_weights[1155] = 8'h6b;
+    bank0_weights[1156] = 8'h76;
+    bank0_weights[1157] = 8'h7d;
+    bank0_weights[1158] = 8'h7f;
+    bank0_weights[1159] = 8'h69;
+    bank0_weights[1160] = 8'h7c;
+    bank0_weights[1161] = 8'h7c;
+    bank0_weights[1162] = 8'h70;
+    bank0_weights[1163] = 8'h71;
+    bank0_weights[1164] = 8'h75;
+    bank0_weights[1165] = 8'h7a;
+    bank0_weights[1166] = 8'h6c;
+    bank0_weights[1167] = 8'h72;
+    bank0_weights[1168] = 8'h70;
+    bank0_weights[1169] = 8'h7b;
+    bank0_weights[1170] = 8'h7c;
+    bank0_weights[1171] = 8'h73;
+    bank0_weights[1172] = 8'h6b;
+    bank0_weights[1173] = 8'h6e;
+    bank0_weights[1174] = 8'h6e;
+    bank0_weights[1175] = 8'h6d;
+    bank0_weights[1176] = 8'h69;
+    bank0_weights[1177] = 8'h73;
+    bank0_weights[1178] = 8'h67;
+    bank0_weights[1179] = 8'h72;
+    bank0_weights[1180] = 8'h73;
+    bank0_weights[1181] = 8'h7d;
+    bank0_weights[1182] = 8'h6a;
+    bank0_weights[1183] = 8'h7d;
+    bank0_weights[1184] = 8'h71;
+    bank0_weights[1185] = 8'h6a;
+    bank0_weights[1186] = 8'h6f;
+    bank0_weights[1187] = 8'h6e;
+    bank0_weights[1188] = 8'h68;
+    bank0_weights[1189] = 8'h7a;
+    bank0_weights[1190] = 8'h6d;
+    bank0_weights[1191] = 8'h78;
+    bank0_weights[1192] = 8'h75;
+    bank0_weights[1193] = 8'h70;
+    bank0_weights[1194] = 8'h77;
+    bank0_weights[1195] = 8'h7c;
+    bank0_weights[1196] = 8'h70;
+    bank0_weights[1197] = 8'h6c;
+    bank0_weights[1198] = 8'h74;
+    bank0_weights[1199] = 8'h71;
+    bank0_weights[1200] = 8'h79;
+    bank0_weights[1201] = 8'h7b;
+    bank0_weights[1202] = 8'h6b;
+    bank0_weights[1203] = 8'h69;
+    bank0_weights[1204] = 8'h69;
+    bank0_weights[1205] = 8'h69;
+    bank0_weights[1206] = 8'h6f;
+    bank0_weights[1207] = 8'h78;
+    bank0_weights[1208] = 8'h66;
+    bank0_weights[1209] = 8'h6f;
+    bank0_weights[1210] = 8'h73;
+    bank0_weights[1211] = 8'h7a;
+    bank0_weights[1212] = 8'h7a;
+    bank0_weights[1213] = 8'h6d;
+    bank0_weights[1214] = 8'h66;
+    bank0_weights[1215] = 8'h74;
+    bank0_weights[1216] = 8'h75;
+    bank0_weights[1217] = 8'h73;
+    bank0_weights[1218] = 8'h66;
+    bank0_weights[1219] = 8'h78;
+    bank0_weights[1220] = 8'h69;
+    bank0_weights[1221] = 8'h74;
+    bank0_weights[1222] = 8'h6f;
+    bank0_weights[1223] = 8'h6e;
+    bank0_weights[1224] = 8'h66;
+    bank0_weights[1225] = 8'h74;
+    bank0_weights[1226] = 8'h6b;
+    bank0_weights[1227] = 8'h74;
+    bank0_weights[1228] = 8'h75;
+    bank0_weights[1229] = 8'h79;
+    bank0_weights[1230] = 8'h7d;
+    bank0_weights[1231] = 8'h7d;
+    bank0_weights[1232] = 8'h6f;
+    bank0_weights[1233] = 8'h6e;
+    bank0_weights[1234] = 8'h79;
+    bank0_weights[1235] = 8'h6f;
+    bank0_weights[1236] = 8'h72;
+    bank0_weights[1237] = 8'h74;
+    bank0_weights[1238] = 8'h74;
+    bank0_weights[1239] = 8'h7c;
+    bank0_weights[1240] = 8'h76;
+    bank0_weights[1241] = 8'h75;
+    bank0_weights[1242] = 8'h7d;
+    bank0_weights[1243] = 8'h74;
+    bank0_weights[1244] = 8'h73;
+    bank0_weights[1245] = 8'h69;
+    bank0_weights[1246] = 8'h73;
+    bank0_weights[1247] = 8'h78;
+    bank0_weights[1248] = 8'h74;
+    bank0_weights[1249] = 8'h6b;
+    bank0_weights[1250] = 8'h6e;
+    bank0_weights[1251] = 8'h6a;
+    bank0_weights[1252] = 8'h66;
+    bank0_weights[1253] = 8'h6f;
+    bank0_weights[1254] = 8'h74;
+    bank0_weights[1255] = 8'h69;
+    bank0_weights[1256] = 8'h73;
+    bank0_weights[1257] = 8'h73;
+    bank0_weights[1258] = 8'h6f;
+    bank0_weights[1259] = 8'h68;
+    bank0_weights[1260] = 8'h72;
+    bank0_weights[1261] = 8'h7a;
+    bank0_weights[1262] = 8'h7a;
+    bank0_weights[1263] = 8'h77;
+    bank0_weights[1264] = 8'h71;
+    bank0_weights[1265] = 8'h79;
+    bank0_weights[1266] = 8'h69;
+    bank0_weights[1267] = 8'h6a;
+    bank0_weights[1268] = 8'h74;
+    bank0_weights[1269] = 8'h73;
+    bank0_weights[1270] = 8'h7e;
+    bank0_weights[1271] = 8'h69;
+    bank0_weights[1272] = 8'h6a;
+    bank0_weights[1273] = 8'h69;
+    bank0_weights[1274] = 8'h72;
+    bank0_weights[1275] = 8'h7a;
+    bank0_weights[1276] = 8'h7e;
+    bank0_weights[1277] = 8'h7c;
+    bank0_weights[1278] = 8'h6e;
+    bank0_weights[1279] = 8'h6d;
+    bank0_weights[1280] = 8'h68;
+    bank0_weights[1281] = 8'h67;
+    bank0_weights[1282] = 8'h79;
+    bank0_weights[1283] = 8'h71;
+    bank0_weights[1284] = 8'h7f;
+    bank0_weights[1285] = 8'h73;
+    bank0_weights[1286] = 8'h69;
+    bank0_weights[1287] = 8'h74;
+    bank0_weights[1288] = 8'h6d;
+    bank0_weights[1289] = 8'h6a;
+    bank0_weights[1290] = 8'h68;
+    bank0_weights[1291] = 8'h6b;
+    bank0_weights[1292] = 8'h68;
+    bank0_weights[1293] = 8'h67;
+    bank0_weights[1294] = 8'h7a;
+    bank0_weights[1295] = 8'h71;
+    bank0_weights[1296] = 8'h67;
+    bank0_weights[1297] = 8'h6d;
+    bank0_weights[1298] = 8'h78;
+    bank0_weights[1299] = 8'h70;
+    bank0_weights[1300] = 8'h76;
+    bank0_weights[1301] = 8'h6b;
+    bank0_weights[1302] = 8'h6a;
+    bank0_weights[1303] = 8'h6b;
+    bank0_weights[1304] = 8'h66;
+    bank0_weights[1305] = 8'h7e;
+    bank0_weights[1306] = 8'h67;
+    bank0_weights[1307] = 8'h7b;
+    bank0_weights[1308] = 8'h78;
+    bank0_weights[1309] = 8'h6d;
+    bank0_weights[1310] = 8'h79;
+    bank0_weights[1311] = 8'h7d;
+    bank0_weights[1312] = 8'h66;
+    bank0_weights[1313] = 8'h72;
+    bank0_weights[1314] = 8'h6d;
+    bank0_weights[1315] = 8'h7d;
+    bank0_weights[1316] = 8'h6b;
+    bank0_weights[1317] = 8'h75;
+    bank0_weights[1318] = 8'h7a;
+    bank0_weights[1319] = 8'h68;
+    bank0_weights[1320] = 8'h6a;
+    bank0_weights[1321] = 8'h67;
+    bank0_weights[1322] = 8'h66;
+    bank0_weights[1323] = 8'h7b;
+    bank0_weights[1324] = 8'h6c;
+    bank0_weights[1325] = 8'h70;
+    bank0_weights[1326] = 8'h66;
+    bank0_weights[1327] = 8'h67;
+    bank0_weights[1328] = 8'h7e;
+    bank0_weights[1329] = 8'h73;
+    bank0_weights[1330] = 8'h69;
+    bank0_weights[1331] = 8'h67;
+    bank0_weights[1332] = 8'h6f;
+    bank0_weights[1333] = 8'h72;
+    bank0_weights[1334] = 8'h67;
+    bank0_weights[1335] = 8'h6c;
+    bank0_weights[1336] = 8'h71;
+    bank0_weights[1337] = 8'h6b;
+    bank0_weights[1338] = 8'h6c;
+    bank0_weights[1339] = 8'h7d;
+    bank0_weights[1340] = 8'h6e;
+    bank0_weights[1341] = 8'h6e;
+    bank0_weights[1342] = 8'h6b;
+    bank0_weights[1343] = 8'h6a;
+    bank0_weights[1344] = 8'h71;
+    bank0_weights[1345] = 8'h6a;
+    bank0_weights[1346] = 8'h74;
+    bank0_weights[1347] = 8'h7e;
+    bank0_weights[1348] = 8'h7e;
+    bank0_weights[1349] = 8'h6a;
+    bank0_weights[1350] = 8'h7e;
+    bank0_weights[1351] = 8'h7f;
+    bank0_weights[1352] = 8'h67;
+    bank0_weights[1353] = 8'h7c;
+    bank0_weights[1354] = 8'h7d;
+    bank0_weights[1355] = 8'h7e;
+    bank0_weights[1356] = 8'h7b;
+    bank0_weights[1357] = 8'h6b;
+    bank0_weights[1358] = 8'h79;
+    bank0_weights[1359] = 8'h74;
+    bank0_weights[1360] = 8'h73;
+    bank0_weights[1361] = 8'h76;
+    bank0_weights[1362] = 8'h67;
+    bank0_weights[1363] = 8'h7b;
+    bank0_weights[1364] = 8'h76;
+    bank0_weights[1365] = 8'h67;
+    bank0_weights[1366] = 8'h6e;
+    bank0_weights[1367] = 8'h7e;
+    bank0_weights[1368] = 8'h7b;
+    bank0_weights[1369] = 8'h69;
+    bank0_weights[1370] = 8'h74;
+    bank0_weights[1371] = 8'h69;
+    bank0_weights[1372] = 8'h70;
+    bank0_weights[1373] = 8'h77;
+    bank0_weights[1374] = 8'h7d;
+    bank0_weights[1375] = 8'h67;
+    bank0_weights[1376] = 8'h6a;
+    bank0_weights[1377] = 8'h6e;
+    bank0_weights[1378] = 8'h73;
+    bank0_weights[1379] = 8'h73;
+    bank0_weights[1380] = 8'h6b;
+    bank0_weights[1381] = 8'h6a;
+    bank0_weights[1382] = 8'h66;
+    bank0_weights[1383] = 8'h70;
+    bank0_weights[1384] = 8'h70;
+    bank0_weights[1385] = 8'h6b;
+    bank0_weights[1386] = 8'h7e;
+    bank0_weights[1387] = 8'h7c;
+    bank0_weights[1388] = 8'h6b;
+    bank0_weights[1389] = 8'h70;
+    bank0_weights[1390] = 8'h7c;
+    bank0_weights[1391] = 8'h75;
+    bank0_weights[1392] = 8'h71;
+    bank0_weights[1393] = 8'h7a;
+    bank0_weights[1394] = 8'h73;
+    bank0_weights[1395] = 8'h6d;
+    bank0_weights[1396] = 8'h6a;
+    bank0_weights[1397] = 8'h69;
+    bank0_weights[1398] = 8'h66;
+    bank0_weights[1399] = 8'h7d;
+    bank0_weights[1400] = 8'h7a;
+    bank0_weights[1401] = 8'h73;
+    bank0_weights[1402] = 8'h7a;
+    bank0_weights[1403] = 8'h76;
+    bank0_weights[1404] = 8'h6c;
+    bank0_weights[1405] = 8'h7b;
+    bank0_weights[1406] = 8'h7e;
+    bank0_weights[1407] = 8'h6d;
+    bank0_weights[1408] = 8'h77;
+    bank0_weights[1409] = 8'h69;
+    bank0_weights[1410] = 8'h7a;
+    bank0_weights[1411] = 8'h71;
+    bank0_weights[1412] = 8'h79;
+    bank0_weights[1413] = 8'h7c;
+    bank0_weights[1414] = 8'h7b;
+    bank0_weights[1415] = 8'h66;
+    bank0_weights[1416] = 8'h70;
+    bank0_weights[1417] = 8'h6c;
+    bank0_weights[1418] = 8'h7b;
+    bank0_weights[1419] = 8'h66;
+    bank0_weights[1420] = 8'h70;
+    bank0_weights[1421] = 8'h68;
+    bank0_weights[1422] = 8'h6e;
+    bank0_weights[1423] = 8'h67;
+    bank0_weights[1424] = 8'h7d;
+    bank0_weights[1425] = 8'h7d;
+    bank0_weights[1426] = 8'h7e;
+    bank0_weights[1427] = 8'h79;
+    bank0_weights[1428] = 8'h6b;
+    bank0_weights[1429] = 8'h78;
+    bank0_weights[1430] = 8'h7f;
+    bank0_weights[1431] = 8'h7c;
+    bank0_weights[1432] = 8'h7b;
+    bank0_weights[1433] = 8'h6e;
+    bank0_weights[1434] = 8'h66;
+    bank0_weights[1435] = 8'h74;
+    bank0_weights[1436] = 8'h6b;
+    bank0_weights[1437] = 8'h78;
+    bank0_weights[1438] = 8'h75;
+    bank0_weights[1439] = 8'h69;
+    bank0_weights[1440] = 8'h71;
+    bank0_weights[1441] = 8'h78;
+    bank0_weights[1442] = 8'h70;
+    bank0_weights[1443] = 8'h77;
+    bank0_weights[1444] = 8'h68;
+    bank0_weights[1445] = 8'h6a;
+    bank0_weights[1446] = 8'h79;
+    bank0_weights[1447] = 8'h6b;
+    bank0_weights[1448] = 8'h70;
+    bank0_weights[1449] = 8'h6d;
+    bank0_weights[1450] = 8'h75;
+    bank0_weights[1451] = 8'h72;
+    bank0_weights[1452] = 8'h6c;
+    bank0_weights[1453] = 8'h6d;
+    bank0_weights[1454] = 8'h6a;
+    bank0_weights[1455] = 8'h72;
+    bank0_weights[1456] = 8'h69;
+    bank0_weights[1457] = 8'h75;
+    bank0_weights[1458] = 8'h66;
+    bank0_weights[1459] = 8'h70;
+    bank0_weights[1460] = 8'h69;
+    bank0_weights[1461] = 8'h6c;
+    bank0_weights[1462] = 8'h7d;
+    bank0_weights[1463] = 8'h7d;
+    bank0_weights[1464] = 8'h76;
+    bank0_weights[1465] = 8'h79;
+    bank0_weights[1466] = 8'h67;
+    bank0_weights[1467] = 8'h6c;
+    bank0_weights[1468] = 8'h7e;
+    bank0_weights[1469] = 8'h73;
+    bank0_weights[1470] = 8'h7f;
+    bank0_weights[1471] = 8'h7e;
+    bank0_weights[1472] = 8'h6e;
+    bank0_weights[1473] = 8'h6a;
+    bank0_weights[1474] = 8'h6c;
+    bank0_weights[1475] = 8'h7d;
+    bank0_weights[1476] = 8'h6b;
+    bank0_weights[1477] = 8'h75;
+    bank0_weights[1478] = 8'h66;
+    bank0_weights[1479] = 8'h7d;
+    bank0_weights[1480] = 8'h73;
+    bank0_weights[1481] = 8'h6e;
+    bank0_weights[1482] = 8'h76;
+    bank0_weights[1483] = 8'h76;
+    bank0_weights[1484] = 8'h6f;
+    bank0_weights[1485] = 8'h68;
+    bank0_weights[1486] = 8'h7a;
+    bank0_weights[1487] = 8'h76;
+    bank0_weights[1488] = 8'h6d;
+    bank0_weights[1489] = 8'h6c;
+    bank0_weights[1490] = 8'h6d;
+    bank0_weights[1491] = 8'h76;
+    bank0_weights[1492] = 8'h75;
+    bank0_weights[1493] = 8'h6c;
+    bank0_weights[1494] = 8'h79;
+    bank0_weights[1495] = 8'h71;
+    bank0_weights[1496] = 8'h6c;
+    bank0_weights[1497] = 8'h6d;
+    bank0_weights[1498] = 8'h6f;
+    bank0_weights[1499] = 8'h6d;
+    bank0_weights[1500] = 8'h66;
+    bank0_weights[1501] = 8'h71;
+    bank0_weights[1502] = 8'h7c;
+    bank0_weights[1503] = 8'h73;
+    bank0_weights[1504] = 8'h71;
+    bank0_weights[1505] = 8'h76;
+    bank0_weights[1506] = 8'h7d;
+    bank0_weights[1507] = 8'h66;
+    bank0_weights[1508] = 8'h76;
+    bank0_weights[1509] = 8'h7e;
+    bank0_weights[1510] = 8'h6f;
+    bank0_weights[1511] = 8'h70;
+    bank0_weights[1512] = 8'h6f;
+    bank0_weights[1513] = 8'h6d;
+    bank0_weights[1514] = 8'h7c;
+    bank0_weights[1515] = 8'h67;
+    bank0_weights[1516] = 8'h67;
+    bank0_weights[1517] = 8'h77;
+    bank0_weights[1518] = 8'h6e;
+    bank0_weights[1519] = 8'h67;
+    bank0_weights[1520] = 8'h74;
+    bank0_weights[1521] = 8'h70;
+    bank0_weights[1522] = 8'h74;
+    bank0_weights[1523] = 8'h69;
+    bank0_weights[1524] = 8'h77;
+    bank0_weights[1525] = 8'h72;
+    bank0_weights[1526] = 8'h7a;
+    bank0_weights[1527] = 8'h6c;
+    bank0_weights[1528] = 8'h7d;
+    bank0_weights[1529] = 8'h7d;
+    bank0_weights[1530] = 8'h72;
+    bank0_weights[1531] = 8'h73;
+    bank0_weights[1532] = 8'h78;
+    bank0_weights[1533] = 8'h6c;
+    bank0_weights[1534] = 8'h6f;
+    bank0_weights[1535] = 8'h66;
+    bank0_weights[1536] = 8'h6d;
+    bank0_weights[1537] = 8'h7b;
+    bank0_weights[1538] = 8'h6d;
+    bank0_weights[1539] = 8'h73;
+    bank0_weights[1540] = 8'h6d;
+    bank0_weights[1541] = 8'h7b;
+    bank0_weights[1542] = 8'h71;
+    bank0_weights[1543] = 8'h6c;
+    bank0_weights[1544] = 8'h7c;
+    bank0_weights[1545] = 8'h7c;
+    bank0_weights[1546] = 8'h7e;
+    bank0_weights[1547] = 8'h77;
+    bank0_weights[1548] = 8'h69;
+    bank0_weights[1549] = 8'h74;
+    bank0_weights[1550] = 8'h79;
+    bank0_weights[1551] = 8'h6d;
+    bank0_weights[1552] = 8'h69;
+    bank0_weights[1553] = 8'h7e;
+    bank0_weights[1554] = 8'h69;
+    bank0_weights[1555] = 8'h7a;
+    bank0_weights[1556] = 8'h73;
+    bank0_weights[1557] = 8'h6a;
+    bank0_weights[1558] = 8'h6f;
+    bank0_weights[1559] = 8'h68;
+    bank0_weights[1560] = 8'h6c;
+    bank0_weights[1561] = 8'h7f;
+    bank0_weights[1562] = 8'h7e;
+    bank0_weights[1563] = 8'h71;
+    bank0_weights[1564] = 8'h78;
+    bank0_weights[1565] = 8'h7a;
+    bank0_weights[1566] = 8'h6b;
+    bank0_weights[1567] = 8'h7b;
+    bank0_weights[1568] = 8'h6b;
+    bank0_weights[1569] = 8'h72;
+    bank0_weights[1570] = 8'h7e;
+    bank0_weights[1571] = 8'h72;
+    bank0_weights[1572] = 8'h78;
+    bank0_weights[1573] = 8'h6c;
+    bank0_weights[1574] = 8'h6f;
+    bank0_weights[1575] = 8'h7d;
+    bank0_weights[1576] = 8'h6f;
+    bank0_weights[1577] = 8'h79;
+    bank0_weights[1578] = 8'h7f;
+    bank0_weights[1579] = 8'h66;
+    bank0_weights[1580] = 8'h7a;
+    bank0_weights[1581] = 8'h6f;
+    bank0_weights[1582] = 8'h7b;
+    bank0_weights[1583] = 8'h71;
+    bank0_weights[1584] = 8'h6a;
+    bank0_weights[1585] = 8'h6f;
+    bank0_weights[1586] = 8'h6e;
+    bank0_weights[1587] = 8'h71;
+    bank0_weights[1588] = 8'h68;
+    bank0_weights[1589] = 8'h70;
+    bank0_weights[1590] = 8'h71;
+    bank0_weights[1591] = 8'h6d;
+    bank0_weights[1592] = 8'h7f;
+    bank0_weights[1593] = 8'h7d;
+    bank0_weights[1594] = 8'h6c;
+    bank0_weights[1595] = 8'h76;
+    bank0_weights[1596] = 8'h7a;
+    bank0_weights[1597] = 8'h69;
+    bank0_weights[1598] = 8'h73;
+    bank0_weights[1599] = 8'h6a;
+    bank0_weights[1600] = 8'h6b;
+    bank0_weights[1601] = 8'h73;
+    bank0_weights[1602] = 8'h73;
+    bank0_weights[1603] = 8'h6b;
+    bank0_weights[1604] = 8'h68;
+    bank0_weights[1605] = 8'h7f;
+    bank0_weights[1606] = 8'h66;
+    bank0_weights[1607] = 8'h6e;
+    bank0_weights[1608] = 8'h74;
+    bank0_weights[1609] = 8'h7f;
+    bank0_weights[1610] = 8'h75;
+    bank0_weights[1611] = 8'h68;
+    bank0_weights[1612] = 8'h6b;
+    bank0_weights[1613] = 8'h79;
+    bank0_weights[1614] = 8'h6c;
+    bank0_weights[1615] = 8'h66;
+    bank0_weights[1616] = 8'h68;
+    bank0_weights[1617] = 8'h6b;
+    bank0_weights[1618] = 8'h6d;
+    bank0_weights[1619] = 8'h66;
+    bank0_weights[1620] = 8'h6d;
+    bank0_weights[1621] = 8'h6b;
+    bank0_weights[1622] = 8'h6e;
+    bank0_weights[1623] = 8'h7f;
+    bank0_weights[1624] = 8'h67;
+    bank0_weights[1625] = 8'h73;
+    bank0_weights[1626] = 8'h74;
+    bank0_weights[1627] = 8'h67;
+    bank0_weights[1628] = 8'h77;
+    bank0_weights[1629] = 8'h6d;
+    bank0_weights[1630] = 8'h6a;
+    bank0_weights[1631] = 8'h69;
+    bank0_weights[1632] = 8'h67;
+    bank0_weights[1633] = 8'h7b;
+    bank0_weights[1634] = 8'h74;
+    bank0_weights[1635] = 8'h7a;
+    bank0_weights[1636] = 8'h79;
+    bank0_weights[1637] = 8'h75;
+    bank0_weights[1638] = 8'h78;
+    bank0_weights[1639] = 8'h70;
+    bank0_weights[1640] = 8'h6e;
+    bank0_weights[1641] = 8'h7f;
+    bank0_weights[1642] = 8'h70;
+    bank0_weights[1643] = 8'h75;
+    bank0_weights[1644] = 8'h6a;
+    bank0_weights[1645] = 8'h74;
+    bank0_weights[1646] = 8'h7c;
+    bank0_weights[1647] = 8'h6e;
+    bank0_weights[1648] = 8'h7b;
+    bank0_weights[1649] = 8'h6c;
+    bank0_weights[1650] = 8'h79;
+    bank0_weights[1651] = 8'h70;
+    bank0_weights[1652] = 8'h6a;
+    bank0_weights[1653] = 8'h6e;
+    bank0_weights[1654] = 8'h7d;
+    bank0_weights[1655] = 8'h7d;
+    bank0_weights[1656] = 8'h6d;
+    bank0_weights[1657] = 8'h6e;
+    bank0_weights[1658] = 8'h6c;
+    bank0_weights[1659] = 8'h6a;
+    bank0_weights[1660] = 8'h6f;
+    bank0_weights[1661] = 8'h7f;
+    bank0_weights[1662] = 8'h69;
+    bank0_weights[1663] = 8'h67;
+    bank0_weights[1664] = 8'h67;
+    bank0_weights[1665] = 8'h79;
+    bank0_weights[1666] = 8'h72;
+    bank0_weights[1667] = 8'h6e;
+    bank0_weights[1668] = 8'h7f;
+    bank0_weights[1669] = 8'h67;
+    bank0_weights[1670] = 8'h79;
+    bank0_weights[1671] = 8'h72;
+    bank0_weights[1672] = 8'h7b;
+    bank0_weights[1673] = 8'h6b;
+    bank0_weights[1674] = 8'h78;
+    bank0_weights[1675] = 8'h6d;
+    bank0_weights[1676] = 8'h7a;
+    bank0_weights[1677] = 8'h7c;
+    bank0_weights[1678] = 8'h67;
+    bank0_weights[1679] = 8'h77;
+    bank0_weights[1680] = 8'h7c;
+    bank0_weights[1681] = 8'h76;
+    bank0_weights[1682] = 8'h6f;
+    bank0_weights[1683] = 8'h6d;
+    bank0_weights[1684] = 8'h76;
+    bank0_weights[1685] = 8'h73;
+    bank0_weights[1686] = 8'h69;
+    bank0_weights[1687] = 8'h6a;
+    bank0_weights[1688] = 8'h77;
+    bank0_weights[1689] = 8'h71;
+    bank0_weights[1690] = 8'h79;
+    bank0_weights[1691] = 8'h6b;
+    bank0_weights[1692] = 8'h79;
+    bank0_weights[1693] = 8'h71;
+    bank0_weights[1694] = 8'h6c;
+    bank0_weights[1695] = 8'h67;
+    bank0_weights[1696] = 8'h76;
+    bank0_weights[1697] = 8'h77;
+    bank0_weights[1698] = 8'h76;
+    bank0_weights[1699] = 8'h67;
+    bank0_weights[1700] = 8'h69;
+    bank0_weights[1701] = 8'h6c;
+    bank0_weights[1702] = 8'h76;
+    bank0_weights[1703] = 8'h6c;
+    bank0_weights[1704] = 8'h74;
+    bank0_weights[1705] = 8'h66;
+    bank0_weights[1706] = 8'h6e;
+    bank0_weights[1707] = 8'h73;
+    bank0_weights[1708] = 8'h75;
+    bank0_weights[1709] = 8'h6f;
+    bank0_weights[1710] = 8'h78;
+    bank0_weights[1711] = 8'h74;
+    bank0_weights[1712] = 8'h7a;
+    bank0_weights[1713] = 8'h70;
+    bank0_weights[1714] = 8'h7a;
+    bank0_weights[1715] = 8'h7e;
+    bank0_weights[1716] = 8'h79;
+    bank0_weights[1717] = 8'h7b;
+    bank0_weights[1718] = 8'h73;
+    bank0_weights[1719] = 8'h7a;
+    bank0_weights[1720] = 8'h66;
+    bank0_weights[1721] = 8'h7d;
+    bank0_weights[1722] = 8'h69;
+    bank0_weights[1723] = 8'h7c;
+    bank0_weights[1724] = 8'h74;
+    bank0_weights[1725] = 8'h7f;
+    bank0_weights[1726] = 8'h7a;
+    bank0_weights[1727] = 8'h7c;
+    bank0_weights[1728] = 8'h6f;
+    bank0_weights[1729] = 8'h7b;
+    bank0_weights[1730] = 8'h7c;
+    bank0_weights[1731] = 8'h6e;
+    bank0_weights[1732] = 8'h78;
+    bank0_weights[1733] = 8'h69;
+    bank0_weights[1734] = 8'h6c;
+    bank0_weights[1735] = 8'h7d;
+    bank0_weights[1736] = 8'h69;
+    bank0_weights[1737] = 8'h71;
+    bank0_weights[1738] = 8'h66;
+    bank0_weights[1739] = 8'h6e;
+    bank0_weights[1740] = 8'h67;
+    bank0_weights[1741] = 8'h67;
+    bank0_weights[1742] = 8'h67;
+    bank0_weights[1743] = 8'h79;
+    bank0_weights[1744] = 8'h77;
+    bank0_weights[1745] = 8'h77;
+    bank0_weights[1746] = 8'h6a;
+    bank0_weights[1747] = 8'h79;
+    bank0_weights[1748] = 8'h75;
+    bank0_weights[1749] = 8'h6a;
+    bank0_weights[1750] = 8'h73;
+    bank0_weights[1751] = 8'h79;
+    bank0_weights[1752] = 8'h7b;
+    bank0_weights[1753] = 8'h6f;
+    bank0_weights[1754] = 8'h67;
+    bank0_weights[1755] = 8'h70;
+    bank0_weights[1756] = 8'h69;
+    bank0_weights[1757] = 8'h78;
+    bank0_weights[1758] = 8'h6c;
+    bank0_weights[1759] = 8'h77;
+    bank0_weights[1760] = 8'h6f;
+    bank0_weights[1761] = 8'h7c;
+    bank0_weights[1762] = 8'h7b;
+    bank0_weights[1763] = 8'h6d;
+    bank0_weights[1764] = 8'h69;
+    bank0_weights[1765] = 8'h79;
+    bank0_weights[1766] = 8'h7a;
+    bank0_weights[1767] = 8'h7a;
+    bank0_weights[1768] = 8'h6e;
+    bank0_weights[1769] = 8'h73;
+    bank0_weights[1770] = 8'h75;
+    bank0_weights[1771] = 8'h6f;
+    bank0_weights[1772] = 8'h76;
+    bank0_weights[1773] = 8'h6a;
+    bank0_weights[1774] = 8'h7b;
+    bank0_weights[1775] = 8'h74;
+    bank0_weights[1776] = 8'h78;
+    bank0_weights[1777] = 8'h66;
+    bank0_weights[1778] = 8'h73;
+    bank0_weights[1779] = 8'h67;
+    bank0_weights[1780] = 8'h74;
+    bank0_weights[1781] = 8'h6b;
+    bank0_weights[1782] = 8'h7e;
+    bank0_weights[1783] = 8'h68;
+    bank0_weights[1784] = 8'h76;
+    bank0_weights[1785] = 8'h71;
+    bank0_weights[1786] = 8'h7d;
+    bank0_weights[1787] = 8'h70;
+    bank0_weights[1788] = 8'h74;
+    bank0_weights[1789] = 8'h74;
+    bank0_weights[1790] = 8'h79;
+    bank0_weights[1791] = 8'h6e;
+    bank0_weights[1792] = 8'h6a;
+    bank0_weights[1793] = 8'h6e;
+    bank0_weights[1794] = 8'h6a;
+    bank0_weights[1795] = 8'h7e;
+    bank0_weights[1796] = 8'h7e;
+    bank0_weights[1797] = 8'h79;
+    bank0_weights[1798] = 8'h6b;
+    bank0_weights[1799] = 8'h72;
+    bank0_weights[1800] = 8'h6f;
+    bank0_weights[1801] = 8'h6a;
+    bank0_weights[1802] = 8'h6b;
+    bank0_weights[1803] = 8'h79;
+    bank0_weights[1804] = 8'h77;
+    bank0_weights[1805] = 8'h67;
+    bank0_weights[1806] = 8'h77;
+    bank0_weights[1807] = 8'h74;
+    bank0_weights[1808] = 8'h7c;
+    bank0_weights[1809] = 8'h7d;
+    bank0_weights[1810] = 8'h71;
+    bank0_weights[1811] = 8'h75;
+    bank0_weights[1812] = 8'h6f;
+    bank0_weights[1813] = 8'h6f;
+    bank0_weights[1814] = 8'h67;
+    bank0_weights[1815] = 8'h77;
+    bank0_weights[1816] = 8'h66;
+    bank0_weights[1817] = 8'h71;
+    bank0_weights[1818] = 8'h7c;
+    bank0_weights[1819] = 8'h75;
+    bank0_weights[1820] = 8'h73;
+    bank0_weights[1821] = 8'h73;
+    bank0_weights[1822] = 8'h6b;
+    bank0_weights[1823] = 8'h71;
+    bank0_weights[1824] = 8'h66;
+    bank0_weights[1825] = 8'h71;
+    bank0_weights[1826] = 8'h69;
+    bank0_weights[1827] = 8'h7e;
+    bank0_weights[1828] = 8'h70;
+    bank0_weights[1829] = 8'h74;
+    bank0_weights[1830] = 8'h7f;
+    bank0_weights[1831] = 8'h79;
+    bank0_weights[1832] = 8'h73;
+    bank0_weights[1833] = 8'h7e;
+    bank0_weights[1834] = 8'h77;
+    bank0_weights[1835] = 8'h66;
+    bank0_weights[1836] = 8'h74;
+    bank0_weights[1837] = 8'h6f;
+    bank0_weights[1838] = 8'h76;
+    bank0_weights[1839] = 8'h6c;
+    bank0_weights[1840] = 8'h76;
+    bank0_weights[1841] = 8'h7f;
+    bank0_weights[1842] = 8'h6e;
+    bank0_weights[1843] = 8'h7a;
+    bank0_weights[1844] = 8'h68;
+    bank0_weights[1845] = 8'h6c;
+    bank0_weights[1846] = 8'h67;
+    bank0_weights[1847] = 8'h75;
+    bank0_weights[1848] = 8'h74;
+    bank0_weights[1849] = 8'h74;
+    bank0_weights[1850] = 8'h76;
+    bank0_weights[1851] = 8'h73;
+    bank0_weights[1852] = 8'h7f;
+    bank0_weights[1853] = 8'h74;
+    bank0_weights[1854] = 8'h77;
+    bank0_weights[1855] = 8'h67;
+    bank0_weights[1856] = 8'h7c;
+    bank0_weights[1857] = 8'h72;
+    bank0_weights[1858] = 8'h6e;
+    bank0_weights[1859] = 8'h6c;
+    bank0_weights[1860] = 8'h73;
+    bank0_weights[1861] = 8'h79;
+    bank0_weights[1862] = 8'h6b;
+    bank0_weights[1863] = 8'h67;
+    bank0_weights[1864] = 8'h6c;
+    bank0_weights[1865] = 8'h67;
+    bank0_weights[1866] = 8'h7d;
+    bank0_weights[1867] = 8'h66;
+    bank0_weights[1868] = 8'h72;
+    bank0_weights[1869] = 8'h6d;
+    bank0_weights[1870] = 8'h7d;
+    bank0_weights[1871] = 8'h7e;
+    bank0_weights[1872] = 8'h75;
+    bank0_weights[1873] = 8'h7b;
+    bank0_weights[1874] = 8'h75;
+    bank0_weights[1875] = 8'h70;
+    bank0_weights[1876] = 8'h73;
+    bank0_weights[1877] = 8'h75;
+    bank0_weights[1878] = 8'h6d;
+    bank0_weights[1879] = 8'h7c;
+    bank0_weights[1880] = 8'h7e;
+    bank0_weights[1881] = 8'h7c;
+    bank0_weights[1882] = 8'h7c;
+    bank0_weights[1883] = 8'h69;
+    bank0_weights[1884] = 8'h66;
+    bank0_weights[1885] = 8'h69;
+    bank0_weights[1886] = 8'h76;
+    bank0_weights[1887] = 8'h7d;
+    bank0_weights[1888] = 8'h70;
+    bank0_weights[1889] = 8'h74;
+    bank0_weights[1890] = 8'h6b;
+    bank0_weights[1891] = 8'h6e;
+    bank0_weights[1892] = 8'h7d;
+    bank0_weights[1893] = 8'h7d;
+    bank0_weights[1894] = 8'h6a;
+    bank0_weights[1895] = 8'h74;
+    bank0_weights[1896] = 8'h7d;
+    bank0_weights[1897] = 8'h79;
+    bank0_weights[1898] = 8'h69;
+    bank0_weights[1899] = 8'h76;
+    bank0_weights[1900] = 8'h6e;
+    bank0_weights[1901] = 8'h7b;
+    bank0_weights[1902] = 8'h79;
+    bank0_weights[1903] = 8'h6c;
+    bank0_weights[1904] = 8'h7c;
+    bank0_weights[1905] = 8'h7e;
+    bank0_weights[1906] = 8'h78;
+    bank0_weights[1907] = 8'h70;
+    bank0_weights[1908] = 8'h72;
+    bank0_weights[1909] = 8'h70;
+    bank0_weights[1910] = 8'h72;
+    bank0_weights[1911] = 8'h6a;
+    bank0_weights[1912] = 8'h68;
+    bank0_weights[1913] = 8'h6a;
+    bank0_weights[1914] = 8'h7d;
+    bank0_weights[1915] = 8'h66;
+    bank0_weights[1916] = 8'h6f;
+    bank0_weights[1917] = 8'h70;
+    bank0_weights[1918] = 8'h7d;
+    bank0_weights[1919] = 8'h7c;
+    bank0_weights[1920] = 8'h77;
+    bank0_weights[1921] = 8'h6a;
+    bank0_weights[1922] = 8'h78;
+    bank0_weights[1923] = 8'h7b;
+    bank0_weights[1924] = 8'h67;
+    bank0_weights[1925] = 8'h68;
+    bank0_weights[1926] = 8'h76;
+    bank0_weights[1927] = 8'h7c;
+    bank0_weights[1928] = 8'h70;
+    bank0_weights[1929] = 8'h7a;
+    bank0_weights[1930] = 8'h7c;
+    bank0_weights[1931] = 8'h7b;
+    bank0_weights[1932] = 8'h7a;
+    bank0_weights[1933] = 8'h71;
+    bank0_weights[1934] = 8'h6a;
+    bank0_weights[1935] = 8'h69;
+    bank0_weights[1936] = 8'h7d;
+    bank0_weights[1937] = 8'h66;
+    bank0_weights[1938] = 8'h7c;
+    bank0_weights[1939] = 8'h79;
+    bank0_weights[1940] = 8'h73;
+    bank0_weights[1941] = 8'h72;
+    bank0_weights[1942] = 8'h6e;
+    bank0_weights[1943] = 8'h6d;
+    bank0_weights[1944] = 8'h69;
+    bank0_weights[1945] = 8'h7b;
+    bank0_weights[1946] = 8'h6e;
+    bank0_weights[1947] = 8'h7a;
+    bank0_weights[1948] = 8'h76;
+    bank0_weights[1949] = 8'h6f;
+    bank0_weights[1950] = 8'h6d;
+    bank0_weights[1951] = 8'h71;
+    bank0_weights[1952] = 8'h70;
+    bank0_weights[1953] = 8'h73;
+    bank0_weights[1954] = 8'h67;
+    bank0_weights[1955] = 8'h6b;
+    bank0_weights[1956] = 8'h74;
+    bank0_weights[1957] = 8'h71;
+    bank0_weights[1958] = 8'h7f;
+    bank0_weights[1959] = 8'h7d;
+    bank0_weights[1960] = 8'h7b;
+    bank0_weights[1961] = 8'h7a;
+    bank0_weights[1962] = 8'h7a;
+    bank0_weights[1963] = 8'h76;
+    bank0_weights[1964] = 8'h6d;
+    bank0_weights[1965] = 8'h67;
+    bank0_weights[1966] = 8'h75;
+    bank0_weights[1967] = 8'h70;
+    bank0_weights[1968] = 8'h68;
+    bank0_weights[1969] = 8'h6d;
+    bank0_weights[1970] = 8'h7c;
+    bank0_weights[1971] = 8'h72;
+    bank0_weights[1972] = 8'h72;
+    bank0_weights[1973] = 8'h75;
+    bank0_weights[1974] = 8'h67;
+    bank0_weights[1975] = 8'h74;
+    bank0_weights[1976] = 8'h74;
+    bank0_weights[1977] = 8'h72;
+    bank0_weights[1978] = 8'h72;
+    bank0_weights[1979] = 8'h68;
+    bank0_weights[1980] = 8'h6b;
+    bank0_weights[1981] = 8'h6a;
+    bank0_weights[1982] = 8'h7d;
+    bank0_weights[1983] = 8'h7f;
+    bank0_weights[1984] = 8'h67;
+    bank0_weights[1985] = 8'h7f;
+    bank0_weights[1986] = 8'h68;
+    bank0_weights[1987] = 8'h72;
+    bank0_weights[1988] = 8'h79;
+    bank0_weights[1989] = 8'h6c;
+    bank0_weights[1990] = 8'h76;
+    bank0_weights[1991] = 8'h6a;
+    bank0_weights[1992] = 8'h7f;
+    bank0_weights[1993] = 8'h75;
+    bank0_weights[1994] = 8'h74;
+    bank0_weights[1995] = 8'h72;
+    bank0_weights[1996] = 8'h6c;
+    bank0_weights[1997] = 8'h7a;
+    bank0_weights[1998] = 8'h69;
+    bank0_weights[1999] = 8'h73;
+  end
+  always @(posedge clk) begin
+    if (\$signature__en$34 )
+      bank0_weights[\$signature__addr$30 ] <= \$signature__data ;
+  end
+  reg [7:0] _199_;
+  always @(posedge clk) begin
+    if (\$signature__en ) begin
+      _199_ <= bank0_weights[\$signature__addr ];
+    end
+  end
+  assign \$signature__data$60  = _199_;
   (* no_rw_check = 1 *)
   (* rom_style = "logic" *)
   reg [11:0] places [19:0];
@@ -12709,2215 +15451,201 @@ module \snnhw_core.core.layer1.synapses (rst, edit__ready, idle, edited__valid, 
     places[19] = 12'h76c;
   end
   assign lookup__data = places[\edit__payload.neuron ];
-  (* no_rw_check = 1 *)
-  (* ram_style = "block" *)
-  reg [7:0] weights [1999:0];
-  initial begin
-    weights[0] = 8'h7d;
-    weights[1] = 8'h7b;
-    weights[2] = 8'h77;
-    weights[3] = 8'h71;
-    weights[4] = 8'h6b;
-    weights[5] = 8'h6a;
-    weights[6] = 8'h77;
-    weights[7] = 8'h67;
-    weights[8] = 8'h7e;
-    weights[9] = 8'h6f;
-    weights[10] = 8'h71;
-    weights[11] = 8'h70;
-    weights[12] = 8'h6d;
-    weights[13] = 8'h6e;
-    weights[14] = 8'h77;
-    weights[15] = 8'h69;
-    weights[16] = 8'h75;
-    weights[17] = 8'h79;
-    weights[18] = 8'h67;
-    weights[19] = 8'h6f;
-    weights[20] = 8'h76;
-    weights[21] = 8'h73;
-    weights[22] = 8'h69;
-    weights[23] = 8'h75;
-    weights[24] = 8'h7d;
-    weights[25] = 8'h7e;
-    weights[26] = 8'h7b;
-    weights[27] = 8'h69;
-    weights[28] = 8'h77;
-    weights[29] = 8'h6b;
-    weights[30] = 8'h75;
-    weights[31] = 8'h7d;
-    weights[32] = 8'h78;
-    weights[33] = 8'h7a;
-    weights[34] = 8'h6b;
-    weights[35] = 8'h73;
-    weights[36] = 8'h79;
-    weights[37] = 8'h74;
-    weights[38] = 8'h77;
-    weights[39] = 8'h7c;
-    weights[40] = 8'h7c;
-    weights[41] = 8'h6e;
-    weights[42] = 8'h70;
-    weights[43] = 8'h7a;
-    weights[44] = 8'h7a;
-    weights[45] = 8'h78;
-    weights[46] = 8'h74;
-    weights[47] = 8'h70;
-    weights[48] = 8'h7e;
-    weights[49] = 8'h70;
-    weights[50] = 8'h6a;
-    weights[51] = 8'h69;
-    weights[52] = 8'h70;
-    weights[53] = 8'h6b;
-    weights[54] = 8'h7a;
-    weights[55] = 8'h7d;
-    weights[56] = 8'h73;
-    weights[57] = 8'h69;
-    weights[58] = 8'h79;
-    weights[59] = 8'h78;
-    weights[60] = 8'h7d;
-    weights[61] = 8'h6c;
-    weights[62] = 8'h78;
-    weights[63] = 8'h78;
-    weights[64] = 8'h68;
-    weights[65] = 8'h6d;
-    weights[66] = 8'h6b;
-    weights[67] = 8'h66;
-    weights[68] = 8'h6f;
-    weights[69] = 8'h69;
-    weights[70] = 8'h70;
-    weights[71] = 8'h67;
-    weights[72] = 8'h74;
-    weights[73] = 8'h6f;
-    weights[74] = 8'h68;
-    weights[75] = 8'h78;
-    weights[76] = 8'h6f;
-    weights[77] = 8'h6e;
-    weights[78] = 8'h6e;
-    weights[79] = 8'h66;
-    weights[80] = 8'h6d;
-    weights[81] = 8'h70;
-    weights[82] = 8'h6f;
-    weights[83] = 8'h77;
-    weights[84] = 8'h6b;
-    weights[85] = 8'h67;
-    weights[86] = 8'h7e;
-    weights[87] = 8'h7d;
-    weights[88] = 8'h6d;
-    weights[89] = 8'h72;
-    weights[90] = 8'h71;
-    weights[91] = 8'h6a;
-    weights[92] = 8'h7a;
-    weights[93] = 8'h6a;
-    weights[94] = 8'h7d;
-    weights[95] = 8'h69;
-    weights[96] = 8'h7d;
-    weights[97] = 8'h6a;
-    weights[98] = 8'h69;
-    weights[99] = 8'h68;
-    weights[100] = 8'h6f;
-    weights[101] = 8'h6f;
-    weights[102] = 8'h6a;
-    weights[103] = 8'h79;
-    weights[104] = 8'h76;
-    weights[105] = 8'h6d;
-    weights[106] = 8'h74;
-    weights[107] = 8'h66;
-    weights[108] = 8'h6b;
-    weights[109] = 8'h73;
-    weights[110] = 8'h7d;
-    weights[111] = 8'h7d;
-    weights[112] = 8'h7b;
-    weights[113] = 8'h78;
-    weights[114] = 8'h73;
-    weights[115] = 8'h7c;
-    weights[116] = 8'h79;
-    weights[117] = 8'h67;
-    weights[118] = 8'h67;
-    weights[119] = 8'h6d;
-    weights[120] = 8'h6d;
-    weights[121] = 8'h67;
-    weights[122] = 8'h6d;
-    weights[123] = 8'h67;
-    weights[124] = 8'h77;
-    weights[125] = 8'h73;
-    weights[126] = 8'h6c;
-    weights[127] = 8'h74;
-    weights[128] = 8'h6b;
-    weights[129] = 8'h71;
-    weights[130] = 8'h70;
-    weights[131] = 8'h75;
-    weights[132] = 8'h6f;
-    weights[133] = 8'h72;
-    weights[134] = 8'h6d;
-    weights[135] = 8'h6a;
-    weights[136] = 8'h70;
-    weights[137] = 8'h7b;
-    weights[138] = 8'h7a;
-    weights[139] = 8'h74;
-    weights[140] = 8'h79;
-    weights[141] = 8'h6a;
-    weights[142] = 8'h76;
-    weights[143] = 8'h6d;
-    weights[144] = 8'h68;
-    weights[145] = 8'h7e;
-    weights[146] = 8'h70;
-    weights[147] = 8'h6f;
-    weights[148] = 8'h75;
-    weights[149] = 8'h76;
-    weights[150] = 8'h74;
-    weights[151] = 8'h6d;
-    weights[152] = 8'h7e;
-    weights[153] = 8'h68;
-    weights[154] = 8'h67;
-    weights[155] = 8'h6e;
-    weights[156] = 8'h69;
-    weights[157] = 8'h77;
-    weights[158] = 8'h6d;
-    weights[159] = 8'h7d;
-    weights[160] = 8'h6e;
-    weights[161] = 8'h79;
-    weights[162] = 8'h74;
-    weights[163] = 8'h6a;
-    weights[164] = 8'h66;
-    weights[165] = 8'h6a;
-    weights[166] = 8'h6d;
-    weights[167] = 8'h77;
-    weights[168] = 8'h70;
-    weights[169] = 8'h6c;
-    weights[170] = 8'h71;
-    weights[171] = 8'h74;
-    weights[172] = 8'h6f;
-    weights[173] = 8'h72;
-    weights[174] = 8'h6b;
-    weights[175] = 8'h6f;
-    weights[176] = 8'h78;
-    weights[177] = 8'h77;
-    weights[178] = 8'h74;
-    weights[179] = 8'h7c;
-    weights[180] = 8'h66;
-    weights[181] = 8'h66;
-    weights[182] = 8'h7b;
-    weights[183] = 8'h71;
-    weights[184] = 8'h70;
-    weights[185] = 8'h79;
-    weights[186] = 8'h6b;
-    weights[187] = 8'h6a;
-    weights[188] = 8'h6d;
-    weights[189] = 8'h6b;
-    weights[190] = 8'h7b;
-    weights[191] = 8'h7b;
-    weights[192] = 8'h7c;
-    weights[193] = 8'h6b;
-    weights[194] = 8'h66;
-    weights[195] = 8'h69;
-    weights[196] = 8'h6c;
-    weights[197] = 8'h77;
-    weights[198] = 8'h72;
-    weights[199] = 8'h7c;
-    weights[200] = 8'h6e;
-    weights[201] = 8'h68;
-    weights[202] = 8'h6b;
-    weights[203] = 8'h66;
-    weights[204] = 8'h69;
-    weights[205] = 8'h66;
-    weights[206] = 8'h6c;
-    weights[207] = 8'h69;
-    weights[208] = 8'h7b;
-    weights[209] = 8'h6a;
-    weights[210] = 8'h73;
-    weights[211] = 8'h79;
-    weights[212] = 8'h77;
-    weights[213] = 8'h6a;
-    weights[214] = 8'h70;
-    weights[215] = 8'h6c;
-    weights[216] = 8'h6b;
-    weights[217] = 8'h75;
-    weights[218] = 8'h6e;
-    weights[219] = 8'h7c;
-    weights[220] = 8'h6f;
-    weights[221] = 8'h7a;
-    weights[222] = 8'h76;
-    weights[223] = 8'h76;
-    weights[224] = 8'h7e;
-    weights[225] = 8'h72;
-    weights[226] = 8'h6d;
-    weights[227] = 8'h6b;
-    weights[228] = 8'h79;
-    weights[229] = 8'h6c;
-    weights[230] = 8'h77;
-    weights[231] = 8'h72;
-    weights[232] = 8'h6c;
-    weights[233] = 8'h6a;
-    weights[234] = 8'h66;
-    weights[235] = 8'h7b;
-    weights[236] = 8'h66;
-    weights[237] = 8'h73;
-    weights[238] = 8'h66;
-    weights[239] = 8'h71;
-    weights[240] = 8'h6f;
-    weights[241] = 8'h7c;
-    weights[242] = 8'h75;
-    weights[243] = 8'h69;
-    weights[244] = 8'h67;
-    weights[245] = 8'h71;
-    weights[246] = 8'h71;
-    weights[247] = 8'h78;
-    weights[248] = 8'h7e;
-    weights[249] = 8'h70;
-    weights[250] = 8'h79;
-    weights[251] = 8'h6e;
-    weights[252] = 8'h6b;
-    weights[253] = 8'h74;
-    weights[254] = 8'h79;
-    weights[255] = 8'h6f;
-    weights[256] = 8'h6d;
-    weights[257] = 8'h7b;
-    weights[258] = 8'h72;
-    weights[259] = 8'h75;
-    weights[260] = 8'h7b;
-    weights[261] = 8'h6c;
-    weights[262] = 8'h6a;
-    weights[263] = 8'h72;
-    weights[264] = 8'h69;
-    weights[265] = 8'h6a;
-    weights[266] = 8'h6d;
-    weights[267] = 8'h6b;
-    weights[268] = 8'h71;
-    weights[269] = 8'h6c;
-    weights[270] = 8'h7c;
-    weights[271] = 8'h6f;
-    weights[272] = 8'h74;
-    weights[273] = 8'h79;
-    weights[274] = 8'h6b;
-    weights[275] = 8'h7c;
-    weights[276] = 8'h7a;
-    weights[277] = 8'h78;
-    weights[278] = 8'h78;
-    weights[279] = 8'h79;
-    weights[280] = 8'h74;
-    weights[281] = 8'h67;
-    weights[282] = 8'h7a;
-    weights[283] = 8'h7e;
-    weights[284] = 8'h75;
-    weights[285] = 8'h6d;
-    weights[286] = 8'h7b;
-    weights[287] = 8'h7d;
-    weights[288] = 8'h70;
-    weights[289] = 8'h7e;
-    weights[290] = 8'h6e;
-    weights[291] = 8'h67;
-    weights[292] = 8'h69;
-    weights[293] = 8'h70;
-    weights[294] = 8'h77;
-    weights[295] = 8'h7b;
-    weights[296] = 8'h76;
-    weights[297] = 8'h78;
-    weights[298] = 8'h77;
-    weights[299] = 8'h7c;
-    weights[300] = 8'h73;
-    weights[301] = 8'h66;
-    weights[302] = 8'h72;
-    weights[303] = 8'h71;
-    weights[304] = 8'h69;
-    weights[305] = 8'h6e;
-    weights[306] = 8'h69;
-    weights[307] = 8'h7d;
-    weights[308] = 8'h6c;
-    weights[309] = 8'h6d;
-    weights[310] = 8'h71;
-    weights[311] = 8'h66;
-    weights[312] = 8'h6c;
-    weights[313] = 8'h6d;
-    weights[314] = 8'h6a;
-    weights[315] = 8'h79;
-    weights[316] = 8'h76;
-    weights[317] = 8'h78;
-    weights[318] = 8'h6b;
-    weights[319] = 8'h6a;
-    weights[320] = 8'h75;
-    weights[321] = 8'h71;
-    weights[322] = 8'h6e;
-    weights[323] = 8'h77;
-    weights[324] = 8'h6d;
-    weights[325] = 8'h7d;
-    weights[326] = 8'h75;
-    weights[327] = 8'h77;
-    weights[328] = 8'h6c;
-    weights[329] = 8'h79;
-    weights[330] = 8'h67;
-    weights[331] = 8'h72;
-    weights[332] = 8'h74;
-    weights[333] = 8'h6b;
-    weights[334] = 8'h7e;
-    weights[335] = 8'h75;
-    weights[336] = 8'h78;
-    weights[337] = 8'h6a;
-    weights[338] = 8'h6c;
-    weights[339] = 8'h67;
-    weights[340] = 8'h77;
-    weights[341] = 8'h6d;
-    weights[342] = 8'h7d;
-    weights[343] = 8'h71;
-    weights[344] = 8'h7e;
-    weights[345] = 8'h6d;
-    weights[346] = 8'h6f;
-    weights[347] = 8'h6f;
-    weights[348] = 8'h75;
-    weights[349] = 8'h76;
-    weights[350] = 8'h77;
-    weights[351] = 8'h77;
-    weights[352] = 8'h7c;
-    weights[353] = 8'h7f;
-    weights[354] = 8'h79;
-    weights[355] = 8'h7e;
-    weights[356] = 8'h78;
-    weights[357] = 8'h68;
-    weights[358] = 8'h7b;
-    weights[359] = 8'h7e;
-    weights[360] = 8'h6f;
-    weights[361] = 8'h76;
-    weights[362] = 8'h67;
-    weights[363] = 8'h7b;
-    weights[364] = 8'h7f;
-    weights[365] = 8'h79;
-    weights[366] = 8'h6c;
-    weights[367] = 8'h68;
-    weights[368] = 8'h6e;
-    weights[369] = 8'h77;
-    weights[370] = 8'h7c;
-    weights[371] = 8'h73;
-    weights[372] = 8'h7b;
-    weights[373] = 8'h76;
-    weights[374] = 8'h6b;
-    weights[375] = 8'h6e;
-    weights[376] = 8'h72;
-    weights[377] = 8'h7b;
-    weights[378] = 8'h67;
-    weights[379] = 8'h68;
-    weights[380] = 8'h78;
-    weights[381] = 8'h6d;
-    weights[382] = 8'h76;
-    weights[383] = 8'h7b;
-    weights[384] = 8'h73;
-    weights[385] = 8'h75;
-    weights[386] = 8'h7d;
-    weights[387] = 8'h76;
-    weights[388] = 8'h6b;
-    weights[389] = 8'h6a;
-    weights[390] = 8'h7a;
-    weights[391] = 8'h68;
-    weights[392] = 8'h6a;
-    weights[393] = 8'h68;
-    weights[394] = 8'h7f;
-    weights[395] = 8'h71;
-    weights[396] = 8'h7a;
-    weights[397] = 8'h6f;
-    weights[398] = 8'h70;
-    weights[399] = 8'h67;
-    weights[400] = 8'h68;
-    weights[401] = 8'h79;
-    weights[402] = 8'h6f;
-    weights[403] = 8'h6c;
-    weights[404] = 8'h6a;
-    weights[405] = 8'h7b;
-    weights[406] = 8'h76;
-    weights[407] = 8'h67;
-    weights[408] = 8'h7e;
-    weights[409] = 8'h7d;
-    weights[410] = 8'h7b;
-    weights[411] = 8'h75;
-    weights[412] = 8'h78;
-    weights[413] = 8'h67;
-    weights[414] = 8'h67;
-    weights[415] = 8'h6c;
-    weights[416] = 8'h6f;
-    weights[417] = 8'h76;
-    weights[418] = 8'h75;
-    weights[419] = 8'h78;
-    weights[420] = 8'h68;
-    weights[421] = 8'h68;
-    weights[422] = 8'h6d;
-    weights[423] = 8'h72;
-    weights[424] = 8'h70;
-    weights[425] = 8'h6c;
-    weights[426] = 8'h66;
-    weights[427] = 8'h71;
-    weights[428] = 8'h69;
-    weights[429] = 8'h6f;
-    weights[430] = 8'h73;
-    weights[431] = 8'h79;
-    weights[432] = 8'h71;
-    weights[433] = 8'h67;
-    weights[434] = 8'h6a;
-    weights[435] = 8'h77;
-    weights[436] = 8'h6b;
-    weights[437] = 8'h6e;
-    weights[438] = 8'h67;
-    weights[439] = 8'h78;
-    weights[440] = 8'h7a;
-    weights[441] = 8'h69;
-    weights[442] = 8'h74;
-    weights[443] = 8'h72;
-    weights[444] = 8'h79;
-    weights[445] = 8'h73;
-    weights[446] = 8'h70;
-    weights[447] = 8'h7b;
-    weights[448] = 8'h79;
-    weights[449] = 8'h69;
-    weights[450] = 8'h66;
-    weights[451] = 8'h7a;
-    weights[452] = 8'h67;
-    weights[453] = 8'h6b;
-    weights[454] = 8'h66;
-    weights[455] = 8'h78;
-    weights[456] = 8'h7c;
-    weights[457] = 8'h6b;
-    weights[458] = 8'h79;
-    weights[459] = 8'h6e;
-    weights[460] = 8'h6b;
-    weights[461] = 8'h7b;
-    weights[462] = 8'h69;
-    weights[463] = 8'h79;
-    weights[464] = 8'h6b;
-    weights[465] = 8'h7c;
-    weights[466] = 8'h74;
-    weights[467] = 8'h6e;
-    weights[468] = 8'h70;
-    weights[469] = 8'h6b;
-    weights[470] = 8'h67;
-    weights[471] = 8'h79;
-    weights[472] = 8'h67;
-    weights[473] = 8'h70;
-    weights[474] = 8'h7e;
-    weights[475] = 8'h6d;
-    weights[476] = 8'h74;
-    weights[477] = 8'h66;
-    weights[478] = 8'h6c;
-    weights[479] = 8'h66;
-    weights[480] = 8'h71;
-    weights[481] = 8'h6e;
-    weights[482] = 8'h69;
-    weights[483] = 8'h68;
-    weights[484] = 8'h7c;
-    weights[485] = 8'h79;
-    weights[486] = 8'h6a;
-    weights[487] = 8'h6e;
-    weights[488] = 8'h68;
-    weights[489] = 8'h79;
-    weights[490] = 8'h6b;
-    weights[491] = 8'h7b;
-    weights[492] = 8'h70;
-    weights[493] = 8'h6d;
-    weights[494] = 8'h7b;
-    weights[495] = 8'h72;
-    weights[496] = 8'h69;
-    weights[497] = 8'h78;
-    weights[498] = 8'h71;
-    weights[499] = 8'h73;
-    weights[500] = 8'h7e;
-    weights[501] = 8'h75;
-    weights[502] = 8'h6c;
-    weights[503] = 8'h72;
-    weights[504] = 8'h7e;
-    weights[505] = 8'h70;
-    weights[506] = 8'h71;
-    weights[507] = 8'h69;
-    weights[508] = 8'h6b;
-    weights[509] = 8'h69;
-    weights[510] = 8'h69;
-    weights[511] = 8'h7f;
-    weights[512] = 8'h6b;
-    weights[513] = 8'h6f;
-    weights[514] = 8'h66;
-    weights[515] = 8'h7c;
-    weights[516] = 8'h73;
-    weights[517] = 8'h6b;
-    weights[518] = 8'h7f;
-    weights[519] = 8'h6d;
-    weights[520] = 8'h72;
-    weights[521] = 8'h7a;
-    weights[522] = 8'h6d;
-    weights[523] = 8'h72;
-    weights[524] = 8'h7b;
-    weights[525] = 8'h6c;
-    weights[526] = 8'h69;
-    weights[527] = 8'h69;
-    weights[528] = 8'h71;
-    weights[529] = 8'h76;
-    weights[530] = 8'h6e;
-    weights[531] = 8'h6e;
-    weights[532] = 8'h78;
-    weights[533] = 8'h73;
-    weights[534] = 8'h69;
-    weights[535] = 8'h69;
-    weights[536] = 8'h7c;
-    weights[537] = 8'h71;
-    weights[538] = 8'h75;
-    weights[539] = 8'h74;
-    weights[540] = 8'h72;
-    weights[541] = 8'h78;
-    weights[542] = 8'h78;
-    weights[543] = 8'h74;
-    weights[544] = 8'h68;
-    weights[545] = 8'h74;
-    weights[546] = 8'h6d;
-    weights[547] = 8'h7d;
-    weights[548] = 8'h78;
-    weights[549] = 8'h66;
-    weights[550] = 8'h69;
-    weights[551] = 8'h72;
-    weights[552] = 8'h70;
-    weights[553] = 8'h6d;
-    weights[554] = 8'h78;
-    weights[555] = 8'h7e;
-    weights[556] = 8'h73;
-    weights[557] = 8'h68;
-    weights[558] = 8'h6a;
-    weights[559] = 8'h78;
-    weights[560] = 8'h69;
-    weights[561] = 8'h6a;
-    weights[562] = 8'h6d;
-    weights[563] = 8'h75;
-    weights[564] = 8'h7c;
-    weights[565] = 8'h7a;
-    weights[566] = 8'h66;
-    weights[567] = 8'h79;
-    weights[568] = 8'h73;
-    weights[569] = 8'h76;
-    weights[570] = 8'h7d;
-    weights[571] = 8'h71;
-    weights[572] = 8'h66;
-    weights[573] = 8'h7a;
-    weights[574] = 8'h71;
-    weights[575] = 8'h7f;
-    weights[576] = 8'h75;
-    weights[577] = 8'h7e;
-    weights[578] = 8'h72;
-    weights[579] = 8'h75;
-    weights[580] = 8'h7f;
-    weights[581] = 8'h77;
-    weights[582] = 8'h75;
-    weights[583] = 8'h6f;
-    weights[584] = 8'h6b;
-    weights[585] = 8'h6e;
-    weights[586] = 8'h66;
-    weights[587] = 8'h7f;
-    weights[588] = 8'h72;
-    weights[589] = 8'h75;
-    weights[590] = 8'h7b;
-    weights[591] = 8'h6e;
-    weights[592] = 8'h6e;
-    weights[593] = 8'h7c;
-    weights[594] = 8'h6e;
-    weights[595] = 8'h7b;
-    weights[596] = 8'h75;
-    weights[597] = 8'h70;
-    weights[598] = 8'h70;
-    weights[599] = 8'h66;
-    weights[600] = 8'h70;
-    weights[601] = 8'h6d;
-    weights[602] = 8'h76;
-    weights[603] = 8'h7b;
-    weights[604] = 8'h66;
-    weights[605] = 8'h6a;
-    weights[606] = 8'h68;
-    weights[607] = 8'h6e;
-    weights[608] = 8'h7f;
-    weights[609] = 8'h79;
-    weights[610] = 8'h7a;
-    weights[611] = 8'h73;
-    weights[612] = 8'h69;
-    weights[613] = 8'h67;
-    weights[614] = 8'h6c;
-    weights[615] = 8'h70;
-    weights[616] = 8'h68;
-    weights[617] = 8'h6f;
-    weights[618] = 8'h7a;
-    weights[619] = 8'h66;
-    weights[620] = 8'h6d;
-    weights[621] = 8'h66;
-    weights[622] = 8'h7a;
-    weights[623] = 8'h73;
-    weights[624] = 8'h75;
-    weights[625] = 8'h67;
-    weights[626] = 8'h6c;
-    weights[627] = 8'h6c;
-    weights[628] = 8'h7b;
-    weights[629] = 8'h78;
-    weights[630] = 8'h7b;
-    weights[631] = 8'h6c;
-    weights[632] = 8'h6b;
-    weights[633] = 8'h71;
-    weights[634] = 8'h78;
-    weights[635] = 8'h6e;
-    weights[636] = 8'h77;
-    weights[637] = 8'h6e;
-    weights[638] = 8'h7b;
-    weights[639] = 8'h78;
-    weights[640] = 8'h75;
-    weights[641] = 8'h69;
-    weights[642] = 8'h77;
-    weights[643] = 8'h7a;
-    weights[644] = 8'h71;
-    weights[645] = 8'h68;
-    weights[646] = 8'h71;
-    weights[647] = 8'h76;
-    weights[648] = 8'h66;
-    weights[649] = 8'h7d;
-    weights[650] = 8'h66;
-    weights[651] = 8'h7b;
-    weights[652] = 8'h72;
-    weights[653] = 8'h75;
-    weights[654] = 8'h75;
-    weights[655] = 8'h7b;
-    weights[656] = 8'h7a;
-    weights[657] = 8'h6f;
-    weights[658] = 8'h6f;
-    weights[659] = 8'h70;
-    weights[660] = 8'h71;
-    weights[661] = 8'h70;
-    weights[662] = 8'h67;
-    weights[663] = 8'h79;
-    weights[664] = 8'h67;
-    weights[665] = 8'h79;
-    weights[666] = 8'h69;
-    weights[667] = 8'h6d;
-    weights[668] = 8'h72;
-    weights[669] = 8'h67;
-    weights[670] = 8'h7c;
-    weights[671] = 8'h78;
-    weights[672] = 8'h69;
-    weights[673] = 8'h7e;
-    weights[674] = 8'h7a;
-    weights[675] = 8'h6e;
-    weights[676] = 8'h6e;
-    weights[677] = 8'h76;
-    weights[678] = 8'h66;
-    weights[679] = 8'h7d;
-    weights[680] = 8'h68;
-    weights[681] = 8'h74;
-    weights[682] = 8'h77;
-    weights[683] = 8'h7c;
-    weights[684] = 8'h7b;
-    weights[685] = 8'h66;
-    weights[686] = 8'h75;
-    weights[687] = 8'h7b;
-    weights[688] = 8'h6e;
-    weights[689] = 8'h7e;
-    weights[690] = 8'h71;
-    weights[691] = 8'h75;
-    weights[692] = 8'h68;
-    weights[693] = 8'h76;
-    weights[694] = 8'h75;
-    weights[695] = 8'h78;
-    weights[696] = 8'h7a;
-    weights[697] = 8'h77;
-    weights[698] = 8'h66;
-    weights[699] = 8'h6c;
-    weights[700] = 8'h69;
-    weights[701] = 8'h7c;
-    weights[702] = 8'h71;
-    weights[703] = 8'h7d;
-    weights[704] = 8'h68;
-    weights[705] = 8'h7a;
-    weights[706] = 8'h66;
-    weights[707] = 8'h78;
-    weights[708] = 8'h7d;
-    weights[709] = 8'h66;
-    weights[710] = 8'h76;
-    weights[711] = 8'h6e;
-    weights[712] = 8'h6e;
-    weights[713] = 8'h7d;
-    weights[714] = 8'h67;
-    weights[715] = 8'h6d;
-    weights[716] = 8'h6b;
-    weights[717] = 8'h73;
-    weights[718] = 8'h77;
-    weights[719] = 8'h66;
-    weights[720] = 8'h78;
-    weights[721] = 8'h7b;
-    weights[722] = 8'h6d;
-    weights[723] = 8'h71;
-    weights[724] = 8'h70;
-    weights[725] = 8'h72;
-    weights[726] = 8'h76;
-    weights[727] = 8'h75;
-    weights[728] = 8'h70;
-    weights[729] = 8'h72;
-    weights[730] = 8'h6a;
-    weights[731] = 8'h7c;
-    weights[732] = 8'h6e;
-    weights[733] = 8'h70;
-    weights[734] = 8'h74;
-    weights[735] = 8'h6c;
-    weights[736] = 8'h72;
-    weights[737] = 8'h7e;
-    weights[738] = 8'h71;
-    weights[739] = 8'h69;
-    weights[740] = 8'h6c;
-    weights[741] = 8'h6c;
-    weights[742] = 8'h7e;
-    weights[743] = 8'h7b;
-    weights[744] = 8'h6f;
-    weights[745] = 8'h67;
-    weights[746] = 8'h6b;
-    weights[747] = 8'h66;
-    weights[748] = 8'h6d;
-    weights[749] = 8'h79;
-    weights[750] = 8'h6a;
-    weights[751] = 8'h68;
-    weights[752] = 8'h68;
-    weights[753] = 8'h69;
-    weights[754] = 8'h7b;
-    weights[755] = 8'h7e;
-    weights[756] = 8'h69;
-    weights[757] = 8'h6b;
-    weights[758] = 8'h7d;
-    weights[759] = 8'h6b;
-    weights[760] = 8'h7a;
-    weights[761] = 8'h6e;
-    weights[762] = 8'h76;
-    weights[763] = 8'h78;
-    weights[764] = 8'h79;
-    weights[765] = 8'h79;
-    weights[766] = 8'h6c;
-    weights[767] = 8'h7d;
-    weights[768] = 8'h7d;
-    weights[769] = 8'h78;
-    weights[770] = 8'h75;
-    weights[771] = 8'h75;
-    weights[772] = 8'h6f;
-    weights[773] = 8'h6a;
-    weights[774] = 8'h7c;
-    weights[775] = 8'h68;
-    weights[776] = 8'h79;
-    weights[777] = 8'h76;
-    weights[778] = 8'h7e;
-    weights[779] = 8'h6d;
-    weights[780] = 8'h68;
-    weights[781] = 8'h78;
-    weights[782] = 8'h7c;
-    weights[783] = 8'h70;
-    weights[784] = 8'h6b;
-    weights[785] = 8'h7d;
-    weights[786] = 8'h6a;
-    weights[787] = 8'h76;
-    weights[788] = 8'h6e;
-    weights[789] = 8'h7e;
-    weights[790] = 8'h6a;
-    weights[791] = 8'h6c;
-    weights[792] = 8'h70;
-    weights[793] = 8'h67;
-    weights[794] = 8'h79;
-    weights[795] = 8'h74;
-    weights[796] = 8'h79;
-    weights[797] = 8'h7b;
-    weights[798] = 8'h7a;
-    weights[799] = 8'h75;
-    weights[800] = 8'h6e;
-    weights[801] = 8'h73;
-    weights[802] = 8'h6f;
-    weights[803] = 8'h70;
-    weights[804] = 8'h70;
-    weights[805] = 8'h71;
-    weights[806] = 8'h68;
-    weights[807] = 8'h6d;
-    weights[808] = 8'h74;
-    weights[809] = 8'h68;
-    weights[810] = 8'h6d;
-    weights[811] = 8'h76;
-    weights[812] = 8'h72;
-    weights[813] = 8'h79;
-    weights[814] = 8'h73;
-    weights[815] = 8'h79;
-    weights[816] = 8'h70;
-    weights[817] = 8'h7a;
-    weights[818] = 8'h7c;
-    weights[819] = 8'h7e;
-    weights[820] = 8'h71;
-    weights[821] = 8'h7b;
-    weights[822] = 8'h7e;
-    weights[823] = 8'h7d;
-    weights[824] = 8'h6d;
-    weights[825] = 8'h67;
-    weights[826] = 8'h71;
-    weights[827] = 8'h75;
-    weights[828] = 8'h78;
-    weights[829] = 8'h7c;
-    weights[830] = 8'h7e;
-    weights[831] = 8'h7e;
-    weights[832] = 8'h6f;
-    weights[833] = 8'h76;
-    weights[834] = 8'h6d;
-    weights[835] = 8'h6c;
-    weights[836] = 8'h76;
-    weights[837] = 8'h67;
-    weights[838] = 8'h68;
-    weights[839] = 8'h6e;
-    weights[840] = 8'h70;
-    weights[841] = 8'h6f;
-    weights[842] = 8'h79;
-    weights[843] = 8'h73;
-    weights[844] = 8'h6f;
-    weights[845] = 8'h66;
-    weights[846] = 8'h7b;
-    weights[847] = 8'h68;
-    weights[848] = 8'h74;
-    weights[849] = 8'h6a;
-    weights[850] = 8'h67;
-    weights[851] = 8'h72;
-    weights[852] = 8'h7b;
-    weights[853] = 8'h7b;
-    weights[854] = 8'h7f;
-    weights[855] = 8'h77;
-    weights[856] = 8'h7a;
-    weights[857] = 8'h6f;
-    weights[858] = 8'h77;
-    weights[859] = 8'h75;
-    weights[860] = 8'h7c;
-    weights[861] = 8'h6c;
-    weights[862] = 8'h79;
-    weights[863] = 8'h78;
-    weights[864] = 8'h6d;
-    weights[865] = 8'h71;
-    weights[866] = 8'h6f;
-    weights[867] = 8'h66;
-    weights[868] = 8'h67;
-    weights[869] = 8'h71;
-    weights[870] = 8'h7d;
-    weights[871] = 8'h6f;
-    weights[872] = 8'h76;
-    weights[873] = 8'h68;
-    weights[874] = 8'h77;
-    weights[875] = 8'h6d;
-    weights[876] = 8'h71;
-    weights[877] = 8'h67;
-    weights[878] = 8'h6e;
-    weights[879] = 8'h75;
-    weights[880] = 8'h74;
-    weights[881] = 8'h78;
-    weights[882] = 8'h7e;
-    weights[883] = 8'h69;
-    weights[884] = 8'h78;
-    weights[885] = 8'h67;
-    weights[886] = 8'h72;
-    weights[887] = 8'h6d;
-    weights[888] = 8'h7d;
-    weights[889] = 8'h6f;
-    weights[890] = 8'h6e;
-    weights[891] = 8'h66;
-    weights[892] = 8'h7a;
-    weights[893] = 8'h7a;
-    weights[894] = 8'h79;
-    weights[895] = 8'h6c;
-    weights[896] = 8'h69;
-    weights[897] = 8'h7c;
-    weights[898] = 8'h66;
-    weights[899] = 8'h77;
-    weights[900] = 8'h6b;
-    weights[901] = 8'h6d;
-    weights[902] = 8'h69;
-    weights[903] = 8'h6c;
-    weights[904] = 8'h75;
-    weights[905] = 8'h75;
-    weights[906] = 8'h7a;
-    weights[907] = 8'h69;
-    weights[908] = 8'h6d;
-    weights[909] = 8'h74;
-    weights[910] = 8'h66;
-    weights[911] = 8'h6d;
-    weights[912] = 8'h66;
-    weights[913] = 8'h68;
-    weights[914] = 8'h6a;
-    weights[915] = 8'h66;
-    weights[916] = 8'h7f;
-    weights[917] = 8'h67;
-    weights[918] = 8'h70;
-    weights[919] = 8'h71;
-    weights[920] = 8'h6e;
-    weights[921] = 8'h75;
-    weights[922] = 8'h66;
-    weights[923] = 8'h74;
-    weights[924] = 8'h7b;
-    weights[925] = 8'h72;
-    weights[926] = 8'h76;
-    weights[927] = 8'h76;
-    weights[928] = 8'h6c;
-    weights[929] = 8'h73;
-    weights[930] = 8'h73;
-    weights[931] = 8'h68;
-    weights[932] = 8'h6c;
-    weights[933] = 8'h73;
-    weights[934] = 8'h6e;
-    weights[935] = 8'h76;
-    weights[936] = 8'h7f;
-    weights[937] = 8'h75;
-    weights[938] = 8'h77;
-    weights[939] = 8'h6c;
-    weights[940] = 8'h6c;
-    weights[941] = 8'h79;
-    weights[942] = 8'h74;
-    weights[943] = 8'h6f;
-    weights[944] = 8'h7a;
-    weights[945] = 8'h70;
-    weights[946] = 8'h70;
-    weights[947] = 8'h71;
-    weights[948] = 8'h71;
-    weights[949] = 8'h7e;
-    weights[950] = 8'h75;
-    weights[951] = 8'h6c;
-    weights[952] = 8'h74;
-    weights[953] = 8'h69;
-    weights[954] = 8'h72;
-    weights[955] = 8'h68;
-    weights[956] = 8'h7a;
-    weights[957] = 8'h6d;
-    weights[958] = 8'h68;
-    weights[959] = 8'h7c;
-    weights[960] = 8'h7f;
-    weights[961] = 8'h75;
-    weights[962] = 8'h7d;
-    weights[963] = 8'h69;
-    weights[964] = 8'h67;
-    weights[965] = 8'h78;
-    weights[966] = 8'h6d;
-    weights[967] = 8'h75;
-    weights[968] = 8'h6b;
-    weights[969] = 8'h6f;
-    weights[970] = 8'h74;
-    weights[971] = 8'h71;
-    weights[972] = 8'h68;
-    weights[973] = 8'h7e;
-    weights[974] = 8'h68;
-    weights[975] = 8'h73;
-    weights[976] = 8'h67;
-    weights[977] = 8'h67;
-    weights[978] = 8'h72;
-    weights[979] = 8'h6e;
-    weights[980] = 8'h6a;
-    weights[981] = 8'h77;
-    weights[982] = 8'h7c;
-    weights[983] = 8'h6a;
-    weights[984] = 8'h77;
-    weights[985] = 8'h73;
-    weights[986] = 8'h66;
-    weights[987] = 8'h79;
-    weights[988] = 8'h77;
-    weights[989] = 8'h6f;
-    weights[990] = 8'h69;
-    weights[991] = 8'h79;
-    weights[992] = 8'h77;
-    weights[993] = 8'h79;
-    weights[994] = 8'h69;
-    weights[995] = 8'h66;
-    weights[996] = 8'h66;
-    weights[997] = 8'h70;
-    weights[998] = 8'h67;
-    weights[999] = 8'h66;
-    weights[1000] = 8'h6d;
-    weights[1001] = 8'h6b;
-    weights[1002] = 8'h6c;
-    weights[1003] = 8'h6a;
-    weights[1004] = 8'h68;
-    weights[1005] = 8'h67;
-    weights[1006] = 8'h79;
-    weights[1007] = 8'h69;
-    weights[1008] = 8'h77;
-    weights[1009] = 8'h6a;
-    weights[1010] = 8'h6d;
-    weights[1011] = 8'h6d;
-    weights[1012] = 8'h78;
-    weights[1013] = 8'h74;
-    weights[1014] = 8'h70;
-    weights[1015] = 8'h7b;
-    weights[1016] = 8'h79;
-    weights[1017] = 8'h77;
-    weights[1018] = 8'h6c;
-    weights[1019] = 8'h6c;
-    weights[1020] = 8'h75;
-    weights[1021] = 8'h6d;
-    weights[1022] = 8'h66;
-    weights[1023] = 8'h70;
-    weights[1024] = 8'h7e;
-    weights[1025] = 8'h71;
-    weights[1026] = 8'h6f;
-    weights[1027] = 8'h7c;
-    weights[1028] = 8'h67;
-    weights[1029] = 8'h7e;
-    weights[1030] = 8'h68;
-    weights[1031] = 8'h6d;
-    weights[1032] = 8'h69;
-    weights[1033] = 8'h67;
-    weights[1034] = 8'h72;
-    weights[1035] = 8'h7f;
-    weights[1036] = 8'h6f;
-    weights[1037] = 8'h73;
-    weights[1038] = 8'h67;
-    weights[1039] = 8'h74;
-    weights[1040] = 8'h73;
-    weights[1041] = 8'h76;
-    weights[1042] = 8'h6b;
-    weights[1043] = 8'h7d;
-    weights[1044] = 8'h7c;
-    weights[1045] = 8'h73;
-    weights[1046] = 8'h7a;
-    weights[1047] = 8'h76;
-    weights[1048] = 8'h73;
-    weights[1049] = 8'h73;
-    weights[1050] = 8'h6f;
-    weights[1051] = 8'h6b;
-    weights[1052] = 8'h6d;
-    weights[1053] = 8'h7c;
-    weights[1054] = 8'h7f;
-    weights[1055] = 8'h6e;
-    weights[1056] = 8'h7d;
-    weights[1057] = 8'h74;
-    weights[1058] = 8'h72;
-    weights[1059] = 8'h68;
-    weights[1060] = 8'h66;
-    weights[1061] = 8'h6e;
-    weights[1062] = 8'h71;
-    weights[1063] = 8'h7f;
-    weights[1064] = 8'h7b;
-    weights[1065] = 8'h69;
-    weights[1066] = 8'h7a;
-    weights[1067] = 8'h6b;
-    weights[1068] = 8'h72;
-    weights[1069] = 8'h7d;
-    weights[1070] = 8'h75;
-    weights[1071] = 8'h70;
-    weights[1072] = 8'h76;
-    weights[1073] = 8'h68;
-    weights[1074] = 8'h6a;
-    weights[1075] = 8'h6c;
-    weights[1076] = 8'h7c;
-    weights[1077] = 8'h7b;
-    weights[1078] = 8'h6f;
-    weights[1079] = 8'h73;
-    weights[1080] = 8'h74;
-    weights[1081] = 8'h72;
-    weights[1082] = 8'h74;
-    weights[1083] = 8'h7f;
-    weights[1084] = 8'h70;
-    weights[1085] = 8'h6f;
-    weights[1086] = 8'h6d;
-    weights[1087] = 8'h67;
-    weights[1088] = 8'h66;
-    weights[1089] = 8'h72;
-    weights[1090] = 8'h78;
-    weights[1091] = 8'h7e;
-    weights[1092] = 8'h70;
-    weights[1093] = 8'h78;
-    weights[1094] = 8'h7b;
-    weights[1095] = 8'h74;
-    weights[1096] = 8'h75;
-    weights[1097] = 8'h7e;
-    weights[1098] = 8'h6f;
-    weights[1099] = 8'h6d;
-    weights[1100] = 8'h69;
-    weights[1101] = 8'h75;
-    weights[1102] = 8'h71;
-    weights[1103] = 8'h7c;
-    weights[1104] = 8'h72;
-    weights[1105] = 8'h78;
-    weights[1106] = 8'h6c;
-    weights[1107] = 8'h67;
-    weights[1108] = 8'h7d;
-    weights[1109] = 8'h78;
-    weights[1110] = 8'h7c;
-    weights[1111] = 8'h6b;
-    weights[1112] = 8'h72;
-    weights[1113] = 8'h6f;
-    weights[1114] = 8'h6c;
-    weights[1115] = 8'h7c;
-    weights[1116] = 8'h6e;
-    weights[1117] = 8'h6b;
-    weights[1118] = 8'h6d;
-    weights[1119] = 8'h6b;
-    weights[1120] = 8'h76;
-    weights[1121] = 8'h79;
-    weights[1122] = 8'h6d;
-    weights[1123] = 8'h7c;
-    weights[1124] = 8'h6b;
-    weights[1125] = 8'h79;
-    weights[1126] = 8'h7e;
-    weights[1127] = 8'h6a;
-    weights[1128] = 8'h6e;
-    weights[1129] = 8'h6a;
-    weights[1130] = 8'h66;
-    weights[1131] = 8'h70;
-    weights[1132] = 8'h78;
-    weights[1133] = 8'h6d;
-    weights[1134] = 8'h6b;
-    weights[1135] = 8'h67;
-    weights[1136] = 8'h7d;
-    weights[1137] = 8'h69;
-    weights[1138] = 8'h77;
-    weights[1139] = 8'h69;
-    weights[1140] = 8'h79;
-    weights[1141] = 8'h6d;
-    weights[1142] = 8'h70;
-    weights[1143] = 8'h7e;
-    weights[1144] = 8'h73;
-    weights[1145] = 8'h69;
-    weights[1146] = 8'h6d;
-    weights[1147] = 8'h7e;
-    weights[1148] = 8'h79;
-    weights[1149] = 8'h78;
-    weights[1150] = 8'h73;
-    weights[1151] = 8'h75;
-    weights[1152] = 8'h6b;
-    weights[1153] = 8'h69;
-    weights[1154] = 8'h69;
-    weights[1155] = 8'h6b;
-    weights[1156] = 8'h76;
-    weights[1157] = 8'h7d;
-    weights[1158] = 8'h7f;
-    weights[1159] = 8'h69;
-    weights[1160] = 8'h7c;
-    weights[1161] = 8'h7c;
-    weights[1162] = 8'h70;
-    weights[1163] = 8'h71;
-    weights[1164] = 8'h75;
-    weights[1165] = 8'h7a;
-    weights[1166] = 8'h6c;
-    weights[1167] = 8'h72;
-    weights[1168] = 8'h70;
-    weights[1169] = 8'h7b;
-    weights[1170] = 8'h7c;
-    weights[1171] = 8'h73;
-    weights[1172] = 8'h6b;
-    weights[1173] = 8'h6e;
-    weights[1174] = 8'h6e;
-    weights[1175] = 8'h6d;
-    weights[1176] = 8'h69;
-    weights[1177] = 8'h73;
-    weights[1178] = 8'h67;
-    weights[1179] = 8'h72;
-    weights[1180] = 8'h73;
-    weights[1181] = 8'h7d;
-    weights[1182] = 8'h6a;
-    weights[1183] = 8'h7d;
-    weights[1184] = 8'h71;
-    weights[1185] = 8'h6a;
-    weights[1186] = 8'h6f;
-    weights[1187] = 8'h6e;
-    weights[1188] = 8'h68;
-    weights[1189] = 8'h7a;
-    weights[1190] = 8'h6d;
-    weights[1191] = 8'h78;
-    weights[1192] = 8'h75;
-    weights[1193] = 8'h70;
-    weights[1194] = 8'h77;
-    weights[1195] = 8'h7c;
-    weights[1196] = 8'h70;
-    weights[1197] = 8'h6c;
-    weights[1198] = 8'h74;
-    weights[1199] = 8'h71;
-    weights[1200] = 8'h79;
-    weights[1201] = 8'h7b;
-    weights[1202] = 8'h6b;
-    weights[1203] = 8'h69;
-    weights[1204] = 8'h69;
-    weights[1205] = 8'h69;
-    weights[1206] = 8'h6f;
-    weights[1207] = 8'h78;
-    weights[1208] = 8'h66;
-    weights[1209] = 8'h6f;
-    weights[1210] = 8'h73;
-    weights[1211] = 8'h7a;
-    weights[1212] = 8'h7a;
-    weights[1213] = 8'h6d;
-    weights[1214] = 8'h66;
-    weights[1215] = 8'h74;
-    weights[1216] = 8'h75;
-    weights[1217] = 8'h73;
-    weights[1218] = 8'h66;
-    weights[1219] = 8'h78;
-    weights[1220] = 8'h69;
-    weights[1221] = 8'h74;
-    weights[1222] = 8'h6f;
-    weights[1223] = 8'h6e;
-    weights[1224] = 8'h66;
-    weights[1225] = 8'h74;
-    weights[1226] = 8'h6b;
-    weights[1227] = 8'h74;
-    weights[1228] = 8'h75;
-    weights[1229] = 8'h79;
-    weights[1230] = 8'h7d;
-    weights[1231] = 8'h7d;
-    weights[1232] = 8'h6f;
-    weights[1233] = 8'h6e;
-    weights[1234] = 8'h79;
-    weights[1235] = 8'h6f;
-    weights[1236] = 8'h72;
-    weights[1237] = 8'h74;
-    weights[1238] = 8'h74;
-    weights[1239] = 8'h7c;
-    weights[1240] = 8'h76;
-    weights[1241] = 8'h75;
-    weights[1242] = 8'h7d;
-    weights[1243] = 8'h74;
-    weights[1244] = 8'h73;
-    weights[1245] = 8'h69;
-    weights[1246] = 8'h73;
-    weights[1247] = 8'h78;
-    weights[1248] = 8'h74;
-    weights[1249] = 8'h6b;
-    weights[1250] = 8'h6e;
-    weights[1251] = 8'h6a;
-    weights[1252] = 8'h66;
-    weights[1253] = 8'h6f;
-    weights[1254] = 8'h74;
-    weights[1255] = 8'h69;
-    weights[1256] = 8'h73;
-    weights[1257] = 8'h73;
-    weights[1258] = 8'h6f;
-    weights[1259] = 8'h68;
-    weights[1260] = 8'h72;
-    weights[1261] = 8'h7a;
-    weights[1262] = 8'h7a;
-    weights[1263] = 8'h77;
-    weights[1264] = 8'h71;
-    weights[1265] = 8'h79;
-    weights[1266] = 8'h69;
-    weights[1267] = 8'h6a;
-    weights[1268] = 8'h74;
-    weights[1269] = 8'h73;
-    weights[1270] = 8'h7e;
-    weights[1271] = 8'h69;
-    weights[1272] = 8'h6a;
-    weights[1273] = 8'h69;
-    weights[1274] = 8'h72;
-    weights[1275] = 8'h7a;
-    weights[1276] = 8'h7e;
-    weights[1277] = 8'h7c;
-    weights[1278] = 8'h6e;
-    weights[1279] = 8'h6d;
-    weights[1280] = 8'h68;
-    weights[1281] = 8'h67;
-    weights[1282] = 8'h79;
-    weights[1283] = 8'h71;
-    weights[1284] = 8'h7f;
-    weights[1285] = 8'h73;
-    weights[1286] = 8'h69;
-    weights[1287] = 8'h74;
-    weights[1288] = 8'h6d;
-    weights[1289] = 8'h6a;
-    weights[1290] = 8'h68;
-    weights[1291] = 8'h6b;
-    weights[1292] = 8'h68;
-    weights[1293] = 8'h67;
-    weights[1294] = 8'h7a;
-    weights[1295] = 8'h71;
-    weights[1296] = 8'h67;
-    weights[1297] = 8'h6d;
-    weights[1298] = 8'h78;
-    weights[1299] = 8'h70;
-    weights[1300] = 8'h76;
-    weights[1301] = 8'h6b;
-    weights[1302] = 8'h6a;
-    weights[1303] = 8'h6b;
-    weights[1304] = 8'h66;
-    weights[1305] = 8'h7e;
-    weights[1306] = 8'h67;
-    weights[1307] = 8'h7b;
-    weights[1308] = 8'h78;
-    weights[1309] = 8'h6d;
-    weights[1310] = 8'h79;
-    weights[1311] = 8'h7d;
-    weights[1312] = 8'h66;
-    weights[1313] = 8'h72;
-    weights[1314] = 8'h6d;
-    weights[1315] = 8'h7d;
-    weights[1316] = 8'h6b;
-    weights[1317] = 8'h75;
-    weights[1318] = 8'h7a;
-    weights[1319] = 8'h68;
-    weights[1320] = 8'h6a;
-    weights[1321] = 8'h67;
-    weights[1322] = 8'h66;
-    weights[1323] = 8'h7b;
-    weights[1324] = 8'h6c;
-    weights[1325] = 8'h70;
-    weights[1326] = 8'h66;
-    weights[1327] = 8'h67;
-    weights[1328] = 8'h7e;
-    weights[1329] = 8'h73;
-    weights[1330] = 8'h69;
-    weights[1331] = 8'h67;
-    weights[1332] = 8'h6f;
-    weights[1333] = 8'h72;
-    weights[1334] = 8'h67;
-    weights[1335] = 8'h6c;
-    weights[1336] = 8'h71;
-    weights[1337] = 8'h6b;
-    weights[1338] = 8'h6c;
-    weights[1339] = 8'h7d;
-    weights[1340] = 8'h6e;
-    weights[1341] = 8'h6e;
-    weights[1342] = 8'h6b;
-    weights[1343] = 8'h6a;
-    weights[1344] = 8'h71;
-    weights[1345] = 8'h6a;
-    weights[1346] = 8'h74;
-    weights[1347] = 8'h7e;
-    weights[1348] = 8'h7e;
-    weights[1349] = 8'h6a;
-    weights[1350] = 8'h7e;
-    weights[1351] = 8'h7f;
-    weights[1352] = 8'h67;
-    weights[1353] = 8'h7c;
-    weights[1354] = 8'h7d;
-    weights[1355] = 8'h7e;
-    weights[1356] = 8'h7b;
-    weights[1357] = 8'h6b;
-    weights[1358] = 8'h79;
-    weights[1359] = 8'h74;
-    weights[1360] = 8'h73;
-    weights[1361] = 8'h76;
-    weights[1362] = 8'h67;
-    weights[1363] = 8'h7b;
-    weights[1364] = 8'h76;
-    weights[1365] = 8'h67;
-    weights[1366] = 8'h6e;
-    weights[1367] = 8'h7e;
-    weights[1368] = 8'h7b;
-    weights[1369] = 8'h69;
-    weights[1370] = 8'h74;
-    weights[1371] = 8'h69;
-    weights[1372] = 8'h70;
-    weights[1373] = 8'h77;
-    weights[1374] = 8'h7d;
-    weights[1375] = 8'h67;
-    weights[1376] = 8'h6a;
-    weights[1377] = 8'h6e;
-    weights[1378] = 8'h73;
-    weights[1379] = 8'h73;
-    weights[1380] = 8'h6b;
-    weights[1381] = 8'h6a;
-    weights[1382] = 8'h66;
-    weights[1383] = 8'h70;
-    weights[1384] = 8'h70;
-    weights[1385] = 8'h6b;
-    weights[1386] = 8'h7e;
-    weights[1387] = 8'h7c;
-    weights[1388] = 8'h6b;
-    weights[1389] = 8'h70;
-    weights[1390] = 8'h7c;
-    weights[1391] = 8'h75;
-    weights[1392] = 8'h71;
-    weights[1393] = 8'h7a;
-    weights[1394] = 8'h73;
-    weights[1395] = 8'h6d;
-    weights[1396] = 8'h6a;
-    weights[1397] = 8'h69;
-    weights[1398] = 8'h66;
-    weights[1399] = 8'h7d;
-    weights[1400] = 8'h7a;
-    weights[1401] = 8'h73;
-    weights[1402] = 8'h7a;
-    weights[1403] = 8'h76;
-    weights[1404] = 8'h6c;
-    weights[1405] = 8'h7b;
-    weights[1406] = 8'h7e;
-    weights[1407] = 8'h6d;
-    weights[1408] = 8'h77;
-    weights[1409] = 8'h69;
-    weights[1410] = 8'h7a;
-    weights[1411] = 8'h71;
-    weights[1412] = 8'h79;
-    weights[1413] = 8'h7c;
-    weights[1414] = 8'h7b;
-    weights[1415] = 8'h66;
-    weights[1416] = 8'h70;
-    weights[1417] = 8'h6c;
-    weights[1418] = 8'h7b;
-    weights[1419] = 8'h66;
-    weights[1420] = 8'h70;
-    weights[1421] = 8'h68;
-    weights[1422] = 8'h6e;
-    weights[1423] = 8'h67;
-    weights[1424] = 8'h7d;
-    weights[1425] = 8'h7d;
-    weights[1426] = 8'h7e;
-    weights[1427] = 8'h79;
-    weights[1428] = 8'h6b;
-    weights[1429] = 8'h78;
-    weights[1430] = 8'h7f;
-    weights[1431] = 8'h7c;
-    weights[1432] = 8'h7b;
-    weights[1433] = 8'h6e;
-    weights[1434] = 8'h66;
-    weights[1435] = 8'h74;
-    weights[1436] = 8'h6b;
-    weights[1437] = 8'h78;
-    weights[1438] = 8'h75;
-    weights[1439] = 8'h69;
-    weights[1440] = 8'h71;
-    weights[1441] = 8'h78;
-    weights[1442] = 8'h70;
-    weights[1443] = 8'h77;
-    weights[1444] = 8'h68;
-    weights[1445] = 8'h6a;
-    weights[1446] = 8'h79;
-    weights[1447] = 8'h6b;
-    weights[1448] = 8'h70;
-    weights[1449] = 8'h6d;
-    weights[1450] = 8'h75;
-    weights[1451] = 8'h72;
-    weights[1452] = 8'h6c;
-    weights[1453] = 8'h6d;
-    weights[1454] = 8'h6a;
-    weights[1455] = 8'h72;
-    weights[1456] = 8'h69;
-    weights[1457] = 8'h75;
-    weights[1458] = 8'h66;
-    weights[1459] = 8'h70;
-    weights[1460] = 8'h69;
-    weights[1461] = 8'h6c;
-    weights[1462] = 8'h7d;
-    weights[1463] = 8'h7d;
-    weights[1464] = 8'h76;
-    weights[1465] = 8'h79;
-    weights[1466] = 8'h67;
-    weights[1467] = 8'h6c;
-    weights[1468] = 8'h7e;
-    weights[1469] = 8'h73;
-    weights[1470] = 8'h7f;
-    weights[1471] = 8'h7e;
-    weights[1472] = 8'h6e;
-    weights[1473] = 8'h6a;
-    weights[1474] = 8'h6c;
-    weights[1475] = 8'h7d;
-    weights[1476] = 8'h6b;
-    weights[1477] = 8'h75;
-    weights[1478] = 8'h66;
-    weights[1479] = 8'h7d;
-    weights[1480] = 8'h73;
-    weights[1481] = 8'h6e;
-    weights[1482] = 8'h76;
-    weights[1483] = 8'h76;
-    weights[1484] = 8'h6f;
-    weights[1485] = 8'h68;
-    weights[1486] = 8'h7a;
-    weights[1487] = 8'h76;
-    weights[1488] = 8'h6d;
-    weights[1489] = 8'h6c;
-    weights[1490] = 8'h6d;
-    weights[1491] = 8'h76;
-    weights[1492] = 8'h75;
-    weights[1493] = 8'h6c;
-    weights[1494] = 8'h79;
-    weights[1495] = 8'h71;
-    weights[1496] = 8'h6c;
-    weights[1497] = 8'h6d;
-    weights[1498] = 8'h6f;
-    weights[1499] = 8'h6d;
-    weights[1500] = 8'h66;
-    weights[1501] = 8'h71;
-    weights[1502] = 8'h7c;
-    weights[1503] = 8'h73;
-    weights[1504] = 8'h71;
-    weights[1505] = 8'h76;
-    weights[1506] = 8'h7d;
-    weights[1507] = 8'h66;
-    weights[1508] = 8'h76;
-    weights[1509] = 8'h7e;
-    weights[1510] = 8'h6f;
-    weights[1511] = 8'h70;
-    weights[1512] = 8'h6f;
-    weights[1513] = 8'h6d;
-    weights[1514] = 8'h7c;
-    weights[1515] = 8'h67;
-    weights[1516] = 8'h67;
-    weights[1517] = 8'h77;
-    weights[1518] = 8'h6e;
-    weights[1519] = 8'h67;
-    weights[1520] = 8'h74;
-    weights[1521] = 8'h70;
-    weights[1522] = 8'h74;
-    weights[1523] = 8'h69;
-    weights[1524] = 8'h77;
-    weights[1525] = 8'h72;
-    weights[1526] = 8'h7a;
-    weights[1527] = 8'h6c;
-    weights[1528] = 8'h7d;
-    weights[1529] = 8'h7d;
-    weights[1530] = 8'h72;
-    weights[1531] = 8'h73;
-    weights[1532] = 8'h78;
-    weights[1533] = 8'h6c;
-    weights[1534] = 8'h6f;
-    weights[1535] = 8'h66;
-    weights[1536] = 8'h6d;
-    weights[1537] = 8'h7b;
-    weights[1538] = 8'h6d;
-    weights[1539] = 8'h73;
-    weights[1540] = 8'h6d;
-    weights[1541] = 8'h7b;
-    weights[1542] = 8'h71;
-    weights[1543] = 8'h6c;
-    weights[1544] = 8'h7c;
-    weights[1545] = 8'h7c;
-    weights[1546] = 8'h7e;
-    weights[1547] = 8'h77;
-    weights[1548] = 8'h69;
-    weights[1549] = 8'h74;
-    weights[1550] = 8'h79;
-    weights[1551] = 8'h6d;
-    weights[1552] = 8'h69;
-    weights[1553] = 8'h7e;
-    weights[1554] = 8'h69;
-    weights[1555] = 8'h7a;
-    weights[1556] = 8'h73;
-    weights[1557] = 8'h6a;
-    weights[1558] = 8'h6f;
-    weights[1559] = 8'h68;
-    weights[1560] = 8'h6c;
-    weights[1561] = 8'h7f;
-    weights[1562] = 8'h7e;
-    weights[1563] = 8'h71;
-    weights[1564] = 8'h78;
-    weights[1565] = 8'h7a;
-    weights[1566] = 8'h6b;
-    weights[1567] = 8'h7b;
-    weights[1568] = 8'h6b;
-    weights[1569] = 8'h72;
-    weights[1570] = 8'h7e;
-    weights[1571] = 8'h72;
-    weights[1572] = 8'h78;
-    weights[1573] = 8'h6c;
-    weights[1574] = 8'h6f;
-    weights[1575] = 8'h7d;
-    weights[1576] = 8'h6f;
-    weights[1577] = 8'h79;
-    weights[1578] = 8'h7f;
-    weights[1579] = 8'h66;
-    weights[1580] = 8'h7a;
-    weights[1581] = 8'h6f;
-    weights[1582] = 8'h7b;
-    weights[1583] = 8'h71;
-    weights[1584] = 8'h6a;
-    weights[1585] = 8'h6f;
-    weights[1586] = 8'h6e;
-    weights[1587] = 8'h71;
-    weights[1588] = 8'h68;
-    weights[1589] = 8'h70;
-    weights[1590] = 8'h71;
-    weights[1591] = 8'h6d;
-    weights[1592] = 8'h7f;
-    weights[1593] = 8'h7d;
-    weights[1594] = 8'h6c;
-    weights[1595] = 8'h76;
-    weights[1596] = 8'h7a;
-    weights[1597] = 8'h69;
-    weights[1598] = 8'h73;
-    weights[1599] = 8'h6a;
-    weights[1600] = 8'h6b;
-    weights[1601] = 8'h73;
-    weights[1602] = 8'h73;
-    weights[1603] = 8'h6b;
-    weights[1604] = 8'h68;
-    weights[1605] = 8'h7f;
-    weights[1606] = 8'h66;
-    weights[1607] = 8'h6e;
-    weights[1608] = 8'h74;
-    weights[1609] = 8'h7f;
-    weights[1610] = 8'h75;
-    weights[1611] = 8'h68;
-    weights[1612] = 8'h6b;
-    weights[1613] = 8'h79;
-    weights[1614] = 8'h6c;
-    weights[1615] = 8'h66;
-    weights[1616] = 8'h68;
-    weights[1617] = 8'h6b;
-    weights[1618] = 8'h6d;
-    weights[1619] = 8'h66;
-    weights[1620] = 8'h6d;
-    weights[1621] = 8'h6b;
-    weights[1622] = 8'h6e;
-    weights[1623] = 8'h7f;
-    weights[1624] = 8'h67;
-    weights[1625] = 8'h73;
-    weights[1626] = 8'h74;
-    weights[1627] = 8'h67;
-    weights[1628] = 8'h77;
-    weights[1629] = 8'h6d;
-    weights[1630] = 8'h6a;
-    weights[1631] = 8'h69;
-    weights[1632] = 8'h67;
-    weights[1633] = 8'h7b;
-    weights[1634] = 8'h74;
-    weights[1635] = 8'h7a;
-    weights[1636] = 8'h79;
-    weights[1637] = 8'h75;
-    weights[1638] = 8'h78;
-    weights[1639] = 8'h70;
-    weights[1640] = 8'h6e;
-    weights[1641] = 8'h7f;
-    weights[1642] = 8'h70;
-    weights[1643] = 8'h75;
-    weights[1644] = 8'h6a;
-    weights[1645] = 8'h74;
-    weights[1646] = 8'h7c;
-    weights[1647] = 8'h6e;
-    weights[1648] = 8'h7b;
-    weights[1649] = 8'h6c;
-    weights[1650] = 8'h79;
-    weights[1651] = 8'h70;
-    weights[1652] = 8'h6a;
-    weights[1653] = 8'h6e;
-    weights[1654] = 8'h7d;
-    weights[1655] = 8'h7d;
-    weights[1656] = 8'h6d;
-    weights[1657] = 8'h6e;
-    weights[1658] = 8'h6c;
-    weights[1659] = 8'h6a;
-    weights[1660] = 8'h6f;
-    weights[1661] = 8'h7f;
-    weights[1662] = 8'h69;
-    weights[1663] = 8'h67;
-    weights[1664] = 8'h67;
-    weights[1665] = 8'h79;
-    weights[1666] = 8'h72;
-    weights[1667] = 8'h6e;
-    weights[1668] = 8'h7f;
-    weights[1669] = 8'h67;
-    weights[1670] = 8'h79;
-    weights[1671] = 8'h72;
-    weights[1672] = 8'h7b;
-    weights[1673] = 8'h6b;
-    weights[1674] = 8'h78;
-    weights[1675] = 8'h6d;
-    weights[1676] = 8'h7a;
-    weights[1677] = 8'h7c;
-    weights[1678] = 8'h67;
-    weights[1679] = 8'h77;
-    weights[1680] = 8'h7c;
-    weights[1681] = 8'h76;
-    weights[1682] = 8'h6f;
-    weights[1683] = 8'h6d;
-    weights[1684] = 8'h76;
-    weights[1685] = 8'h73;
-    weights[1686] = 8'h69;
-    weights[1687] = 8'h6a;
-    weights[1688] = 8'h77;
-    weights[1689] = 8'h71;
-    weights[1690] = 8'h79;
-    weights[1691] = 8'h6b;
-    weights[1692] = 8'h79;
-    weights[1693] = 8'h71;
-    weights[1694] = 8'h6c;
-    weights[1695] = 8'h67;
-    weights[1696] = 8'h76;
-    weights[1697] = 8'h77;
-    weights[1698] = 8'h76;
-    weights[1699] = 8'h67;
-    weights[1700] = 8'h69;
-    weights[1701] = 8'h6c;
-    weights[1702] = 8'h76;
-    weights[1703] = 8'h6c;
-    weights[1704] = 8'h74;
-    weights[1705] = 8'h66;
-    weights[1706] = 8'h6e;
-    weights[1707] = 8'h73;
-    weights[1708] = 8'h75;
-    weights[1709] = 8'h6f;
-    weights[1710] = 8'h78;
-    weights[1711] = 8'h74;
-    weights[1712] = 8'h7a;
-    weights[1713] = 8'h70;
-    weights[1714] = 8'h7a;
-    weights[1715] = 8'h7e;
-    weights[1716] = 8'h79;
-    weights[1717] = 8'h7b;
-    weights[1718] = 8'h73;
-    weights[1719] = 8'h7a;
-    weights[1720] = 8'h66;
-    weights[1721] = 8'h7d;
-    weights[1722] = 8'h69;
-    weights[1723] = 8'h7c;
-    weights[1724] = 8'h74;
-    weights[1725] = 8'h7f;
-    weights[1726] = 8'h7a;
-    weights[1727] = 8'h7c;
-    weights[1728] = 8'h6f;
-    weights[1729] = 8'h7b;
-    weights[1730] = 8'h7c;
-    weights[1731] = 8'h6e;
-    weights[1732] = 8'h78;
-    weights[1733] = 8'h69;
-    weights[1734] = 8'h6c;
-    weights[1735] = 8'h7d;
-    weights[1736] = 8'h69;
-    weights[1737] = 8'h71;
-    weights[1738] = 8'h66;
-    weights[1739] = 8'h6e;
-    weights[1740] = 8'h67;
-    weights[1741] = 8'h67;
-    weights[1742] = 8'h67;
-    weights[1743] = 8'h79;
-    weights[1744] = 8'h77;
-    weights[1745] = 8'h77;
-    weights[1746] = 8'h6a;
-    weights[1747] = 8'h79;
-    weights[1748] = 8'h75;
-    weights[1749] = 8'h6a;
-    weights[1750] = 8'h73;
-    weights[1751] = 8'h79;
-    weights[1752] = 8'h7b;
-    weights[1753] = 8'h6f;
-    weights[1754] = 8'h67;
-    weights[1755] = 8'h70;
-    weights[1756] = 8'h69;
-    weights[1757] = 8'h78;
-    weights[1758] = 8'h6c;
-    weights[1759] = 8'h77;
-    weights[1760] = 8'h6f;
-    weights[1761] = 8'h7c;
-    weights[1762] = 8'h7b;
-    weights[1763] = 8'h6d;
-    weights[1764] = 8'h69;
-    weights[1765] = 8'h79;
-    weights[1766] = 8'h7a;
-    weights[1767] = 8'h7a;
-    weights[1768] = 8'h6e;
-    weights[1769] = 8'h73;
-    weights[1770] = 8'h75;
-    weights[1771] = 8'h6f;
-    weights[1772] = 8'h76;
-    weights[1773] = 8'h6a;
-    weights[1774] = 8'h7b;
-    weights[1775] = 8'h74;
-    weights[1776] = 8'h78;
-    weights[1777] = 8'h66;
-    weights[1778] = 8'h73;
-    weights[1779] = 8'h67;
-    weights[1780] = 8'h74;
-    weights[1781] = 8'h6b;
-    weights[1782] = 8'h7e;
-    weights[1783] = 8'h68;
-    weights[1784] = 8'h76;
-    weights[1785] = 8'h71;
-    weights[1786] = 8'h7d;
-    weights[1787] = 8'h70;
-    weights[1788] = 8'h74;
-    weights[1789] = 8'h74;
-    weights[1790] = 8'h79;
-    weights[1791] = 8'h6e;
-    weights[1792] = 8'h6a;
-    weights[1793] = 8'h6e;
-    weights[1794] = 8'h6a;
-    weights[1795] = 8'h7e;
-    weights[1796] = 8'h7e;
-    weights[1797] = 8'h79;
-    weights[1798] = 8'h6b;
-    weights[1799] = 8'h72;
-    weights[1800] = 8'h6f;
-    weights[1801] = 8'h6a;
-    weights[1802] = 8'h6b;
-    weights[1803] = 8'h79;
-    weights[1804] = 8'h77;
-    weights[1805] = 8'h67;
-    weights[1806] = 8'h77;
-    weights[1807] = 8'h74;
-    weights[1808] = 8'h7c;
-    weights[1809] = 8'h7d;
-    weights[1810] = 8'h71;
-    weights[1811] = 8'h75;
-    weights[1812] = 8'h6f;
-    weights[1813] = 8'h6f;
-    weights[1814] = 8'h67;
-    weights[1815] = 8'h77;
-    weights[1816] = 8'h66;
-    weights[1817] = 8'h71;
-    weights[1818] = 8'h7c;
-    weights[1819] = 8'h75;
-    weights[1820] = 8'h73;
-    weights[1821] = 8'h73;
-    weights[1822] = 8'h6b;
-    weights[1823] = 8'h71;
-    weights[1824] = 8'h66;
-    weights[1825] = 8'h71;
-    weights[1826] = 8'h69;
-    weights[1827] = 8'h7e;
-    weights[1828] = 8'h70;
-    weights[1829] = 8'h74;
-    weights[1830] = 8'h7f;
-    weights[1831] = 8'h79;
-    weights[1832] = 8'h73;
-    weights[1833] = 8'h7e;
-    weights[1834] = 8'h77;
-    weights[1835] = 8'h66;
-    weights[1836] = 8'h74;
-    weights[1837] = 8'h6f;
-    weights[1838] = 8'h76;
-    weights[1839] = 8'h6c;
-    weights[1840] = 8'h76;
-    weights[1841] = 8'h7f;
-    weights[1842] = 8'h6e;
-    weights[1843] = 8'h7a;
-    weights[1844] = 8'h68;
-    weights[1845] = 8'h6c;
-    weights[1846] = 8'h67;
-    weights[1847] = 8'h75;
-    weights[1848] = 8'h74;
-    weights[1849] = 8'h74;
-    weights[1850] = 8'h76;
-    weights[1851] = 8'h73;
-    weights[1852] = 8'h7f;
-    weights[1853] = 8'h74;
-    weights[1854] = 8'h77;
-    weights[1855] = 8'h67;
-    weights[1856] = 8'h7c;
-    weights[1857] = 8'h72;
-    weights[1858] = 8'h6e;
-    weights[1859] = 8'h6c;
-    weights[1860] = 8'h73;
-    weights[1861] = 8'h79;
-    weights[1862] = 8'h6b;
-    weights[1863] = 8'h67;
-    weights[1864] = 8'h6c;
-    weights[1865] = 8'h67;
-    weights[1866] = 8'h7d;
-    weights[1867] = 8'h66;
-    weights[1868] = 8'h72;
-    weights[1869] = 8'h6d;
-    weights[1870] = 8'h7d;
-    weights[1871] = 8'h7e;
-    weights[1872] = 8'h75;
-    weights[1873] = 8'h7b;
-    weights[1874] = 8'h75;
-    weights[1875] = 8'h70;
-    weights[1876] = 8'h73;
-    weights[1877] = 8'h75;
-    weights[1878] = 8'h6d;
-    weights[1879] = 8'h7c;
-    weights[1880] = 8'h7e;
-    weights[1881] = 8'h7c;
-    weights[1882] = 8'h7c;
-    weights[1883] = 8'h69;
-    weights[1884] = 8'h66;
-    weights[1885] = 8'h69;
-    weights[1886] = 8'h76;
-    weights[1887] = 8'h7d;
-    weights[1888] = 8'h70;
-    weights[1889] = 8'h74;
-    weights[1890] = 8'h6b;
-    weights[1891] = 8'h6e;
-    weights[1892] = 8'h7d;
-    weights[1893] = 8'h7d;
-    weights[1894] = 8'h6a;
-    weights[1895] = 8'h74;
-    weights[1896] = 8'h7d;
-    weights[1897] = 8'h79;
-    weights[1898] = 8'h69;
-    weights[1899] = 8'h76;
-    weights[1900] = 8'h6e;
-    weights[1901] = 8'h7b;
-    weights[1902] = 8'h79;
-    weights[1903] = 8'h6c;
-    weights[1904] = 8'h7c;
-    weights[1905] = 8'h7e;
-    weights[1906] = 8'h78;
-    weights[1907] = 8'h70;
-    weights[1908] = 8'h72;
-    weights[1909] = 8'h70;
-    weights[1910] = 8'h72;
-    weights[1911] = 8'h6a;
-    weights[1912] = 8'h68;
-    weights[1913] = 8'h6a;
-    weights[1914] = 8'h7d;
-    weights[1915] = 8'h66;
-    weights[1916] = 8'h6f;
-    weights[1917] = 8'h70;
-    weights[1918] = 8'h7d;
-    weights[1919] = 8'h7c;
-    weights[1920] = 8'h77;
-    weights[1921] = 8'h6a;
-    weights[1922] = 8'h78;
-    weights[1923] = 8'h7b;
-    weights[1924] = 8'h67;
-    weights[1925] = 8'h68;
-    weights[1926] = 8'h76;
-    weights[1927] = 8'h7c;
-    weights[1928] = 8'h70;
-    weights[1929] = 8'h7a;
-    weights[1930] = 8'h7c;
-    weights[1931] = 8'h7b;
-    weights[1932] = 8'h7a;
-    weights[1933] = 8'h71;
-    weights[1934] = 8'h6a;
-    weights[1935] = 8'h69;
-    weights[1936] = 8'h7d;
-    weights[1937] = 8'h66;
-    weights[1938] = 8'h7c;
-    weights[1939] = 8'h79;
-    weights[1940] = 8'h73;
-    weights[1941] = 8'h72;
-    weights[1942] = 8'h6e;
-    weights[1943] = 8'h6d;
-    weights[1944] = 8'h69;
-    weights[1945] = 8'h7b;
-    weights[1946] = 8'h6e;
-    weights[1947] = 8'h7a;
-    weights[1948] = 8'h76;
-    weights[1949] = 8'h6f;
-    weights[1950] = 8'h6d;
-    weights[1951] = 8'h71;
-    weights[1952] = 8'h70;
-    weights[1953] = 8'h73;
-    weights[1954] = 8'h67;
-    weights[1955] = 8'h6b;
-    weights[1956] = 8'h74;
-    weights[1957] = 8'h71;
-    weights[1958] = 8'h7f;
-    weights[1959] = 8'h7d;
-    weights[1960] = 8'h7b;
-    weights[1961] = 8'h7a;
-    weights[1962] = 8'h7a;
-    weights[1963] = 8'h76;
-    weights[1964] = 8'h6d;
-    weights[1965] = 8'h67;
-    weights[1966] = 8'h75;
-    weights[1967] = 8'h70;
-    weights[1968] = 8'h68;
-    weights[1969] = 8'h6d;
-    weights[1970] = 8'h7c;
-    weights[1971] = 8'h72;
-    weights[1972] = 8'h72;
-    weights[1973] = 8'h75;
-    weights[1974] = 8'h67;
-    weights[1975] = 8'h74;
-    weights[1976] = 8'h74;
-    weights[1977] = 8'h72;
-    weights[1978] = 8'h72;
-    weights[1979] = 8'h68;
-    weights[1980] = 8'h6b;
-    weights[1981] = 8'h6a;
-    weights[1982] = 8'h7d;
-    weights[1983] = 8'h7f;
-    weights[1984] = 8'h67;
-    weights[1985] = 8'h7f;
-    weights[1986] = 8'h68;
-    weights[1987] = 8'h72;
-    weights[1988] = 8'h79;
-    weights[1989] = 8'h6c;
-    weights[1990] = 8'h76;
-    weights[1991] = 8'h6a;
-    weights[1992] = 8'h7f;
-    weights[1993] = 8'h75;
-    weights[1994] = 8'h74;
-    weights[1995] = 8'h72;
-    weights[1996] = 8'h6c;
-    weights[1997] = 8'h7a;
-    weights[1998] = 8'h69;
-    weights[1999] = 8'h73;
-  end
-  always @(posedge clk) begin
-    if (write__en)
-      weights[write__addr] <= write__data;
-  end
-  reg [7:0] _199_;
-  always @(posedge clk) begin
-    if (read__en) begin
-      _199_ <= weights[read__addr];
-    end
-  end
-  assign read__data = _199_;
-  assign _018_ = _016_ & _017_;
-  assign _019_ = ~ _018_;
-  assign _020_ = total[9] & _019_;
-  assign _021_ = _020_ ? 10'h381 : total;
-  assign _023_ = _015_ ? 10'h07f : _021_;
-  assign _024_ = _012_ ? 8'hf3 : _023_[7:0];
-  assign _025_ = $signed(old) + $signed(stride_5);
-  assign _026_ = $signed(reach) >= $signed(5'h13);
-  assign _027_ = $signed(reach) <= $signed(8'h7f);
-  assign _028_ = _026_ & _027_;
-  always @(posedge clk)
-    reading <= _029_;
-  always @(posedge clk)
-    editing_1 <= _030_;
-  always @(posedge clk)
-    editing_2 <= _031_;
-  always @(posedge clk)
-    editing_3 <= _032_;
-  always @(posedge clk)
-    editing_4 <= _034_;
-  always @(posedge clk)
-    editing_5 <= _035_;
-  always @(posedge clk)
-    editing_6 <= _036_;
-  always @(posedge clk)
-    editing_7 <= _037_;
-  always @(posedge clk)
-    place_1 <= _038_;
-  always @(posedge clk)
-    source_1 <= _039_;
-  always @(posedge clk)
-    address_2 <= _040_;
-  always @(posedge clk)
-    write_address_4 <= _041_;
-  always @(posedge clk)
-    write_address_6 <= _042_;
-  always @(posedge clk)
-    wanted <= _007_[0];
-  always @(posedge clk)
-    row <= _008_;
-  always @(posedge clk)
-    lane_3 <= _043_;
-  always @(posedge clk)
-    replace_1 <= _045_;
-  always @(posedge clk)
-    replace_3 <= _046_;
-  always @(posedge clk)
-    old <= _009_;
-  always @(posedge clk)
-    change_1 <= _047_;
-  always @(posedge clk)
-    change_3 <= _048_;
-  always @(posedge clk)
-    change_5 <= _049_;
-  always @(posedge clk)
-    total <= _010_;
-  always @(posedge clk)
-    write__data <= _024_;
-  always @(posedge clk)
-    stride_1 <= _050_;
-  always @(posedge clk)
-    stride_3 <= _051_;
-  always @(posedge clk)
-    stride_5 <= _052_;
-  always @(posedge clk)
-    reach <= _025_;
-  always @(posedge clk)
-    \within  <= _028_;
-  always @(posedge clk)
-    write_lane_5 <= _053_;
-  always @(posedge clk)
-    write_lane_7 <= _054_;
-  always @(posedge clk)
-    edited_neuron_1 <= _056_;
-  always @(posedge clk)
-    edited_neuron_3 <= _057_;
-  always @(posedge clk)
-    edited_neuron_5 <= _058_;
-  always @(posedge clk)
-    edited_neuron_7 <= _059_;
-  always @(posedge clk)
-    edited_source_1 <= _060_;
-  always @(posedge clk)
-    edited_source_3 <= _061_;
-  always @(posedge clk)
-    edited_source_5 <= _062_;
-  always @(posedge clk)
-    edited_source_7 <= _063_;
-  assign _000_ = host__write ? \port$1796$9 [39:32] : 8'h00;
-  assign _011_ = host__select & host__write;
-  assign _022_ = host__select & idle;
-  assign _033_ = ~ editing_1;
-  assign _044_ = ~ editing_5;
-  assign edit__ready = _033_ & _044_;
-  assign _055_ = | { editing_7, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
-  assign idle = ~ _055_;
-  assign _064_ = editing_2 ? address_2 : fetch__payload[10:0];
-  assign read__addr = editing_7 ? write_address_6 : _064_;
-  assign _065_ = editing_2 ? address_2 : fetch__payload[10:0];
-  assign write__addr = editing_7 ? write_address_6 : _065_;
-  assign read__en = ~ editing_7;
-  assign _066_ = editing_7 & \within ;
-  assign _001_ = ! write_lane_7;
-  assign write__en = _066_ & _001_;
+  assign _004_ = ! write_lane_7;
+  assign \$signature__en$34  = _003_ & _004_;
   assign edited__valid = editing_7 & \within ;
-  assign _002_ = host__select & host__write;
-  assign _003_ = host__select & idle;
-  assign _004_ = ~ edited__valid;
-  assign _005_ = edit__valid & edit__ready;
-  assign _006_ = place_1[10:0] + source_1;
-  assign _007_ = editing_2 ? 2'h3 : { 1'h0, fetch__payload[11] };
-  assign _008_ = wanted ? read__data : 8'h00;
-  assign _009_ = replace_3 ? 8'h00 : row;
-  assign _010_ = $signed(old) + $signed(change_5);
-  assign _012_ = $signed(total) < $signed(5'h13);
-  assign _013_ = ~ total[9];
-  assign _014_ = | total[9:7];
-  assign _015_ = _013_ & _014_;
-  assign _016_ = & total[9:7];
-  assign _017_ = | total[6:0];
-  assign _063_ = editing_6 ? edited_source_5 : edited_source_7;
-  assign _062_ = editing_4 ? edited_source_3 : edited_source_5;
-  assign _061_ = editing_2 ? edited_source_1 : edited_source_3;
-  assign _060_ = edit__ready ? \edit__payload.source  : edited_source_1;
-  assign _059_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
-  assign _058_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
-  assign _057_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
-  assign _056_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
-  assign _054_ = editing_6 ? write_lane_5 : write_lane_7;
-  assign _053_ = editing_4 ? lane_3 : write_lane_5;
-  assign _052_ = editing_4 ? stride_3 : stride_5;
-  assign _051_ = editing_2 ? stride_1 : stride_3;
-  assign _050_ = edit__ready ? \edit__payload.stride  : stride_1;
-  assign _049_ = editing_4 ? change_3 : change_5;
-  assign _048_ = editing_2 ? change_1 : change_3;
-  assign _047_ = edit__ready ? \edit__payload.change  : change_1;
-  assign _046_ = editing_2 ? replace_1 : replace_3;
-  assign _045_ = edit__ready ? \edit__payload.replace  : replace_1;
-  assign _043_ = editing_2 ? place_1[11] : lane_3;
-  assign _042_ = editing_5 ? write_address_4 : write_address_6;
-  assign _041_ = editing_3 ? address_2 : write_address_4;
-  assign _040_ = editing_1 ? _006_[10:0] : address_2;
-  assign _039_ = edit__ready ? \edit__payload.source  : source_1;
-  assign _038_ = edit__ready ? lookup__data : place_1;
-  assign _037_ = rst ? 1'h0 : editing_6;
-  assign _036_ = rst ? 1'h0 : editing_5;
-  assign _035_ = rst ? 1'h0 : editing_4;
-  assign _034_ = rst ? 1'h0 : editing_3;
-  assign _032_ = rst ? 1'h0 : editing_2;
-  assign _031_ = rst ? 1'h0 : editing_1;
-  assign _030_ = rst ? 1'h0 : _005_;
-  assign _067_ = _003_ ? 1'h1 : reading;
-  assign _068_ = _002_ ? reading : _067_;
-  assign _069_ = reading ? _004_ : _068_;
-  assign _029_ = rst ? 1'h0 : _069_;
-  assign _070_ = _011_ ? edit__ready : 1'h0;
+  assign _006_ = host__select & host__write;
+  assign _007_ = host__select & idle;
+  assign _008_ = ~ edited__valid;
+  assign _009_ = edit__valid & edit__ready;
+  assign _010_ = place_1[10:0] + source_1;
+  assign _011_ = replace_3 ? 8'h00 : row;
+  assign _012_ = $signed(old) + $signed(change_5);
+  assign _013_ = $signed(total) < $signed(5'h13);
+  assign _014_ = ~ total[9];
+  assign _015_ = | total[9:7];
+  assign _017_ = _014_ & _015_;
+  assign _018_ = & total[9:7];
+  assign _019_ = | total[6:0];
+  assign _020_ = _018_ & _019_;
+  assign _021_ = ~ _020_;
+  assign _022_ = total[9] & _021_;
+  assign _023_ = _022_ ? 10'h381 : total;
+  assign _024_ = _017_ ? 10'h07f : _023_;
+  assign _025_ = _013_ ? 8'hf3 : _024_[7:0];
+  assign _026_ = $signed(old) + $signed(stride_5);
+  assign _028_ = $signed(reach) >= $signed(5'h13);
+  assign _029_ = $signed(reach) <= $signed(8'h7f);
+  assign _030_ = _028_ & _029_;
+  assign _031_ = editing_2 ? 2'h3 : { 1'h0, fetch__payload[11] };
+  assign _032_ = wanted ? \$signature__data$60  : 8'h00;
+  always @(posedge clk)
+    reading <= _033_;
+  always @(posedge clk)
+    editing_1 <= _034_;
+  always @(posedge clk)
+    editing_2 <= _035_;
+  always @(posedge clk)
+    editing_3 <= _036_;
+  always @(posedge clk)
+    editing_4 <= _037_;
+  always @(posedge clk)
+    editing_5 <= _039_;
+  always @(posedge clk)
+    editing_6 <= _040_;
+  always @(posedge clk)
+    editing_7 <= _041_;
+  always @(posedge clk)
+    place_1 <= _042_;
+  always @(posedge clk)
+    source_1 <= _043_;
+  always @(posedge clk)
+    address_2 <= _044_;
+  always @(posedge clk)
+    write_address_4 <= _045_;
+  always @(posedge clk)
+    write_address_6 <= _046_;
+  always @(posedge clk)
+    lane_3 <= _047_;
+  always @(posedge clk)
+    replace_1 <= _048_;
+  always @(posedge clk)
+    replace_3 <= _050_;
+  always @(posedge clk)
+    old <= _011_;
+  always @(posedge clk)
+    change_1 <= _051_;
+  always @(posedge clk)
+    change_3 <= _052_;
+  always @(posedge clk)
+    change_5 <= _053_;
+  always @(posedge clk)
+    total <= _012_;
+  always @(posedge clk)
+    \$signature__data  <= _025_;
+  always @(posedge clk)
+    stride_1 <= _054_;
+  always @(posedge clk)
+    stride_3 <= _055_;
+  always @(posedge clk)
+    stride_5 <= _056_;
+  always @(posedge clk)
+    reach <= _026_;
+  always @(posedge clk)
+    \within  <= _030_;
+  always @(posedge clk)
+    write_lane_5 <= _057_;
+  always @(posedge clk)
+    write_lane_7 <= _058_;
+  always @(posedge clk)
+    wanted <= _031_[0];
+  always @(posedge clk)
+    row <= _032_;
+  always @(posedge clk)
+    edited_neuron_1 <= _059_;
+  always @(posedge clk)
+    edited_neuron_3 <= _060_;
+  always @(posedge clk)
+    edited_neuron_5 <= _061_;
+  always @(posedge clk)
+    edited_neuron_7 <= _062_;
+  always @(posedge clk)
+    edited_source_1 <= _063_;
+  always @(posedge clk)
+    edited_source_3 <= _064_;
+  always @(posedge clk)
+    edited_source_5 <= _065_;
+  always @(posedge clk)
+    edited_source_7 <= _066_;
+  assign _000_ = host__write ? \port$1930$9 [39:32] : 8'h00;
+  assign _005_ = host__select & host__write;
+  assign _016_ = host__select & idle;
+  assign _027_ = | { editing_7, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
+  assign idle = ~ _027_;
+  assign _038_ = ~ editing_1;
+  assign _049_ = ~ editing_5;
+  assign edit__ready = _038_ & _049_;
+  assign _001_ = editing_2 ? address_2 : fetch__payload[10:0];
+  assign \$signature__addr  = editing_7 ? write_address_6 : _001_;
+  assign _002_ = editing_2 ? address_2 : fetch__payload[10:0];
+  assign \$signature__addr$30  = editing_7 ? write_address_6 : _002_;
+  assign \$signature__en  = ~ editing_7;
+  assign _003_ = editing_7 & \within ;
+  assign _066_ = editing_6 ? edited_source_5 : edited_source_7;
+  assign _065_ = editing_4 ? edited_source_3 : edited_source_5;
+  assign _064_ = editing_2 ? edited_source_1 : edited_source_3;
+  assign _063_ = edit__ready ? \edit__payload.source  : edited_source_1;
+  assign _062_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
+  assign _061_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
+  assign _060_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
+  assign _059_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
+  assign _058_ = editing_6 ? write_lane_5 : write_lane_7;
+  assign _057_ = editing_4 ? lane_3 : write_lane_5;
+  assign _056_ = editing_4 ? stride_3 : stride_5;
+  assign _055_ = editing_2 ? stride_1 : stride_3;
+  assign _054_ = edit__ready ? \edit__payload.stride  : stride_1;
+  assign _053_ = editing_4 ? change_3 : change_5;
+  assign _052_ = editing_2 ? change_1 : change_3;
+  assign _051_ = edit__ready ? \edit__payload.change  : change_1;
+  assign _050_ = editing_2 ? replace_1 : replace_3;
+  assign _048_ = edit__ready ? \edit__payload.replace  : replace_1;
+  assign _047_ = editing_2 ? place_1[11] : lane_3;
+  assign _046_ = editing_5 ? write_address_4 : write_address_6;
+  assign _045_ = editing_3 ? address_2 : write_address_4;
+  assign _044_ = editing_1 ? _010_[10:0] : address_2;
+  assign _043_ = edit__ready ? \edit__payload.source  : source_1;
+  assign _042_ = edit__ready ? lookup__data : place_1;
+  assign _041_ = rst ? 1'h0 : editing_6;
+  assign _040_ = rst ? 1'h0 : editing_5;
+  assign _039_ = rst ? 1'h0 : editing_4;
+  assign _037_ = rst ? 1'h0 : editing_3;
+  assign _036_ = rst ? 1'h0 : editing_2;
+  assign _035_ = rst ? 1'h0 : editing_1;
+  assign _034_ = rst ? 1'h0 : _009_;
+  assign _067_ = _007_ ? edit__ready : reading;
+  assign _068_ = _006_ ? reading : _067_;
+  assign _069_ = reading ? _008_ : _068_;
+  assign _033_ = rst ? 1'h0 : _069_;
+  assign _070_ = _005_ ? edit__ready : 1'h0;
   assign host__done = reading ? edited__valid : _070_;
-  assign _071_ = _022_ ? 1'h1 : \edit__valid$5 ;
-  assign _072_ = _011_ ? 1'h1 : _071_;
+  assign _071_ = _016_ ? 1'h1 : \edit__valid$5 ;
+  assign _072_ = _005_ ? 1'h1 : _071_;
   assign edit__valid = reading ? \edit__valid$5  : _072_;
-  assign \edit__payload.stride  = host__select ? 9'h000 : \edit__payload$1 [30:22];
+  assign \edit__payload.stride  = host__select ? 9'h000 : \edit__payload$1 [31:23];
   assign \edit__payload.replace  = host__select ? host__write : \edit__payload$1 [21];
   assign \edit__payload.change  = host__select ? { _000_[7], _000_ } : \edit__payload$1 [20:12];
-  assign \edit__payload.source  = host__select ? \port$1796$9 [22:16] : \edit__payload$1 [11:5];
-  assign \edit__payload.neuron  = host__select ? \port$1796$9 [4:0] : \edit__payload$1 [4:0];
+  assign \edit__payload.source  = host__select ? \port$1930$9 [22:16] : \edit__payload$1 [11:5];
+  assign \edit__payload.neuron  = host__select ? \port$1930$9 [4:0] : \edit__payload$1 [4:0];
+  assign \fetch__payload.wanted  = fetch__payload[11];
+  assign \fetch__payload.address  = fetch__payload[10:0];
+  assign \edited__payload.weight  = \$signature__data ;
+  assign \edited__payload.source  = edited_source_7;
+  assign \edited__payload.neuron  = edited_neuron_7;
+  assign \edit__payload$1.stride  = \edit__payload$1 [31:23];
+  assign \edit__payload$1.apart  = \edit__payload$1 [22];
+  assign \edit__payload$1.replace  = \edit__payload$1 [21];
+  assign \edit__payload$1.change  = \edit__payload$1 [20:12];
+  assign \edit__payload$1.source  = \edit__payload$1 [11:5];
+  assign \edit__payload$1.neuron  = \edit__payload$1 [4:0];
+  assign \edit__payload.apart  = \edit__payload$1 [22];
   assign \lookup__data.lane  = lookup__data[11];
   assign \lookup__data.base  = lookup__data[10:0];
   assign \place_1.lane  = place_1[11];
   assign \place_1.base  = place_1[10:0];
   assign \row[0]  = row;
-  assign \fetch__payload.wanted  = fetch__payload[11];
-  assign \fetch__payload.address  = fetch__payload[10:0];
-  assign \edited__payload.weight  = write__data;
-  assign \edited__payload.source  = edited_source_7;
-  assign \edited__payload.neuron  = edited_neuron_7;
-  assign \edit__payload$1.stride  = \edit__payload$1 [30:22];
-  assign \edit__payload$1.replace  = \edit__payload$1 [21];
-  assign \edit__payload$1.change  = \edit__payload$1 [20:12];
-  assign \edit__payload$1.source  = \edit__payload$1 [11:5];
-  assign \edit__payload$1.neuron  = \edit__payload$1 [4:0];
-  assign edited__payload = { write__data, edited_source_7, edited_neuron_7 };
-  assign \new  = write__data;
+  assign edited__payload = { \$signature__data , edited_source_7, edited_neuron_7 };
   assign row_0 = row;
+  assign \new  = \$signature__data ;
   assign lookup__addr = \edit__payload.neuron ;
-  assign host__reply = { write__data[7], write__data[7], write__data[7], write__data[7], write__data[7], write__data[7], write__data[7], write__data[7], write__data };
-  assign host__word = \port$1796$9 [47:32];
-  assign host__index = \port$1796$9 [31:16];
-  assign host__row = \port$1796$9 [15:0];
+  assign host__reply = { \$signature__data [7], \$signature__data [7], \$signature__data [7], \$signature__data [7], \$signature__data [7], \$signature__data [7], \$signature__data [7], \$signature__data [7], \$signature__data  };
+  assign host__word = \port$1930$9 [47:32];
+  assign host__index = \port$1930$9 [31:16];
+  assign host__row = \port$1930$9 [15:0];
   assign \edit__ready$3  = edit__ready;
-  assign edit__payload = { \edit__payload.stride , \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
+  assign edit__payload = { \edit__payload.stride , \edit__payload$1 [22], \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
 endmodule
 
-module \snnhw_core.core.layer1.threshold$124 (rst, host__write, host__word, start, count, factor, product, busy, host__done, clk);
+module \snnhw_core.core.layer1.threshold$169 (rst, host__write, host__word, start, count, factor, product, busy, host__done, clk);
   input rst;
   wire rst;
   input host__write;
@@ -14990,8 +15718,887 @@ module \snnhw_core.core.layer1.threshold$124 (rst, host__write, host__word, star
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply$89 , table__reply, \host__reply$94 , \table__reply$93 , labels__reply, access__payload, \port$1803$0 , \port$2029$0 , host__done, \port$2044$17 , table__done, \port$2330$0 , \host__done$73 , \port$2342$12 , \table__done$77 , labels__done, tally__done
-, votes__done, learners__select, labels__select, votes__select, tally__select, host__select, \host__select$66 , table__select, \host__select$70 , \host__select$72 , \host__select$74 , \table__select$76 , \host__select$78 , access__ready, reply__payload, reply__valid, access__valid);
+module \snnhw_core.core.readout (clk, rst, vote, spike, scan__leads, i__ready, labels__reply, labels__write, \port$1930$25 , i__payload, i__valid, count, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, step
+, decided__payload, \port$2727$0 , labels__done, tally__done, votes__done, o__valid, \label$41 , labels__select, votes__select, tally__select, host__select, o__ready);
+  input clk;
+  wire clk;
+  input rst;
+  wire rst;
+  input vote;
+  wire vote;
+  input spike;
+  wire spike;
+  input scan__leads;
+  wire scan__leads;
+  output i__ready;
+  wire i__ready;
+  output [15:0] labels__reply;
+  wire [15:0] labels__reply;
+  input labels__write;
+  wire labels__write;
+  input [31:0] \port$1930$25 ;
+  wire [31:0] \port$1930$25 ;
+  input [1:0] i__payload;
+  wire [1:0] i__payload;
+  input i__valid;
+  wire i__valid;
+  input [1:0] count;
+  wire [1:0] count;
+  input scan__begins;
+  wire scan__begins;
+  input scan__following__valid;
+  wire scan__following__valid;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input scan__ended;
+  wire scan__ended;
+  input [8:0] scan__following__payload;
+  wire [8:0] scan__following__payload;
+  input [18:0] scan__candidates__payload;
+  wire [18:0] scan__candidates__payload;
+  input [18:0] scan__best;
+  wire [18:0] scan__best;
+  input scan__found;
+  wire scan__found;
+  input [7:0] step;
+  wire [7:0] step;
+  output [59:0] decided__payload;
+  wire [59:0] decided__payload;
+  output [14:0] \port$2727$0 ;
+  wire [14:0] \port$2727$0 ;
+  output labels__done;
+  wire labels__done;
+  output tally__done;
+  wire tally__done;
+  output votes__done;
+  wire votes__done;
+  output o__valid;
+  wire o__valid;
+  input [3:0] \label$41 ;
+  wire [3:0] \label$41 ;
+  input labels__select;
+  wire labels__select;
+  input votes__select;
+  wire votes__select;
+  input tally__select;
+  wire tally__select;
+  input host__select;
+  wire host__select;
+  input o__ready;
+  wire o__ready;
+  wire _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire _04_;
+  wire [7:0] _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire _13_;
+  wire busy;
+  wire closed;
+  wire [1:0] \count$36 ;
+  wire \decided__payload.fired ;
+  wire [7:0] \decided__payload.label ;
+  wire [23:0] \decided__payload.lead ;
+  wire [1:0] \decided__payload.learned ;
+  wire [15:0] \decided__payload.neuron ;
+  wire [7:0] \decided__payload.step ;
+  wire \decided__payload.unsure ;
+  wire decided__ready;
+  reg decided__valid = 1'h0;
+  reg [7:0] deciding_step = 8'h00;
+  reg fired = 1'h0;
+  wire [3:0] found;
+  wire host__done;
+  wire [15:0] host__reply;
+  wire [15:0] host__word;
+  wire host__write;
+  wire [59:0] \i__payload$47 ;
+  wire \i__payload$47.fired ;
+  wire [7:0] \i__payload$47.label ;
+  wire [23:0] \i__payload$47.lead ;
+  wire [1:0] \i__payload$47.learned ;
+  wire [15:0] \i__payload$47.neuron ;
+  wire [7:0] \i__payload$47.step ;
+  wire \i__payload$47.unsure ;
+  wire \i__ready$48 ;
+  wire \i__valid$49 ;
+  wire [3:0] label;
+  wire [3:0] \label$42 ;
+  wire [15:0] labels__index;
+  wire [15:0] labels__word;
+  wire [9:0] lead;
+  wire [4:0] lookup;
+  wire [4:0] neuron;
+  wire [59:0] o__payload;
+  wire [59:0] \o__payload$51 ;
+  wire \o__payload$51.fired ;
+  wire [7:0] \o__payload$51.label ;
+  wire [23:0] \o__payload$51.lead ;
+  wire [1:0] \o__payload$51.learned ;
+  wire [15:0] \o__payload$51.neuron ;
+  wire [7:0] \o__payload$51.step ;
+  wire \o__payload$51.unsure ;
+  wire \o__payload.fired ;
+  wire [7:0] \o__payload.label ;
+  wire [23:0] \o__payload.lead ;
+  wire [1:0] \o__payload.learned ;
+  wire [15:0] \o__payload.neuron ;
+  wire [7:0] \o__payload.step ;
+  wire \o__payload.unsure ;
+  wire \o__ready$53 ;
+  wire \o__valid$55 ;
+  wire [8:0] product;
+  wire \scan__begins$15 ;
+  wire [18:0] \scan__best$17 ;
+  wire [3:0] \scan__best$17.label ;
+  wire signed [9:0] \scan__best$17.level ;
+  wire [4:0] \scan__best$17.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
+  wire [18:0] \scan__candidates__payload$19 ;
+  wire [3:0] \scan__candidates__payload$19.label ;
+  wire signed [9:0] \scan__candidates__payload$19.level ;
+  wire [4:0] \scan__candidates__payload$19.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [9:0] \scan__candidates__payload.level ;
+  wire [4:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$21 ;
+  wire \scan__ended$23 ;
+  wire [8:0] \scan__following__payload$25 ;
+  wire [3:0] \scan__following__payload$25.label ;
+  wire [4:0] \scan__following__payload$25.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [4:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$27 ;
+  wire \scan__found$29 ;
+  wire \scan__leads$31 ;
+  wire start;
+  wire [15:0] tally__index;
+  wire [15:0] tally__reply;
+  wire [15:0] tally__word;
+  wire tally__write;
+  reg unsure = 1'h0;
+  wire \vote$40 ;
+  wire [15:0] votes__index;
+  wire [15:0] votes__reply;
+  wire [15:0] votes__word;
+  wire votes__write;
+  wire [3:0] winning_label;
+  assign _00_ = fired | spike;
+  assign _07_ = i__valid & i__ready;
+  assign _08_ = ~ _07_;
+  assign _09_ = _00_ & _08_;
+  assign _10_ = lead <= product;
+  assign _11_ = ~ busy;
+  assign _12_ = i__valid & _11_;
+  assign _13_ = decided__valid & decided__ready;
+  assign _01_ = ~ _13_;
+  assign _02_ = _12_ & _01_;
+  assign _03_ = ~ fired;
+  assign start = scan__begins & _03_;
+  assign i__ready = decided__valid & decided__ready;
+  always @(posedge clk)
+    fired <= _04_;
+  always @(posedge clk)
+    deciding_step <= _05_;
+  always @(posedge clk)
+    unsure <= _10_;
+  always @(posedge clk)
+    decided__valid <= _06_;
+  assign _06_ = rst ? 1'h0 : _02_;
+  assign _05_ = fired ? deciding_step : step;
+  assign _04_ = rst ? 1'h0 : _09_;
+  \snnhw_core.core.readout.labeller  labeller (
+    .clk(clk),
+    .i__payload({ unsure, 14'h0000, lead, i__payload, fired, deciding_step, 11'h000, scan__best[14:10], 4'h0, winning_label }),
+    .i__ready(decided__ready),
+    .i__valid(decided__valid),
+    .label(\label$41 ),
+    .labels__done(labels__done),
+    .labels__select(labels__select),
+    .labels__write(labels__write),
+    .lookup(scan__following__payload[4:0]),
+    .o__ready(o__ready),
+    .o__valid(o__valid),
+    .\port$1930$25 (\port$1930$25 ),
+    .read__data(labels__reply),
+    .rst(rst),
+    .tally__done(tally__done),
+    .tally__select(tally__select),
+    .vote(vote),
+    .votes__done(votes__done),
+    .votes__select(votes__select)
+  );
+  \snnhw_core.core.readout.min_lead  min_lead (
+    .busy(busy),
+    .clk(clk),
+    .count(count),
+    .factor(\port$2727$0 ),
+    .host__done(host__select),
+    .host__word(\port$1930$25 [31:16]),
+    .host__write(labels__write),
+    .product(product),
+    .rst(rst),
+    .start(start)
+  );
+  \snnhw_core.core.readout.ranking  ranking (
+    .clk(clk),
+    .closed(fired),
+    .label(labels__reply[3:0]),
+    .lead(lead),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .winning_label(winning_label)
+  );
+  assign \o__payload$51.step  = deciding_step;
+  assign \o__payload$51.neuron  = { 11'h000, scan__best[14:10] };
+  assign \o__payload$51.label  = { 4'h0, winning_label };
+  assign \o__payload.unsure  = unsure;
+  assign \o__payload.lead  = { 14'h0000, lead };
+  assign \o__payload.learned  = i__payload;
+  assign \o__payload.fired  = fired;
+  assign \o__payload.step  = deciding_step;
+  assign \o__payload.neuron  = { 11'h000, scan__best[14:10] };
+  assign \o__payload.label  = { 4'h0, winning_label };
+  assign \i__payload$47.unsure  = unsure;
+  assign \i__payload$47.lead  = { 14'h0000, lead };
+  assign \i__payload$47.learned  = i__payload;
+  assign \i__payload$47.fired  = fired;
+  assign \i__payload$47.step  = deciding_step;
+  assign \i__payload$47.neuron  = { 11'h000, scan__best[14:10] };
+  assign \i__payload$47.label  = { 4'h0, winning_label };
+  assign \decided__payload.unsure  = unsure;
+  assign \decided__payload.lead  = { 14'h0000, lead };
+  assign \decided__payload.learned  = i__payload;
+  assign \decided__payload.fired  = fired;
+  assign \decided__payload.step  = deciding_step;
+  assign \decided__payload.neuron  = { 11'h000, scan__best[14:10] };
+  assign \decided__payload.label  = { 4'h0, winning_label };
+  assign \scan__following__payload$25.label  = scan__following__payload[8:5];
+  assign \scan__following__payload$25.neuron  = scan__following__payload[4:0];
+  assign \scan__following__payload.label  = scan__following__payload[8:5];
+  assign \scan__following__payload.neuron  = scan__following__payload[4:0];
+  assign \scan__candidates__payload$19.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload$19.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload$19.level  = scan__candidates__payload[9:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[9:0];
+  assign \scan__best$17.label  = scan__best[18:15];
+  assign \scan__best$17.neuron  = scan__best[14:10];
+  assign \scan__best$17.level  = scan__best[9:0];
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
+  assign \o__payload$51.unsure  = unsure;
+  assign \o__payload$51.lead  = { 14'h0000, lead };
+  assign \o__payload$51.learned  = i__payload;
+  assign \o__payload$51.fired  = fired;
+  assign decided__payload = { unsure, 14'h0000, lead, i__payload, fired, deciding_step, 11'h000, scan__best[14:10], 4'h0, winning_label };
+  assign host__reply = { 1'h0, \port$2727$0  };
+  assign tally__reply = labels__reply;
+  assign votes__reply = labels__reply;
+  assign host__done = host__select;
+  assign host__word = \port$1930$25 [31:16];
+  assign host__write = labels__write;
+  assign tally__index = \port$1930$25 [15:0];
+  assign tally__word = \port$1930$25 [31:16];
+  assign tally__write = labels__write;
+  assign votes__index = \port$1930$25 [15:0];
+  assign votes__word = \port$1930$25 [31:16];
+  assign votes__write = labels__write;
+  assign labels__index = \port$1930$25 [15:0];
+  assign labels__word = \port$1930$25 [31:16];
+  assign \o__valid$55  = o__valid;
+  assign \o__ready$53  = o__ready;
+  assign \o__payload$51  = { unsure, 14'h0000, lead, i__payload, fired, deciding_step, 11'h000, scan__best[14:10], 4'h0, winning_label };
+  assign o__payload = { unsure, 14'h0000, lead, i__payload, fired, deciding_step, 11'h000, scan__best[14:10], 4'h0, winning_label };
+  assign \i__valid$49  = decided__valid;
+  assign \i__ready$48  = decided__ready;
+  assign \i__payload$47  = { unsure, 14'h0000, lead, i__payload, fired, deciding_step, 11'h000, scan__best[14:10], 4'h0, winning_label };
+  assign neuron = scan__best[14:10];
+  assign \label$42  = \label$41 ;
+  assign \vote$40  = vote;
+  assign found = labels__reply[3:0];
+  assign lookup = scan__following__payload[4:0];
+  assign \count$36  = count;
+  assign label = labels__reply[3:0];
+  assign closed = fired;
+  assign \scan__leads$31  = scan__leads;
+  assign \scan__found$29  = scan__found;
+  assign \scan__following__valid$27  = scan__following__valid;
+  assign \scan__following__payload$25  = scan__following__payload;
+  assign \scan__ended$23  = scan__ended;
+  assign \scan__candidates__valid$21  = scan__candidates__valid;
+  assign \scan__candidates__payload$19  = scan__candidates__payload;
+  assign \scan__best$17  = scan__best;
+  assign \scan__begins$15  = scan__begins;
+endmodule
+
+module \snnhw_core.core.readout.labeller (clk, rst, vote, read__data, labels__write, \port$1930$25 , lookup, i__valid, i__payload, labels__done, tally__done, votes__done, o__valid, i__ready, label, labels__select, votes__select, tally__select, o__ready);
+  input clk;
+  wire clk;
+  input rst;
+  wire rst;
+  input vote;
+  wire vote;
+  output [15:0] read__data;
+  wire [15:0] read__data;
+  input labels__write;
+  wire labels__write;
+  input [31:0] \port$1930$25 ;
+  wire [31:0] \port$1930$25 ;
+  input [4:0] lookup;
+  wire [4:0] lookup;
+  input i__valid;
+  wire i__valid;
+  input [59:0] i__payload;
+  wire [59:0] i__payload;
+  output labels__done;
+  reg labels__done = 1'h0;
+  output tally__done;
+  reg tally__done = 1'h0;
+  output votes__done;
+  reg votes__done = 1'h0;
+  output o__valid;
+  wire o__valid;
+  output i__ready;
+  wire i__ready;
+  input [3:0] label;
+  wire [3:0] label;
+  input labels__select;
+  wire labels__select;
+  input votes__select;
+  wire votes__select;
+  input tally__select;
+  wire tally__select;
+  input o__ready;
+  wire o__ready;
+  wire _000_;
+  wire [4:0] _001_;
+  wire [5:0] _002_;
+  wire [6:0] _003_;
+  wire [4:0] _004_;
+  wire [5:0] _005_;
+  wire [6:0] _006_;
+  wire _007_;
+  wire _008_;
+  wire [2:0] _009_;
+  wire [16:0] _010_;
+  wire _011_;
+  wire _012_;
+  wire _013_;
+  wire [16:0] _014_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire _018_;
+  wire _019_;
+  wire _020_;
+  wire _021_;
+  wire _022_;
+  wire _023_;
+  wire _024_;
+  wire _025_;
+  wire _026_;
+  wire _027_;
+  wire _028_;
+  wire [1:0] _029_;
+  wire _030_;
+  wire _031_;
+  wire _032_;
+  wire _033_;
+  wire [1:0] _034_;
+  wire [1:0] _035_;
+  wire [15:0] _036_;
+  wire _037_;
+  wire [15:0] _038_;
+  wire [15:0] _039_;
+  wire [4:0] _040_;
+  wire _041_;
+  wire [4:0] _042_;
+  wire [4:0] _043_;
+  wire _044_;
+  wire [2:0] _045_;
+  wire [2:0] _046_;
+  wire _047_;
+  wire _048_;
+  wire [2:0] _049_;
+  wire _050_;
+  wire [2:0] _051_;
+  wire _052_;
+  wire _053_;
+  wire _054_;
+  wire [2:0] _055_;
+  wire [2:0] _056_;
+  wire _057_;
+  wire [1:0] \$signal ;
+  wire [3:0] found;
+  reg [2:0] fsm_state = 3'h0;
+  wire \i__payload.fired ;
+  wire [7:0] \i__payload.label ;
+  wire [23:0] \i__payload.lead ;
+  wire [1:0] \i__payload.learned ;
+  wire [15:0] \i__payload.neuron ;
+  wire [7:0] \i__payload.step ;
+  wire \i__payload.unsure ;
+  wire [15:0] labels__index;
+  wire [15:0] labels__reply;
+  wire [15:0] labels__word;
+  reg leads = 1'h0;
+  wire [4:0] neuron;
+  wire [59:0] o__payload;
+  wire \o__payload.fired ;
+  wire [7:0] \o__payload.label ;
+  wire [23:0] \o__payload.lead ;
+  wire [1:0] \o__payload.learned ;
+  wire [15:0] \o__payload.neuron ;
+  wire [7:0] \o__payload.step ;
+  wire \o__payload.unsure ;
+  wire [5:0] read__addr;
+  reg [16:0] tally = 17'h00000;
+  wire [15:0] tally__index;
+  wire [15:0] tally__reply;
+  wire [15:0] tally__word;
+  wire tally__write;
+  wire [15:0] votes__index;
+  wire [15:0] votes__reply;
+  wire [15:0] votes__word;
+  wire votes__write;
+  wire [5:0] write__addr;
+  wire [15:0] write__data;
+  wire write__en;
+  (* no_rw_check = 1 *)
+  reg [15:0] counts [59:0];
+  initial begin
+    counts[0] = 16'h0000;
+    counts[1] = 16'h0000;
+    counts[2] = 16'h0000;
+    counts[3] = 16'h0000;
+    counts[4] = 16'h0000;
+    counts[5] = 16'h0000;
+    counts[6] = 16'h0000;
+    counts[7] = 16'h0000;
+    counts[8] = 16'h0000;
+    counts[9] = 16'h0000;
+    counts[10] = 16'h0000;
+    counts[11] = 16'h0000;
+    counts[12] = 16'h0000;
+    counts[13] = 16'h0000;
+    counts[14] = 16'h0000;
+    counts[15] = 16'h0000;
+    counts[16] = 16'h0000;
+    counts[17] = 16'h0000;
+    counts[18] = 16'h0000;
+    counts[19] = 16'h0000;
+    counts[20] = 16'h0000;
+    counts[21] = 16'h0000;
+    counts[22] = 16'h0000;
+    counts[23] = 16'h0000;
+    counts[24] = 16'h0000;
+    counts[25] = 16'h0000;
+    counts[26] = 16'h0000;
+    counts[27] = 16'h0000;
+    counts[28] = 16'h0000;
+    counts[29] = 16'h0000;
+    counts[30] = 16'h0000;
+    counts[31] = 16'h0000;
+    counts[32] = 16'h0000;
+    counts[33] = 16'h0000;
+    counts[34] = 16'h0000;
+    counts[35] = 16'h0000;
+    counts[36] = 16'h0000;
+    counts[37] = 16'h0000;
+    counts[38] = 16'h0000;
+    counts[39] = 16'h0000;
+    counts[40] = 16'h0000;
+    counts[41] = 16'h0000;
+    counts[42] = 16'h0000;
+    counts[43] = 16'h0000;
+    counts[44] = 16'h0000;
+    counts[45] = 16'h0000;
+    counts[46] = 16'h0000;
+    counts[47] = 16'h0000;
+    counts[48] = 16'h0000;
+    counts[49] = 16'h0000;
+    counts[50] = 16'h0000;
+    counts[51] = 16'h0000;
+    counts[52] = 16'h0000;
+    counts[53] = 16'h0000;
+    counts[54] = 16'h0000;
+    counts[55] = 16'h0000;
+    counts[56] = 16'h0000;
+    counts[57] = 16'h0000;
+    counts[58] = 16'h0000;
+    counts[59] = 16'h0000;
+  end
+  always @(posedge clk) begin
+    if (write__en)
+      counts[write__addr] <= write__data;
+  end
+  reg [15:0] _128_;
+  always @(posedge clk) begin
+    _128_ <= counts[read__addr];
+  end
+  assign read__data = _128_;
+  assign _000_ = tally > read__data;
+  assign _008_ = i__valid & vote;
+  assign _014_ = read__data + 1'h1;
+  assign _015_ = ~ labels__done;
+  assign _016_ = labels__select & _015_;
+  assign _017_ = ~ tally__done;
+  assign _018_ = tally__select & _017_;
+  assign _019_ = ~ votes__done;
+  assign _020_ = votes__select & _019_;
+  assign _001_ = \$signal [0] ? 5'h14 : 5'h00;
+  assign _002_ = \$signal [1] ? 6'h28 : { 1'h0, _001_ };
+  assign { _003_[6], read__addr } = _002_ + neuron;
+  assign _004_ = \$signal [0] ? 5'h14 : 5'h00;
+  assign _005_ = \$signal [1] ? 6'h28 : { 1'h0, _004_ };
+  assign { _006_[6], write__addr } = _005_ + neuron;
+  assign _007_ = ~ tally[16];
+  always @(posedge clk)
+    leads <= _000_;
+  always @(posedge clk)
+    fsm_state <= _009_;
+  always @(posedge clk)
+    tally <= _010_;
+  always @(posedge clk)
+    labels__done <= _011_;
+  always @(posedge clk)
+    tally__done <= _012_;
+  always @(posedge clk)
+    votes__done <= _013_;
+  assign i__ready = _021_ ? o__ready : 1'h0;
+  assign _021_ = fsm_state == 3'h2;
+  assign o__valid = _022_ ? 1'h1 : 1'h0;
+  assign _022_ = fsm_state == 3'h2;
+  function [0:0] _084_;
+    input [0:0] a;
+    input [2:0] b;
+    input [2:0] s;
+    (* parallel_case *)
+    casez (s)
+      3'b??1:
+        _084_ = b[0:0];
+      3'b?1?:
+        _084_ = b[1:1];
+      3'b1??:
+        _084_ = b[2:2];
+      default:
+        _084_ = a;
+    endcase
+  endfunction
+  assign _023_ = _084_(1'h0, { _007_, leads, 1'h1 }, { _026_, _025_, _024_ });
+  assign _024_ = fsm_state == 3'h6;
+  assign _025_ = fsm_state == 3'h5;
+  assign _026_ = fsm_state == 3'h4;
+  assign _027_ = labels__select ? labels__write : _023_;
+  assign _028_ = tally__select ? labels__write : _027_;
+  assign write__en = votes__select ? labels__write : _028_;
+  function [1:0] _091_;
+    input [1:0] a;
+    input [7:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _091_ = b[1:0];
+      4'b??1?:
+        _091_ = b[3:2];
+      4'b?1??:
+        _091_ = b[5:4];
+      4'b1???:
+        _091_ = b[7:6];
+      default:
+        _091_ = a;
+    endcase
+  endfunction
+  assign _029_ = _091_(2'h0, 8'h66, { _033_, _032_, _031_, _030_ });
+  assign _030_ = fsm_state == 3'h5;
+  assign _031_ = fsm_state == 3'h4;
+  assign _032_ = fsm_state == 3'h3;
+  assign _033_ = fsm_state == 3'h1;
+  assign _034_ = labels__select ? 2'h0 : _029_;
+  assign _035_ = tally__select ? 2'h1 : _034_;
+  assign \$signal  = votes__select ? 2'h2 : _035_;
+  assign _036_ = _037_ ? { 12'h000, label } : tally[15:0];
+  assign _037_ = fsm_state == 3'h6;
+  assign _038_ = labels__select ? \port$1930$25 [31:16] : _036_;
+  assign _039_ = tally__select ? \port$1930$25 [31:16] : _038_;
+  assign write__data = votes__select ? \port$1930$25 [31:16] : _039_;
+  assign _040_ = _041_ ? lookup : i__payload[12:8];
+  assign _041_ = ! fsm_state;
+  assign _042_ = labels__select ? \port$1930$25 [4:0] : _040_;
+  assign _043_ = tally__select ? \port$1930$25 [4:0] : _042_;
+  assign neuron = votes__select ? \port$1930$25 [4:0] : _043_;
+  assign _013_ = rst ? 1'h0 : _020_;
+  assign _012_ = rst ? 1'h0 : _018_;
+  assign _011_ = rst ? 1'h0 : _016_;
+  assign _010_ = _044_ ? _014_ : tally;
+  assign _044_ = fsm_state == 3'h3;
+  assign _045_ = o__ready ? 3'h0 : fsm_state;
+  function [2:0] _115_;
+    input [2:0] a;
+    input [20:0] b;
+    input [6:0] s;
+    (* parallel_case *)
+    casez (s)
+      7'b??????1:
+        _115_ = b[2:0];
+      7'b?????1?:
+        _115_ = b[5:3];
+      7'b????1??:
+        _115_ = b[8:6];
+      7'b???1???:
+        _115_ = b[11:9];
+      7'b??1????:
+        _115_ = b[14:12];
+      7'b?1?????:
+        _115_ = b[17:15];
+      7'b1??????:
+        _115_ = b[20:18];
+      default:
+        _115_ = a;
+    endcase
+  endfunction
+  assign _046_ = _115_(fsm_state, { _056_, 6'h1c, _051_, _049_, 3'h2, _045_ }, { _057_, _054_, _053_, _052_, _050_, _048_, _047_ });
+  assign _047_ = fsm_state == 3'h2;
+  assign _048_ = fsm_state == 3'h6;
+  assign _049_ = leads ? (* full_case = 1 *) 3'h6 : 3'h2;
+  assign _050_ = fsm_state == 3'h5;
+  assign _051_ = tally[16] ? (* full_case = 1 *) 3'h2 : 3'h5;
+  assign _052_ = fsm_state == 3'h4;
+  assign _053_ = fsm_state == 3'h3;
+  assign _054_ = fsm_state == 3'h1;
+  assign _055_ = i__valid ? 3'h2 : fsm_state;
+  assign _056_ = _008_ ? 3'h1 : _055_;
+  assign _057_ = ! fsm_state;
+  assign _009_ = rst ? 3'h0 : _046_;
+  assign \o__payload.unsure  = i__payload[59];
+  assign \o__payload.lead  = i__payload[58:35];
+  assign \o__payload.learned  = i__payload[34:33];
+  assign \o__payload.fired  = i__payload[32];
+  assign \o__payload.step  = i__payload[31:24];
+  assign \o__payload.neuron  = i__payload[23:8];
+  assign \o__payload.label  = i__payload[7:0];
+  assign \i__payload.unsure  = i__payload[59];
+  assign \i__payload.lead  = i__payload[58:35];
+  assign \i__payload.learned  = i__payload[34:33];
+  assign \i__payload.fired  = i__payload[32];
+  assign \i__payload.step  = i__payload[31:24];
+  assign \i__payload.neuron  = i__payload[23:8];
+  assign \i__payload.label  = i__payload[7:0];
+  assign _006_[5:0] = write__addr;
+  assign _003_[5:0] = read__addr;
+  assign votes__write = labels__write;
+  assign votes__word = \port$1930$25 [31:16];
+  assign votes__index = \port$1930$25 [15:0];
+  assign votes__reply = read__data;
+  assign tally__write = labels__write;
+  assign tally__word = \port$1930$25 [31:16];
+  assign tally__index = \port$1930$25 [15:0];
+  assign tally__reply = read__data;
+  assign labels__word = \port$1930$25 [31:16];
+  assign labels__index = \port$1930$25 [15:0];
+  assign labels__reply = read__data;
+  assign found = read__data[3:0];
+  assign o__payload = i__payload;
+endmodule
+
+module \snnhw_core.core.readout.min_lead (rst, start, host__write, host__word, count, factor, product, busy, host__done, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
+  input host__write;
+  wire host__write;
+  input [15:0] host__word;
+  wire [15:0] host__word;
+  input [1:0] count;
+  wire [1:0] count;
+  output [14:0] factor;
+  reg [14:0] factor = 15'h0000;
+  output [8:0] product;
+  wire [8:0] product;
+  output busy;
+  reg busy = 1'h0;
+  input host__done;
+  wire host__done;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [15:0] _02_;
+  wire [15:0] _03_;
+  wire [1:0] _04_;
+  wire [14:0] _05_;
+  wire [1:0] _06_;
+  wire [14:0] _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire [14:0] _13_;
+  wire [1:0] _14_;
+  wire [14:0] _15_;
+  reg [14:0] high = 15'h0000;
+  wire [15:0] host__reply;
+  wire host__select;
+  reg [1:0] low = 2'h0;
+  reg remaining = 1'h0;
+  assign _00_ = host__done & host__write;
+  assign _02_ = high + factor;
+  assign _03_ = low[0] ? _02_ : { 1'h0, high };
+  assign _04_ = remaining - 1'h1;
+  always @(posedge clk)
+    factor <= _05_;
+  always @(posedge clk)
+    low <= _06_;
+  always @(posedge clk)
+    high <= _07_;
+  always @(posedge clk)
+    remaining <= _08_;
+  always @(posedge clk)
+    busy <= _01_;
+  assign _09_ = busy ? remaining : busy;
+  assign _10_ = start ? 1'h1 : _09_;
+  assign _01_ = rst ? 1'h0 : _10_;
+  assign _11_ = busy ? _04_[0] : remaining;
+  assign _12_ = start ? 1'h1 : _11_;
+  assign _08_ = rst ? 1'h0 : _12_;
+  assign _13_ = busy ? _03_[15:1] : high;
+  assign _07_ = start ? 15'h0000 : _13_;
+  assign _14_ = busy ? { _03_[0], low[1] } : low;
+  assign _06_ = start ? count : _14_;
+  assign _15_ = _00_ ? host__word[14:0] : factor;
+  assign _05_ = rst ? 15'h0000 : _15_;
+  assign product = high[14:6];
+  assign host__reply = { 1'h0, factor };
+  assign host__select = host__done;
+endmodule
+
+module \snnhw_core.core.readout.ranking (rst, scan__leads, label, scan__begins, scan__candidates__valid, scan__candidates__payload, scan__best, scan__found, closed, winning_label, lead, clk);
+  input rst;
+  wire rst;
+  input scan__leads;
+  wire scan__leads;
+  input [3:0] label;
+  wire [3:0] label;
+  input scan__begins;
+  wire scan__begins;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input [18:0] scan__candidates__payload;
+  wire [18:0] scan__candidates__payload;
+  input [18:0] scan__best;
+  wire [18:0] scan__best;
+  input scan__found;
+  wire scan__found;
+  input closed;
+  wire closed;
+  output [3:0] winning_label;
+  reg [3:0] winning_label = 4'h0;
+  output [9:0] lead;
+  reg [9:0] lead = 10'h000;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [9:0] _02_;
+  wire [9:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire [9:0] _11_;
+  wire [10:0] _12_;
+  wire [10:0] _13_;
+  wire [3:0] _14_;
+  wire [9:0] _15_;
+  wire _16_;
+  wire [9:0] _17_;
+  wire _18_;
+  wire _19_;
+  wire _20_;
+  wire _21_;
+  wire [10:0] _22_;
+  wire _23_;
+  wire _24_;
+  wire [9:0] _25_;
+  wire [3:0] _26_;
+  reg signed [9:0] \$like  = 10'h000;
+  reg has_second = 1'h0;
+  wire [4:0] neuron;
+  wire [3:0] \scan__best.label ;
+  wire signed [9:0] \scan__best.level ;
+  wire [4:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [9:0] \scan__candidates__payload.level ;
+  wire [4:0] \scan__candidates__payload.neuron ;
+  assign _00_ = ~ closed;
+  assign _10_ = scan__leads & _00_;
+  assign _18_ = scan__candidates__valid & scan__found;
+  assign _19_ = label != winning_label;
+  assign _20_ = _18_ & _19_;
+  assign _21_ = ~ has_second;
+  assign _22_ = $signed(scan__candidates__payload[9:0]) + $signed(\$like );
+  assign _23_ = ~ _22_[10];
+  assign _24_ = _21_ | _23_;
+  assign _01_ = _20_ & _24_;
+  assign _02_ = scan__leads ? scan__best[9:0] : scan__candidates__payload[9:0];
+  assign _03_ = ~ _02_;
+  assign _04_ = scan__candidates__valid & scan__found;
+  assign _05_ = label != winning_label;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = has_second | _06_;
+  assign _08_ = ~ scan__begins;
+  assign _09_ = _07_ & _08_;
+  assign _11_ = ~ \$like ;
+  assign _12_ = $signed(scan__best[9:0]) - $signed(_11_);
+  assign _13_ = has_second ? _12_ : 11'h000;
+  always @(posedge clk)
+    winning_label <= _14_;
+  always @(posedge clk)
+    \$like  <= _15_;
+  always @(posedge clk)
+    has_second <= _16_;
+  always @(posedge clk)
+    lead <= _17_;
+  assign _25_ = closed ? lead : _13_[9:0];
+  assign _17_ = rst ? 10'h000 : _25_;
+  assign _16_ = rst ? 1'h0 : _09_;
+  assign _15_ = _01_ ? _03_ : \$like ;
+  assign _26_ = _10_ ? label : winning_label;
+  assign _14_ = rst ? 4'h0 : _26_;
+  assign \scan__best.label  = scan__best[18:15];
+  assign \scan__best.neuron  = scan__best[14:10];
+  assign \scan__best.level  = scan__best[9:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[18:15];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[14:10];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[9:0];
+  assign neuron = scan__best[14:10];
+endmodule
+
+module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply$97 , table__reply, \host__reply$102 , \table__reply$100 , labels__reply, access__payload, \port$1936$0 , \host__done$71 , \port$2159$17 , table__done, \port$2410$0 , \host__done$79 , \port$2472$12 , \table__done$83 , \port$2695$0 , \port$2727$0 , labels__done
+, tally__done, votes__done, learners__select, labels__select, votes__select, tally__select, host__select, \host__select$70 , \host__select$72 , table__select, \host__select$76 , \host__select$78 , \host__select$80 , \table__select$82 , \host__select$84 , access__ready, reply__payload, reply__valid, access__valid);
   input reply__ready;
   wire reply__ready;
   input clk;
@@ -15000,36 +16607,38 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire rst;
   input allowed;
   wire allowed;
-  input [15:0] \host__reply$89 ;
-  wire [15:0] \host__reply$89 ;
+  input [15:0] \host__reply$97 ;
+  wire [15:0] \host__reply$97 ;
   input [15:0] table__reply;
   wire [15:0] table__reply;
-  input [15:0] \host__reply$94 ;
-  wire [15:0] \host__reply$94 ;
-  input [15:0] \table__reply$93 ;
-  wire [15:0] \table__reply$93 ;
+  input [15:0] \host__reply$102 ;
+  wire [15:0] \host__reply$102 ;
+  input [15:0] \table__reply$100 ;
+  wire [15:0] \table__reply$100 ;
   input [15:0] labels__reply;
   wire [15:0] labels__reply;
   input [56:0] access__payload;
   wire [56:0] access__payload;
-  input [2:0] \port$1803$0 ;
-  wire [2:0] \port$1803$0 ;
-  input [14:0] \port$2029$0 ;
-  wire [14:0] \port$2029$0 ;
-  input host__done;
-  wire host__done;
-  input [7:0] \port$2044$17 ;
-  wire [7:0] \port$2044$17 ;
+  input [2:0] \port$1936$0 ;
+  wire [2:0] \port$1936$0 ;
+  input \host__done$71 ;
+  wire \host__done$71 ;
+  input [7:0] \port$2159$17 ;
+  wire [7:0] \port$2159$17 ;
   input table__done;
   wire table__done;
-  input [14:0] \port$2330$0 ;
-  wire [14:0] \port$2330$0 ;
-  input \host__done$73 ;
-  wire \host__done$73 ;
-  input [7:0] \port$2342$12 ;
-  wire [7:0] \port$2342$12 ;
-  input \table__done$77 ;
-  wire \table__done$77 ;
+  input [14:0] \port$2410$0 ;
+  wire [14:0] \port$2410$0 ;
+  input \host__done$79 ;
+  wire \host__done$79 ;
+  input [7:0] \port$2472$12 ;
+  wire [7:0] \port$2472$12 ;
+  input \table__done$83 ;
+  wire \table__done$83 ;
+  input [14:0] \port$2695$0 ;
+  wire [14:0] \port$2695$0 ;
+  input [14:0] \port$2727$0 ;
+  wire [14:0] \port$2727$0 ;
   input labels__done;
   wire labels__done;
   input tally__done;
@@ -15046,20 +16655,22 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   reg tally__select = 1'h0;
   output host__select;
   reg host__select = 1'h0;
-  output \host__select$66 ;
-  reg \host__select$66  = 1'h0;
-  output table__select;
-  reg table__select = 1'h0;
   output \host__select$70 ;
   reg \host__select$70  = 1'h0;
   output \host__select$72 ;
   reg \host__select$72  = 1'h0;
-  output \host__select$74 ;
-  reg \host__select$74  = 1'h0;
-  output \table__select$76 ;
-  reg \table__select$76  = 1'h0;
+  output table__select;
+  reg table__select = 1'h0;
+  output \host__select$76 ;
+  reg \host__select$76  = 1'h0;
   output \host__select$78 ;
   reg \host__select$78  = 1'h0;
+  output \host__select$80 ;
+  reg \host__select$80  = 1'h0;
+  output \table__select$82 ;
+  reg \table__select$82  = 1'h0;
+  output \host__select$84 ;
+  reg \host__select$84  = 1'h0;
   output access__ready;
   reg access__ready = 1'h0;
   output [15:0] reply__payload;
@@ -15334,51 +16945,51 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire _263_;
   wire _264_;
   wire _265_;
-  wire [15:0] _266_;
-  wire [15:0] _267_;
-  wire [15:0] _268_;
-  wire [15:0] _269_;
-  wire [15:0] _270_;
-  wire [15:0] _271_;
-  wire [15:0] _272_;
-  wire [15:0] _273_;
-  wire [15:0] _274_;
-  wire [15:0] _275_;
-  wire [15:0] _276_;
-  wire [15:0] _277_;
-  wire [15:0] _278_;
-  wire [15:0] _279_;
-  wire [15:0] _280_;
-  wire [15:0] _281_;
-  wire [15:0] _282_;
-  wire [15:0] _283_;
+  wire _266_;
+  wire _267_;
+  wire _268_;
+  wire _269_;
+  wire _270_;
+  wire _271_;
+  wire _272_;
+  wire _273_;
+  wire _274_;
+  wire _275_;
+  wire _276_;
+  wire _277_;
+  wire _278_;
+  wire _279_;
+  wire _280_;
+  wire _281_;
+  wire _282_;
+  wire _283_;
   wire [15:0] _284_;
   wire [15:0] _285_;
   wire [15:0] _286_;
   wire [15:0] _287_;
   wire [15:0] _288_;
-  wire _289_;
-  wire _290_;
-  wire _291_;
-  wire _292_;
-  wire _293_;
-  wire _294_;
+  wire [15:0] _289_;
+  wire [15:0] _290_;
+  wire [15:0] _291_;
+  wire [15:0] _292_;
+  wire [15:0] _293_;
+  wire [15:0] _294_;
   wire _295_;
-  wire _296_;
-  wire _297_;
-  wire _298_;
-  wire _299_;
-  wire _300_;
-  wire _301_;
-  wire _302_;
-  wire _303_;
-  wire _304_;
-  wire _305_;
-  wire [15:0] _306_;
-  wire _307_;
-  wire _308_;
-  wire _309_;
-  wire _310_;
+  wire [15:0] _296_;
+  wire [15:0] _297_;
+  wire [15:0] _298_;
+  wire [15:0] _299_;
+  wire [15:0] _300_;
+  wire [15:0] _301_;
+  wire [15:0] _302_;
+  wire [15:0] _303_;
+  wire [15:0] _304_;
+  wire [15:0] _305_;
+  wire _306_;
+  wire [15:0] _307_;
+  wire [15:0] _308_;
+  wire [15:0] _309_;
+  wire [15:0] _310_;
   wire _311_;
   wire _312_;
   wire _313_;
@@ -15397,7 +17008,7 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire _326_;
   wire _327_;
   wire _328_;
-  wire _329_;
+  wire [15:0] _329_;
   wire _330_;
   wire _331_;
   wire _332_;
@@ -15437,7 +17048,29 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire _366_;
   wire _367_;
   wire _368_;
-  wire [15:0] _369_;
+  wire _369_;
+  wire _370_;
+  wire _371_;
+  wire _372_;
+  wire _373_;
+  wire _374_;
+  wire _375_;
+  wire _376_;
+  wire _377_;
+  wire _378_;
+  wire _379_;
+  wire _380_;
+  wire _381_;
+  wire _382_;
+  wire _383_;
+  wire _384_;
+  wire _385_;
+  wire _386_;
+  wire _387_;
+  wire _388_;
+  wire _389_;
+  wire _390_;
+  wire [15:0] _391_;
   wire [15:0] \access__payload.index ;
   wire [7:0] \access__payload.number ;
   wire [15:0] \access__payload.row ;
@@ -15445,40 +17078,47 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire \access__payload.write ;
   reg busy = 1'h0;
   reg [15:0] gathered = 16'h0000;
-  reg [15:0] \gathered$85  = 16'h0000;
-  reg [15:0] \gathered$90  = 16'h0000;
-  wire \host__done$67 ;
-  wire \host__done$71 ;
-  wire \host__done$75 ;
-  wire \host__done$79 ;
+  reg [15:0] \gathered$101  = 16'h0000;
+  reg [15:0] \gathered$91  = 16'h0000;
+  reg [15:0] \gathered$96  = 16'h0000;
+  wire host__done;
+  wire \host__done$73 ;
+  wire \host__done$77 ;
+  wire \host__done$81 ;
+  wire \host__done$85 ;
   wire [15:0] host__index;
   wire [15:0] \host__index$24 ;
-  wire [15:0] \host__index$32 ;
+  wire [15:0] \host__index$28 ;
   wire [15:0] \host__index$36 ;
   wire [15:0] \host__index$40 ;
-  wire [15:0] \host__index$48 ;
+  wire [15:0] \host__index$44 ;
+  wire [15:0] \host__index$52 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$87 ;
-  wire [15:0] \host__reply$91 ;
-  wire [15:0] \host__reply$92 ;
+  wire [15:0] \host__reply$93 ;
+  wire [15:0] \host__reply$94 ;
+  wire [15:0] \host__reply$98 ;
+  wire [15:0] \host__reply$99 ;
   wire [15:0] host__row;
   wire [15:0] \host__row$23 ;
-  wire [15:0] \host__row$31 ;
+  wire [15:0] \host__row$27 ;
   wire [15:0] \host__row$35 ;
   wire [15:0] \host__row$39 ;
-  wire [15:0] \host__row$47 ;
+  wire [15:0] \host__row$43 ;
+  wire [15:0] \host__row$51 ;
   wire [15:0] host__word;
   wire [15:0] \host__word$22 ;
-  wire [15:0] \host__word$30 ;
+  wire [15:0] \host__word$26 ;
   wire [15:0] \host__word$34 ;
   wire [15:0] \host__word$38 ;
-  wire [15:0] \host__word$46 ;
+  wire [15:0] \host__word$42 ;
+  wire [15:0] \host__word$50 ;
   wire host__write;
   wire \host__write$21 ;
-  wire \host__write$29 ;
+  wire \host__write$25 ;
   wire \host__write$33 ;
   wire \host__write$37 ;
-  wire \host__write$45 ;
+  wire \host__write$41 ;
+  wire \host__write$49 ;
   wire [15:0] labels__index;
   wire [15:0] labels__row;
   wire [15:0] labels__word;
@@ -15491,13 +17131,13 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire learners__write;
   wire [15:0] \reply__payload.word ;
   wire [15:0] table__index;
-  wire [15:0] \table__index$44 ;
+  wire [15:0] \table__index$48 ;
   wire [15:0] table__row;
-  wire [15:0] \table__row$43 ;
+  wire [15:0] \table__row$47 ;
   wire [15:0] table__word;
-  wire [15:0] \table__word$42 ;
+  wire [15:0] \table__word$46 ;
   wire table__write;
-  wire \table__write$41 ;
+  wire \table__write$45 ;
   wire [15:0] tally__index;
   wire [15:0] tally__reply;
   wire [15:0] tally__row;
@@ -15508,91 +17148,105 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   wire [15:0] votes__row;
   wire [15:0] votes__word;
   wire votes__write;
+  always @(posedge clk)
+    busy <= _328_;
+  always @(posedge clk)
+    gathered <= _290_;
+  always @(posedge clk)
+    \gathered$91  <= _298_;
+  always @(posedge clk)
+    \gathered$96  <= _305_;
+  always @(posedge clk)
+    \gathered$101  <= _307_;
+  always @(posedge clk)
+    reply__payload <= _329_;
+  always @(posedge clk)
+    reply__valid <= _330_;
   assign _000_ = ~ learners__select;
   assign _079_ = access__valid & allowed;
-  assign _166_ = ~ busy;
-  assign _249_ = _079_ & _166_;
-  assign _310_ = ~ access__ready;
-  assign _321_ = _249_ & _310_;
-  assign _330_ = ~ reply__valid;
-  assign _335_ = _321_ & _330_;
-  assign _346_ = access__payload[8:1] == 2'h2;
-  assign _001_ = _335_ & _346_;
+  assign _165_ = ~ busy;
+  assign _251_ = _079_ & _165_;
+  assign _331_ = ~ access__ready;
+  assign _342_ = _251_ & _331_;
+  assign _351_ = ~ reply__valid;
+  assign _356_ = _342_ & _351_;
+  assign _367_ = access__payload[8:1] == 2'h2;
+  assign _001_ = _356_ & _367_;
   assign _006_ = ~ access__payload[9];
-  assign _031_ = ! { 1'h0, access__payload[24:10] };
-  assign _038_ = _006_ & _031_;
-  assign _044_ = ~ access__payload[25];
+  assign _033_ = ! { 1'h0, access__payload[24:10] };
+  assign _044_ = _006_ & _033_;
+  assign _049_ = ~ access__payload[25];
   assign _070_ = ! { 1'h0, access__payload[40:26] };
-  assign _080_ = _044_ & _070_;
-  assign _088_ = _038_ & _080_;
-  assign _098_ = _001_ & _088_;
-  assign _109_ = ~ labels__done;
-  assign _114_ = access__valid & allowed;
-  assign _125_ = ~ busy;
-  assign _132_ = _114_ & _125_;
-  assign _141_ = ~ access__ready;
-  assign _147_ = _132_ & _141_;
-  assign _157_ = ~ reply__valid;
-  assign _167_ = _147_ & _157_;
+  assign _080_ = _049_ & _070_;
+  assign _089_ = _044_ & _080_;
+  assign _100_ = _001_ & _089_;
+  assign _108_ = ~ labels__done;
+  assign _116_ = access__valid & allowed;
+  assign _127_ = ~ busy;
+  assign _133_ = _116_ & _127_;
+  assign _143_ = ~ access__ready;
+  assign _152_ = _133_ & _143_;
+  assign _159_ = ~ reply__valid;
+  assign _166_ = _152_ & _159_;
   assign _176_ = access__payload[8:1] == 2'h3;
-  assign _185_ = _167_ & _176_;
-  assign _193_ = ~ access__payload[9];
-  assign _217_ = ! { 1'h0, access__payload[24:10] };
-  assign _226_ = _193_ & _217_;
-  assign _233_ = ~ access__payload[29];
-  assign _240_ = ~ access__payload[28];
-  assign _250_ = ~ access__payload[27];
-  assign _301_ = _240_ & _250_;
-  assign _308_ = _233_ | _301_;
-  assign _309_ = ! { 5'h00, access__payload[40:30] };
-  assign _311_ = _308_ & _309_;
-  assign _312_ = _226_ & _311_;
-  assign _313_ = _185_ & _312_;
-  assign _314_ = ~ votes__done;
-  assign _315_ = access__valid & allowed;
-  assign _316_ = ~ busy;
-  assign _317_ = _315_ & _316_;
-  assign _318_ = ~ access__ready;
-  assign _319_ = _317_ & _318_;
-  assign _320_ = ~ reply__valid;
-  assign _322_ = _319_ & _320_;
-  assign _323_ = access__payload[8:1] == 3'h4;
-  assign _324_ = _322_ & _323_;
-  assign _325_ = ~ access__payload[9];
-  assign _326_ = ! { 1'h0, access__payload[24:10] };
-  assign _327_ = _325_ & _326_;
-  assign _328_ = ~ access__payload[29];
-  assign _329_ = ~ access__payload[28];
-  assign _331_ = ~ access__payload[27];
-  assign _332_ = _329_ & _331_;
-  assign _333_ = _328_ | _332_;
-  assign _334_ = ! { 5'h00, access__payload[40:30] };
-  assign _336_ = _333_ & _334_;
-  assign _337_ = _327_ & _336_;
-  assign _338_ = _324_ & _337_;
-  assign _339_ = ~ tally__done;
-  assign _340_ = access__valid & allowed;
-  assign _341_ = ~ busy;
-  assign _342_ = _340_ & _341_;
-  assign _343_ = ~ access__ready;
-  assign _344_ = _342_ & _343_;
-  assign _345_ = ~ reply__valid;
-  assign _347_ = _344_ & _345_;
-  assign _348_ = access__payload[8:1] == 3'h5;
-  assign _349_ = _347_ & _348_;
-  assign _350_ = ~ access__payload[9];
-  assign _351_ = ! { 1'h0, access__payload[24:10] };
-  assign _352_ = _350_ & _351_;
-  assign _353_ = ~ access__payload[29];
-  assign _354_ = ~ access__payload[28];
+  assign _185_ = _166_ & _176_;
+  assign _194_ = ~ access__payload[9];
+  assign _219_ = ! { 1'h0, access__payload[24:10] };
+  assign _230_ = _194_ & _219_;
+  assign _236_ = ~ access__payload[29];
+  assign _244_ = ~ access__payload[28];
+  assign _252_ = ~ access__payload[27];
+  assign _295_ = _244_ & _252_;
+  assign _306_ = _236_ | _295_;
+  assign _325_ = ! { 5'h00, access__payload[40:30] };
+  assign _332_ = _306_ & _325_;
+  assign _333_ = _230_ & _332_;
+  assign _334_ = _185_ & _333_;
+  assign _335_ = ~ votes__done;
+  assign _336_ = access__valid & allowed;
+  assign _337_ = ~ busy;
+  assign _338_ = _336_ & _337_;
+  assign _339_ = ~ access__ready;
+  assign _340_ = _338_ & _339_;
+  assign _341_ = ~ reply__valid;
+  assign _343_ = _340_ & _341_;
+  assign _344_ = access__payload[8:1] == 3'h4;
+  assign _345_ = _343_ & _344_;
+  assign _346_ = ~ access__payload[9];
+  assign _347_ = ! { 1'h0, access__payload[24:10] };
+  assign _348_ = _346_ & _347_;
+  assign _349_ = ~ access__payload[29];
+  assign _350_ = ~ access__payload[28];
+  assign _352_ = ~ access__payload[27];
+  assign _353_ = _350_ & _352_;
+  assign _354_ = _349_ | _353_;
+  assign _355_ = ! { 5'h00, access__payload[40:30] };
+  assign _357_ = _354_ & _355_;
+  assign _358_ = _348_ & _357_;
+  assign _359_ = _345_ & _358_;
+  assign _360_ = ~ tally__done;
+  assign _361_ = access__valid & allowed;
+  assign _362_ = ~ busy;
+  assign _363_ = _361_ & _362_;
+  assign _364_ = ~ access__ready;
+  assign _365_ = _363_ & _364_;
+  assign _366_ = ~ reply__valid;
+  assign _368_ = _365_ & _366_;
+  assign _369_ = access__payload[8:1] == 3'h5;
+  assign _370_ = _368_ & _369_;
+  assign _371_ = ~ access__payload[9];
+  assign _372_ = ! { 1'h0, access__payload[24:10] };
+  assign _373_ = _371_ & _372_;
+  assign _374_ = ~ access__payload[29];
+  assign _375_ = ~ access__payload[28];
   assign _002_ = ~ access__payload[27];
-  assign _003_ = _354_ & _002_;
-  assign _004_ = _353_ | _003_;
+  assign _003_ = _375_ & _002_;
+  assign _004_ = _374_ | _003_;
   assign _005_ = ! { 5'h00, access__payload[40:30] };
   assign _007_ = _004_ & _005_;
-  assign _008_ = _352_ & _007_;
-  assign _009_ = _349_ & _008_;
-  assign _010_ = ~ host__done;
+  assign _008_ = _373_ & _007_;
+  assign _009_ = _370_ & _008_;
+  assign _010_ = ~ host__select;
   assign _011_ = access__valid & allowed;
   assign _012_ = ~ busy;
   assign _013_ = _011_ & _012_;
@@ -15600,53 +17254,53 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   assign _015_ = _013_ & _014_;
   assign _016_ = ~ reply__valid;
   assign _017_ = _015_ & _016_;
-  assign _018_ = access__payload[8:1] == 5'h10;
+  assign _018_ = access__payload[8:1] == 3'h6;
   assign _019_ = _017_ & _018_;
-  assign _020_ = ~ access__payload[15];
-  assign _021_ = ~ access__payload[14];
-  assign _022_ = ~ access__payload[13];
-  assign _023_ = ~ access__payload[12];
-  assign _024_ = ~ access__payload[11];
+  assign _020_ = ~ access__payload[9];
+  assign _021_ = ! { 1'h0, access__payload[24:10] };
+  assign _022_ = _020_ & _021_;
+  assign _023_ = ~ access__payload[25];
+  assign _024_ = ! { 1'h0, access__payload[40:26] };
   assign _025_ = _023_ & _024_;
   assign _026_ = _022_ & _025_;
-  assign _027_ = _021_ | _026_;
-  assign _028_ = _020_ | _027_;
-  assign _029_ = ! { 7'h00, access__payload[24:16] };
-  assign _030_ = _028_ & _029_;
-  assign _032_ = ~ access__payload[34];
-  assign _033_ = ~ access__payload[33];
-  assign _034_ = ~ access__payload[32];
-  assign _035_ = ~ access__payload[31];
-  assign _036_ = ~ access__payload[30];
-  assign _037_ = ~ access__payload[29];
-  assign _039_ = _036_ & _037_;
-  assign _040_ = _035_ & _039_;
-  assign _041_ = _034_ & _040_;
-  assign _042_ = _033_ | _041_;
-  assign _043_ = _032_ | _042_;
-  assign _045_ = ! { 10'h000, access__payload[40:35] };
-  assign _046_ = _043_ & _045_;
-  assign _047_ = _030_ & _046_;
-  assign _048_ = _019_ & _047_;
-  assign _049_ = ~ \host__select$66 ;
-  assign _050_ = access__valid & allowed;
-  assign _051_ = ~ busy;
-  assign _052_ = _050_ & _051_;
-  assign _053_ = ~ access__ready;
-  assign _054_ = _052_ & _053_;
-  assign _055_ = ~ reply__valid;
-  assign _056_ = _054_ & _055_;
-  assign _057_ = access__payload[8:1] == 5'h11;
+  assign _027_ = _019_ & _026_;
+  assign _028_ = ~ \host__done$71 ;
+  assign _029_ = access__valid & allowed;
+  assign _030_ = ~ busy;
+  assign _031_ = _029_ & _030_;
+  assign _032_ = ~ access__ready;
+  assign _034_ = _031_ & _032_;
+  assign _035_ = ~ reply__valid;
+  assign _036_ = _034_ & _035_;
+  assign _037_ = access__payload[8:1] == 5'h10;
+  assign _038_ = _036_ & _037_;
+  assign _039_ = ~ access__payload[15];
+  assign _040_ = ~ access__payload[14];
+  assign _041_ = ~ access__payload[13];
+  assign _042_ = ~ access__payload[12];
+  assign _043_ = ~ access__payload[11];
+  assign _045_ = _042_ & _043_;
+  assign _046_ = _041_ & _045_;
+  assign _047_ = _040_ | _046_;
+  assign _048_ = _039_ | _047_;
+  assign _050_ = ! { 7'h00, access__payload[24:16] };
+  assign _051_ = _048_ & _050_;
+  assign _052_ = ~ access__payload[34];
+  assign _053_ = ~ access__payload[33];
+  assign _054_ = ~ access__payload[32];
+  assign _055_ = ~ access__payload[31];
+  assign _056_ = ~ access__payload[30];
+  assign _057_ = ~ access__payload[29];
   assign _058_ = _056_ & _057_;
-  assign _059_ = ~ access__payload[9];
-  assign _060_ = ! { 1'h0, access__payload[24:10] };
-  assign _061_ = _059_ & _060_;
-  assign _062_ = ~ access__payload[25];
-  assign _063_ = ! { 1'h0, access__payload[40:26] };
+  assign _059_ = _055_ & _058_;
+  assign _060_ = _054_ & _059_;
+  assign _061_ = _053_ | _060_;
+  assign _062_ = _052_ | _061_;
+  assign _063_ = ! { 10'h000, access__payload[40:35] };
   assign _064_ = _062_ & _063_;
-  assign _065_ = _061_ & _064_;
-  assign _066_ = _058_ & _065_;
-  assign _067_ = ~ table__done;
+  assign _065_ = _051_ & _064_;
+  assign _066_ = _038_ & _065_;
+  assign _067_ = ~ \host__select$72 ;
   assign _068_ = access__valid & allowed;
   assign _069_ = ~ busy;
   assign _071_ = _068_ & _069_;
@@ -15654,91 +17308,91 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   assign _073_ = _071_ & _072_;
   assign _074_ = ~ reply__valid;
   assign _075_ = _073_ & _074_;
-  assign _076_ = access__payload[8:1] == 5'h13;
+  assign _076_ = access__payload[8:1] == 5'h11;
   assign _077_ = _075_ & _076_;
   assign _078_ = ~ access__payload[9];
   assign _081_ = ! { 1'h0, access__payload[24:10] };
   assign _082_ = _078_ & _081_;
-  assign _083_ = ~ access__payload[30];
-  assign _084_ = ~ access__payload[29];
-  assign _085_ = ~ access__payload[28];
-  assign _086_ = ~ access__payload[27];
-  assign _087_ = ~ access__payload[26];
-  assign _089_ = _086_ & _087_;
-  assign _090_ = _085_ | _089_;
-  assign _091_ = _084_ & _090_;
-  assign _092_ = _083_ | _091_;
-  assign _093_ = ! { 6'h00, access__payload[40:31] };
+  assign _083_ = ~ access__payload[25];
+  assign _084_ = ! { 1'h0, access__payload[40:26] };
+  assign _085_ = _083_ & _084_;
+  assign _086_ = _082_ & _085_;
+  assign _087_ = _077_ & _086_;
+  assign _088_ = ~ table__done;
+  assign _090_ = access__valid & allowed;
+  assign _091_ = ~ busy;
+  assign _092_ = _090_ & _091_;
+  assign _093_ = ~ access__ready;
   assign _094_ = _092_ & _093_;
-  assign _095_ = _082_ & _094_;
-  assign _096_ = _077_ & _095_;
-  assign _097_ = ~ \host__select$70 ;
-  assign _099_ = access__valid & allowed;
-  assign _100_ = ~ busy;
-  assign _101_ = _099_ & _100_;
-  assign _102_ = ~ access__ready;
-  assign _103_ = _101_ & _102_;
-  assign _104_ = ~ reply__valid;
-  assign _105_ = _103_ & _104_;
-  assign _106_ = access__payload[8:1] == 5'h14;
-  assign _107_ = _105_ & _106_;
-  assign _108_ = ~ access__payload[9];
-  assign _110_ = ! { 1'h0, access__payload[24:10] };
-  assign _111_ = _108_ & _110_;
-  assign _112_ = ~ access__payload[26];
-  assign _113_ = ! { 2'h0, access__payload[40:27] };
-  assign _115_ = _112_ & _113_;
-  assign _116_ = _111_ & _115_;
-  assign _117_ = _107_ & _116_;
-  assign _118_ = ~ \host__done$73 ;
+  assign _095_ = ~ reply__valid;
+  assign _096_ = _094_ & _095_;
+  assign _097_ = access__payload[8:1] == 5'h13;
+  assign _098_ = _096_ & _097_;
+  assign _099_ = ~ access__payload[9];
+  assign _101_ = ! { 1'h0, access__payload[24:10] };
+  assign _102_ = _099_ & _101_;
+  assign _103_ = ~ access__payload[30];
+  assign _104_ = ~ access__payload[29];
+  assign _105_ = ~ access__payload[28];
+  assign _106_ = ~ access__payload[27];
+  assign _107_ = ~ access__payload[26];
+  assign _109_ = _106_ & _107_;
+  assign _110_ = _105_ | _109_;
+  assign _111_ = _104_ & _110_;
+  assign _112_ = _103_ | _111_;
+  assign _113_ = ! { 6'h00, access__payload[40:31] };
+  assign _114_ = _112_ & _113_;
+  assign _115_ = _102_ & _114_;
+  assign _117_ = _098_ & _115_;
+  assign _118_ = ~ \host__select$76 ;
   assign _119_ = access__valid & allowed;
   assign _120_ = ~ busy;
   assign _121_ = _119_ & _120_;
   assign _122_ = ~ access__ready;
   assign _123_ = _121_ & _122_;
   assign _124_ = ~ reply__valid;
-  assign _126_ = _123_ & _124_;
-  assign _127_ = access__payload[8:1] == 6'h20;
-  assign _128_ = _126_ & _127_;
-  assign _129_ = ~ access__payload[13];
-  assign _130_ = ~ access__payload[12];
-  assign _131_ = ~ access__payload[11];
-  assign _133_ = _130_ & _131_;
-  assign _134_ = _129_ | _133_;
-  assign _135_ = ! { 5'h00, access__payload[24:14] };
-  assign _136_ = _134_ & _135_;
-  assign _137_ = ~ access__payload[31];
-  assign _138_ = ~ access__payload[30];
-  assign _139_ = ~ access__payload[29];
-  assign _140_ = ~ access__payload[28];
-  assign _142_ = ~ access__payload[27];
-  assign _143_ = _140_ & _142_;
-  assign _144_ = _139_ & _143_;
-  assign _145_ = _138_ | _144_;
-  assign _146_ = _137_ | _145_;
-  assign _148_ = ! { 7'h00, access__payload[40:32] };
-  assign _149_ = _146_ & _148_;
-  assign _150_ = _136_ & _149_;
-  assign _151_ = _128_ & _150_;
-  assign _152_ = ~ \host__select$74 ;
-  assign _153_ = access__valid & allowed;
-  assign _154_ = ~ busy;
-  assign _155_ = _153_ & _154_;
-  assign _156_ = ~ access__ready;
-  assign _158_ = _155_ & _156_;
-  assign _159_ = ~ reply__valid;
-  assign _160_ = _158_ & _159_;
-  assign _161_ = access__payload[8:1] == 6'h21;
-  assign _162_ = _160_ & _161_;
-  assign _163_ = ~ access__payload[9];
-  assign _164_ = ! { 1'h0, access__payload[24:10] };
-  assign _165_ = _163_ & _164_;
-  assign _168_ = ~ access__payload[25];
-  assign _169_ = ! { 1'h0, access__payload[40:26] };
+  assign _125_ = _123_ & _124_;
+  assign _126_ = access__payload[8:1] == 5'h14;
+  assign _128_ = _125_ & _126_;
+  assign _129_ = ~ access__payload[9];
+  assign _130_ = ! { 1'h0, access__payload[24:10] };
+  assign _131_ = _129_ & _130_;
+  assign _132_ = ~ access__payload[26];
+  assign _134_ = ! { 2'h0, access__payload[40:27] };
+  assign _135_ = _132_ & _134_;
+  assign _136_ = _131_ & _135_;
+  assign _137_ = _128_ & _136_;
+  assign _138_ = ~ \host__done$79 ;
+  assign _139_ = access__valid & allowed;
+  assign _140_ = ~ busy;
+  assign _141_ = _139_ & _140_;
+  assign _142_ = ~ access__ready;
+  assign _144_ = _141_ & _142_;
+  assign _145_ = ~ reply__valid;
+  assign _146_ = _144_ & _145_;
+  assign _147_ = access__payload[8:1] == 6'h20;
+  assign _148_ = _146_ & _147_;
+  assign _149_ = ~ access__payload[13];
+  assign _150_ = ~ access__payload[12];
+  assign _151_ = ~ access__payload[11];
+  assign _153_ = _150_ & _151_;
+  assign _154_ = _149_ | _153_;
+  assign _155_ = ! { 5'h00, access__payload[24:14] };
+  assign _156_ = _154_ & _155_;
+  assign _157_ = ~ access__payload[31];
+  assign _158_ = ~ access__payload[30];
+  assign _160_ = ~ access__payload[29];
+  assign _161_ = ~ access__payload[28];
+  assign _162_ = ~ access__payload[27];
+  assign _163_ = _161_ & _162_;
+  assign _164_ = _160_ & _163_;
+  assign _167_ = _158_ | _164_;
+  assign _168_ = _157_ | _167_;
+  assign _169_ = ! { 7'h00, access__payload[40:32] };
   assign _170_ = _168_ & _169_;
-  assign _171_ = _165_ & _170_;
-  assign _172_ = _162_ & _171_;
-  assign _173_ = ~ \table__done$77 ;
+  assign _171_ = _156_ & _170_;
+  assign _172_ = _148_ & _171_;
+  assign _173_ = ~ \host__select$80 ;
   assign _174_ = access__valid & allowed;
   assign _175_ = ~ busy;
   assign _177_ = _174_ & _175_;
@@ -15746,202 +17400,220 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   assign _179_ = _177_ & _178_;
   assign _180_ = ~ reply__valid;
   assign _181_ = _179_ & _180_;
-  assign _182_ = access__payload[8:1] == 6'h23;
+  assign _182_ = access__payload[8:1] == 6'h21;
   assign _183_ = _181_ & _182_;
   assign _184_ = ~ access__payload[9];
   assign _186_ = ! { 1'h0, access__payload[24:10] };
   assign _187_ = _184_ & _186_;
-  assign _188_ = ~ access__payload[30];
-  assign _189_ = ~ access__payload[29];
-  assign _190_ = ~ access__payload[28];
-  assign _191_ = ~ access__payload[27];
-  assign _192_ = ~ access__payload[26];
-  assign _194_ = _191_ & _192_;
-  assign _195_ = _190_ | _194_;
-  assign _196_ = _189_ & _195_;
-  assign _197_ = _188_ | _196_;
-  assign _198_ = ! { 6'h00, access__payload[40:31] };
+  assign _188_ = ~ access__payload[25];
+  assign _189_ = ! { 1'h0, access__payload[40:26] };
+  assign _190_ = _188_ & _189_;
+  assign _191_ = _187_ & _190_;
+  assign _192_ = _183_ & _191_;
+  assign _193_ = ~ \table__done$83 ;
+  assign _195_ = access__valid & allowed;
+  assign _196_ = ~ busy;
+  assign _197_ = _195_ & _196_;
+  assign _198_ = ~ access__ready;
   assign _199_ = _197_ & _198_;
-  assign _200_ = _187_ & _199_;
-  assign _201_ = _183_ & _200_;
-  assign _202_ = ~ \host__select$78 ;
-  assign _203_ = access__valid & allowed;
-  assign _204_ = ~ busy;
-  assign _205_ = _203_ & _204_;
-  assign _206_ = ~ access__ready;
-  assign _207_ = _205_ & _206_;
-  assign _208_ = ~ reply__valid;
-  assign _209_ = _207_ & _208_;
-  assign _210_ = access__payload[8:1] == 6'h24;
-  assign _211_ = _209_ & _210_;
-  assign _212_ = ~ access__payload[9];
-  assign _213_ = ! { 1'h0, access__payload[24:10] };
-  assign _214_ = _212_ & _213_;
-  assign _215_ = ~ access__payload[26];
-  assign _216_ = ! { 2'h0, access__payload[40:27] };
-  assign _218_ = _215_ & _216_;
-  assign _219_ = _214_ & _218_;
-  assign _220_ = _211_ & _219_;
-  assign _221_ = ~ labels__done;
-  assign _222_ = labels__select & _221_;
-  assign _223_ = ~ votes__done;
-  assign _224_ = votes__select & _223_;
-  assign _225_ = ~ tally__done;
-  assign _227_ = tally__select & _225_;
-  assign _228_ = ~ host__done;
-  assign _229_ = host__select & _228_;
-  assign _230_ = ~ table__done;
-  assign _231_ = table__select & _230_;
-  assign _232_ = ~ \host__done$73 ;
-  assign _234_ = \host__select$72  & _232_;
-  assign _235_ = ~ \table__done$77 ;
-  assign _236_ = \table__select$76  & _235_;
-  assign _237_ = | { 1'h0, _236_, 1'h0, _234_, 1'h0, _231_, 1'h0, _229_, _227_, _224_, _222_, 1'h0 };
-  assign _238_ = ~ _237_;
-  assign _239_ = busy & _238_;
-  assign _241_ = access__valid & allowed;
-  assign _242_ = ~ busy;
-  assign _243_ = _241_ & _242_;
-  assign _244_ = ~ access__ready;
-  assign _245_ = _243_ & _244_;
-  assign _246_ = ~ reply__valid;
-  assign _247_ = _245_ & _246_;
-  assign _248_ = ~ labels__done;
-  assign _251_ = labels__select & _248_;
-  assign _252_ = ~ votes__done;
-  assign _253_ = votes__select & _252_;
-  assign _254_ = ~ tally__done;
-  assign _255_ = tally__select & _254_;
-  assign _256_ = ~ host__done;
-  assign _257_ = host__select & _256_;
-  assign _258_ = ~ table__done;
-  assign _259_ = table__select & _258_;
-  assign _260_ = ~ \host__done$73 ;
-  assign _261_ = \host__select$72  & _260_;
-  assign _262_ = ~ \table__done$77 ;
-  assign _263_ = \table__select$76  & _262_;
-  assign _264_ = | { 1'h0, _263_, 1'h0, _261_, 1'h0, _259_, 1'h0, _257_, _255_, _253_, _251_, 1'h0 };
-  assign _265_ = _247_ | _264_;
-  assign _266_ = learners__select ? { 13'h0000, \port$1803$0  } : 16'h0000;
-  assign _267_ = labels__select ? labels__reply : 16'h0000;
-  assign _268_ = _266_ | _267_;
-  assign _269_ = votes__select ? labels__reply : 16'h0000;
-  assign _270_ = _268_ | _269_;
-  assign _271_ = tally__select ? labels__reply : 16'h0000;
-  assign _272_ = _270_ | _271_;
-  assign _273_ = host__select ? { \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17  } : 16'h0000;
-  assign _274_ = \host__select$66  ? { 1'h0, \port$2029$0  } : 16'h0000;
-  assign _275_ = _273_ | _274_;
-  assign _276_ = table__select ? table__reply : 16'h0000;
-  assign _277_ = _275_ | _276_;
-  assign _278_ = \host__select$70  ? \host__reply$89  : 16'h0000;
-  assign _279_ = _277_ | _278_;
-  assign _280_ = \host__select$72  ? { \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12  } : 16'h0000;
-  assign _281_ = \host__select$74  ? { 1'h0, \port$2330$0  } : 16'h0000;
-  assign _282_ = _280_ | _281_;
-  assign _283_ = \table__select$76  ? \table__reply$93  : 16'h0000;
-  assign _284_ = _282_ | _283_;
-  assign _285_ = \host__select$78  ? \host__reply$94  : 16'h0000;
+  assign _200_ = ~ reply__valid;
+  assign _201_ = _199_ & _200_;
+  assign _202_ = access__payload[8:1] == 6'h23;
+  assign _203_ = _201_ & _202_;
+  assign _204_ = ~ access__payload[9];
+  assign _205_ = ! { 1'h0, access__payload[24:10] };
+  assign _206_ = _204_ & _205_;
+  assign _207_ = ~ access__payload[30];
+  assign _208_ = ~ access__payload[29];
+  assign _209_ = ~ access__payload[28];
+  assign _210_ = ~ access__payload[27];
+  assign _211_ = ~ access__payload[26];
+  assign _212_ = _210_ & _211_;
+  assign _213_ = _209_ | _212_;
+  assign _214_ = _208_ & _213_;
+  assign _215_ = _207_ | _214_;
+  assign _216_ = ! { 6'h00, access__payload[40:31] };
+  assign _217_ = _215_ & _216_;
+  assign _218_ = _206_ & _217_;
+  assign _220_ = _203_ & _218_;
+  assign _221_ = ~ \host__select$84 ;
+  assign _222_ = access__valid & allowed;
+  assign _223_ = ~ busy;
+  assign _224_ = _222_ & _223_;
+  assign _225_ = ~ access__ready;
+  assign _226_ = _224_ & _225_;
+  assign _227_ = ~ reply__valid;
+  assign _228_ = _226_ & _227_;
+  assign _229_ = access__payload[8:1] == 6'h24;
+  assign _231_ = _228_ & _229_;
+  assign _232_ = ~ access__payload[9];
+  assign _233_ = ! { 1'h0, access__payload[24:10] };
+  assign _234_ = _232_ & _233_;
+  assign _235_ = ~ access__payload[26];
+  assign _237_ = ! { 2'h0, access__payload[40:27] };
+  assign _238_ = _235_ & _237_;
+  assign _239_ = _234_ & _238_;
+  assign _240_ = _231_ & _239_;
+  assign _241_ = ~ labels__done;
+  assign _242_ = labels__select & _241_;
+  assign _243_ = ~ votes__done;
+  assign _245_ = votes__select & _243_;
+  assign _246_ = ~ tally__done;
+  assign _247_ = tally__select & _246_;
+  assign _248_ = ~ \host__done$71 ;
+  assign _249_ = \host__select$70  & _248_;
+  assign _250_ = ~ table__done;
+  assign _253_ = table__select & _250_;
+  assign _254_ = ~ \host__done$79 ;
+  assign _255_ = \host__select$78  & _254_;
+  assign _256_ = ~ \table__done$83 ;
+  assign _257_ = \table__select$82  & _256_;
+  assign _258_ = | { 1'h0, _257_, 1'h0, _255_, 1'h0, _253_, 1'h0, _249_, 1'h0, _247_, _245_, _242_, 1'h0 };
+  assign _259_ = ~ _258_;
+  assign _260_ = busy & _259_;
+  assign _261_ = access__valid & allowed;
+  assign _262_ = ~ busy;
+  assign _263_ = _261_ & _262_;
+  assign _264_ = ~ access__ready;
+  assign _265_ = _263_ & _264_;
+  assign _266_ = ~ reply__valid;
+  assign _267_ = _265_ & _266_;
+  assign _268_ = ~ labels__done;
+  assign _269_ = labels__select & _268_;
+  assign _270_ = ~ votes__done;
+  assign _271_ = votes__select & _270_;
+  assign _272_ = ~ tally__done;
+  assign _273_ = tally__select & _272_;
+  assign _274_ = ~ \host__done$71 ;
+  assign _275_ = \host__select$70  & _274_;
+  assign _276_ = ~ table__done;
+  assign _277_ = table__select & _276_;
+  assign _278_ = ~ \host__done$79 ;
+  assign _279_ = \host__select$78  & _278_;
+  assign _280_ = ~ \table__done$83 ;
+  assign _281_ = \table__select$82  & _280_;
+  assign _282_ = | { 1'h0, _281_, 1'h0, _279_, 1'h0, _277_, 1'h0, _275_, 1'h0, _273_, _271_, _269_, 1'h0 };
+  assign _283_ = _267_ | _282_;
+  assign _284_ = learners__select ? { 13'h0000, \port$1936$0  } : 16'h0000;
+  assign _285_ = labels__select ? labels__reply : 16'h0000;
   assign _286_ = _284_ | _285_;
-  assign _287_ = gathered | \gathered$85 ;
-  assign _288_ = _287_ | \gathered$90 ;
-  assign _289_ = ~ access__payload[0];
-  assign _290_ = access__ready & _289_;
+  assign _287_ = votes__select ? labels__reply : 16'h0000;
+  assign _288_ = _286_ | _287_;
+  assign _289_ = tally__select ? labels__reply : 16'h0000;
+  assign _290_ = _288_ | _289_;
+  assign _291_ = host__select ? { 1'h0, \port$2727$0  } : 16'h0000;
+  assign _292_ = \host__select$70  ? { \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17  } : 16'h0000;
+  assign _293_ = _291_ | _292_;
+  assign _294_ = \host__select$72  ? { 1'h0, \port$2410$0  } : 16'h0000;
+  assign _296_ = _293_ | _294_;
+  assign _297_ = table__select ? table__reply : 16'h0000;
+  assign _298_ = _296_ | _297_;
+  assign _299_ = \host__select$76  ? \host__reply$97  : 16'h0000;
+  assign _300_ = \host__select$78  ? { \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12  } : 16'h0000;
+  assign _301_ = _299_ | _300_;
+  assign _302_ = \host__select$80  ? { 1'h0, \port$2695$0  } : 16'h0000;
+  assign _303_ = _301_ | _302_;
+  assign _304_ = \table__select$82  ? \table__reply$100  : 16'h0000;
+  assign _305_ = _303_ | _304_;
+  assign _307_ = \host__select$84  ? \host__reply$102  : 16'h0000;
+  assign _308_ = gathered | \gathered$91 ;
+  assign _309_ = _308_ | \gathered$96 ;
+  assign _310_ = _309_ | \gathered$101 ;
+  assign _311_ = ~ access__payload[0];
+  assign _312_ = access__ready & _311_;
   always @(posedge clk)
-    learners__select <= _291_;
+    learners__select <= _313_;
   always @(posedge clk)
-    labels__select <= _292_;
+    labels__select <= _314_;
   always @(posedge clk)
-    votes__select <= _293_;
+    votes__select <= _315_;
   always @(posedge clk)
-    tally__select <= _294_;
+    tally__select <= _316_;
   always @(posedge clk)
-    host__select <= _295_;
+    host__select <= _317_;
   always @(posedge clk)
-    \host__select$66  <= _296_;
+    \host__select$70  <= _318_;
   always @(posedge clk)
-    table__select <= _297_;
+    \host__select$72  <= _319_;
   always @(posedge clk)
-    \host__select$70  <= _298_;
+    table__select <= _320_;
   always @(posedge clk)
-    \host__select$72  <= _299_;
+    \host__select$76  <= _321_;
   always @(posedge clk)
-    \host__select$74  <= _300_;
+    \host__select$78  <= _322_;
   always @(posedge clk)
-    \table__select$76  <= _302_;
+    \host__select$80  <= _323_;
   always @(posedge clk)
-    \host__select$78  <= _303_;
+    \table__select$82  <= _324_;
   always @(posedge clk)
-    access__ready <= _304_;
+    \host__select$84  <= _326_;
   always @(posedge clk)
-    busy <= _305_;
-  always @(posedge clk)
-    gathered <= _272_;
-  always @(posedge clk)
-    \gathered$85  <= _279_;
-  always @(posedge clk)
-    \gathered$90  <= _286_;
-  always @(posedge clk)
-    reply__payload <= _306_;
-  always @(posedge clk)
-    reply__valid <= _307_;
-  assign _356_ = reply__ready ? 1'h0 : reply__valid;
-  assign _305_ = rst ? 1'h0 : _265_;
-  assign _304_ = rst ? 1'h0 : _239_;
-  assign _355_ = \host__select$78  ? (* full_case = 1 *) _202_ : _220_;
-  assign _303_ = rst ? 1'h0 : _355_;
-  assign _357_ = \table__select$76  ? (* full_case = 1 *) _173_ : _201_;
-  assign _302_ = rst ? 1'h0 : _357_;
-  assign _358_ = \host__select$74  ? (* full_case = 1 *) _152_ : _172_;
-  assign _300_ = rst ? 1'h0 : _358_;
-  assign _361_ = reply__valid ? _356_ : _290_;
-  assign _359_ = \host__select$72  ? (* full_case = 1 *) _118_ : _151_;
-  assign _299_ = rst ? 1'h0 : _359_;
-  assign _360_ = \host__select$70  ? (* full_case = 1 *) _097_ : _117_;
-  assign _298_ = rst ? 1'h0 : _360_;
-  assign _362_ = table__select ? (* full_case = 1 *) _067_ : _096_;
-  assign _297_ = rst ? 1'h0 : _362_;
-  assign _363_ = \host__select$66  ? (* full_case = 1 *) _049_ : _066_;
-  assign _296_ = rst ? 1'h0 : _363_;
-  assign _307_ = rst ? 1'h0 : _361_;
-  assign _364_ = host__select ? (* full_case = 1 *) _010_ : _048_;
-  assign _295_ = rst ? 1'h0 : _364_;
-  assign _365_ = tally__select ? (* full_case = 1 *) _339_ : _009_;
-  assign _294_ = rst ? 1'h0 : _365_;
-  assign _366_ = votes__select ? (* full_case = 1 *) _314_ : _338_;
-  assign _293_ = rst ? 1'h0 : _366_;
-  assign _367_ = labels__select ? (* full_case = 1 *) _109_ : _313_;
-  assign _292_ = rst ? 1'h0 : _367_;
-  assign _369_ = reply__valid ? reply__payload : _288_;
-  assign _368_ = learners__select ? (* full_case = 1 *) _000_ : _098_;
-  assign _291_ = rst ? 1'h0 : _368_;
-  assign _306_ = rst ? 16'h0000 : _369_;
+    access__ready <= _327_;
+  assign _377_ = reply__ready ? 1'h0 : reply__valid;
+  assign _328_ = rst ? 1'h0 : _283_;
+  assign _327_ = rst ? 1'h0 : _260_;
+  assign _376_ = \host__select$84  ? (* full_case = 1 *) _221_ : _240_;
+  assign _326_ = rst ? 1'h0 : _376_;
+  assign _378_ = \table__select$82  ? (* full_case = 1 *) _193_ : _220_;
+  assign _324_ = rst ? 1'h0 : _378_;
+  assign _379_ = \host__select$80  ? (* full_case = 1 *) _173_ : _192_;
+  assign _323_ = rst ? 1'h0 : _379_;
+  assign _382_ = reply__valid ? _377_ : _312_;
+  assign _380_ = \host__select$78  ? (* full_case = 1 *) _138_ : _172_;
+  assign _322_ = rst ? 1'h0 : _380_;
+  assign _381_ = \host__select$76  ? (* full_case = 1 *) _118_ : _137_;
+  assign _321_ = rst ? 1'h0 : _381_;
+  assign _383_ = table__select ? (* full_case = 1 *) _088_ : _117_;
+  assign _320_ = rst ? 1'h0 : _383_;
+  assign _384_ = \host__select$72  ? (* full_case = 1 *) _067_ : _087_;
+  assign _319_ = rst ? 1'h0 : _384_;
+  assign _330_ = rst ? 1'h0 : _382_;
+  assign _385_ = \host__select$70  ? (* full_case = 1 *) _028_ : _066_;
+  assign _318_ = rst ? 1'h0 : _385_;
+  assign _386_ = host__select ? (* full_case = 1 *) _010_ : _027_;
+  assign _317_ = rst ? 1'h0 : _386_;
+  assign _387_ = tally__select ? (* full_case = 1 *) _360_ : _009_;
+  assign _316_ = rst ? 1'h0 : _387_;
+  assign _388_ = votes__select ? (* full_case = 1 *) _335_ : _359_;
+  assign _315_ = rst ? 1'h0 : _388_;
+  assign _391_ = reply__valid ? reply__payload : _310_;
+  assign _389_ = labels__select ? (* full_case = 1 *) _108_ : _334_;
+  assign _314_ = rst ? 1'h0 : _389_;
+  assign _390_ = learners__select ? (* full_case = 1 *) _000_ : _100_;
+  assign _313_ = rst ? 1'h0 : _390_;
+  assign _329_ = rst ? 16'h0000 : _391_;
   assign \access__payload.write  = access__payload[0];
   assign \access__payload.number  = access__payload[8:1];
   assign \access__payload.row  = access__payload[24:9];
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.word  = access__payload[56:41];
   assign \reply__payload.word  = reply__payload;
-  assign \host__reply$92  = { 1'h0, \port$2330$0  };
-  assign \host__reply$91  = { \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12 [7], \port$2342$12  };
-  assign \host__reply$87  = { 1'h0, \port$2029$0  };
-  assign host__reply = { \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17 [7], \port$2044$17  };
+  assign \host__reply$99  = { 1'h0, \port$2695$0  };
+  assign \host__reply$98  = { \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12 [7], \port$2472$12  };
+  assign \host__reply$94  = { 1'h0, \port$2410$0  };
+  assign \host__reply$93  = { \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17 [7], \port$2159$17  };
+  assign host__reply = { 1'h0, \port$2727$0  };
   assign tally__reply = labels__reply;
   assign votes__reply = labels__reply;
-  assign learners__reply = { 13'h0000, \port$1803$0  };
-  assign \host__done$79  = \host__select$78 ;
-  assign \host__done$75  = \host__select$74 ;
-  assign \host__done$71  = \host__select$70 ;
-  assign \host__done$67  = \host__select$66 ;
+  assign learners__reply = { 13'h0000, \port$1936$0  };
+  assign \host__done$85  = \host__select$84 ;
+  assign \host__done$81  = \host__select$80 ;
+  assign \host__done$77  = \host__select$76 ;
+  assign \host__done$73  = \host__select$72 ;
+  assign host__done = host__select;
   assign learners__done = learners__select;
-  assign \host__index$48  = access__payload[40:25];
-  assign \host__row$47  = access__payload[24:9];
-  assign \host__word$46  = access__payload[56:41];
-  assign \host__write$45  = access__payload[0];
-  assign \table__index$44  = access__payload[40:25];
-  assign \table__row$43  = access__payload[24:9];
-  assign \table__word$42  = access__payload[56:41];
-  assign \table__write$41  = access__payload[0];
+  assign \host__index$52  = access__payload[40:25];
+  assign \host__row$51  = access__payload[24:9];
+  assign \host__word$50  = access__payload[56:41];
+  assign \host__write$49  = access__payload[0];
+  assign \table__index$48  = access__payload[40:25];
+  assign \table__row$47  = access__payload[24:9];
+  assign \table__word$46  = access__payload[56:41];
+  assign \table__write$45  = access__payload[0];
+  assign \host__index$44  = access__payload[40:25];
+  assign \host__row$43  = access__payload[24:9];
+  assign \host__word$42  = access__payload[56:41];
+  assign \host__write$41  = access__payload[0];
   assign \host__index$40  = access__payload[40:25];
   assign \host__row$39  = access__payload[24:9];
   assign \host__word$38  = access__payload[56:41];
@@ -15950,14 +17622,14 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   assign \host__row$35  = access__payload[24:9];
   assign \host__word$34  = access__payload[56:41];
   assign \host__write$33  = access__payload[0];
-  assign \host__index$32  = access__payload[40:25];
-  assign \host__row$31  = access__payload[24:9];
-  assign \host__word$30  = access__payload[56:41];
-  assign \host__write$29  = access__payload[0];
   assign table__index = access__payload[40:25];
   assign table__row = access__payload[24:9];
   assign table__word = access__payload[56:41];
   assign table__write = access__payload[0];
+  assign \host__index$28  = access__payload[40:25];
+  assign \host__row$27  = access__payload[24:9];
+  assign \host__word$26  = access__payload[56:41];
+  assign \host__write$25  = access__payload[0];
   assign \host__index$24  = access__payload[40:25];
   assign \host__row$23  = access__payload[24:9];
   assign \host__word$22  = access__payload[56:41];
@@ -15984,17 +17656,13 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply
   assign learners__write = access__payload[0];
 endmodule
 
-module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__ready, o__2__ready, \task , o__0__valid, \task$13 , o__1__valid, \task$17 , o__2__valid, clk);
+module \snnhw_core.core.tasks (rst, empty, full, o__1__ready, o__2__ready, \task , o__0__valid, \task$13 , o__1__valid, \task$17 , o__2__valid, i__payload, i__valid, clk);
   input rst;
   wire rst;
   output empty;
   wire empty;
   output full;
   wire full;
-  input [4:0] i__payload;
-  wire [4:0] i__payload;
-  input i__valid;
-  wire i__valid;
   input o__1__ready;
   wire o__1__ready;
   input o__2__ready;
@@ -16011,6 +17679,10 @@ module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__rea
   reg [4:0] \task$17  = 5'h00;
   output o__2__valid;
   reg o__2__valid = 1'h0;
+  input [4:0] i__payload;
+  wire [4:0] i__payload;
+  input i__valid;
+  wire i__valid;
   input clk;
   wire clk;
   wire _000_;
@@ -16148,21 +17820,21 @@ module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__rea
   always @(posedge clk)
     \task  <= _003_;
   assign _028_[2] = ~ \$signal$18 [2];
-  assign _046_ = _026_ ? _027_[2:0] : \$signal$18 ;
-  assign _040_ = rst ? 3'h0 : _046_;
-  assign _039_ = rst ? 1'h0 : _025_;
-  assign _047_ = _016_ ? _017_[2:0] : \$signal$14 ;
-  assign _038_ = rst ? 3'h0 : _047_;
+  assign _038_ = rst ? 3'h0 : _049_;
   assign _037_ = rst ? 1'h0 : _015_;
-  assign _048_ = o__0__valid ? _007_[2:0] : \$signal$10 ;
-  assign _036_ = rst ? 3'h0 : _048_;
+  assign _046_ = o__0__valid ? _007_[2:0] : \$signal$10 ;
+  assign _036_ = rst ? 3'h0 : _046_;
   assign _035_ = rst ? 1'h0 : _006_;
-  assign _049_ = i__valid ? _045_[2:0] : \$signal ;
-  assign _034_ = rst ? 3'h0 : _049_;
+  assign _047_ = i__valid ? _045_[2:0] : \$signal ;
+  assign _034_ = rst ? 3'h0 : _047_;
   assign _033_ = _044_ ? i__payload : slot_3;
   assign _032_ = _042_ ? i__payload : slot_2;
   assign _030_ = _031_ ? i__payload : slot_1;
   assign _029_ = _009_ ? i__payload : slot_0;
+  assign _048_ = _026_ ? _027_[2:0] : \$signal$18 ;
+  assign _040_ = rst ? 3'h0 : _048_;
+  assign _039_ = rst ? 1'h0 : _025_;
+  assign _049_ = _016_ ? _017_[2:0] : \$signal$14 ;
   assign \o__2__payload.label  = \task$17 [4:1];
   assign \o__2__payload.learn  = \task$17 [0];
   assign \o__1__payload.label  = \task$13 [4:1];

@@ -136,7 +136,7 @@ module \snnhw_core.core (pixel__payload, spike__ready, result__ready, clk, rst, 
   wire \spike__valid$11 ;
   wire \trace_response__payload.last ;
   wire signed [19:0] \trace_response__payload.value ;
-  \snnhw_core.core.ganglia  ganglia (
+  \snnhw_core.core.retina  retina (
     .clk(clk),
     .done__payload(\port$611$0 ),
     .done__ready(result__ready),
@@ -176,7 +176,7 @@ module \snnhw_core.core (pixel__payload, spike__ready, result__ready, clk, rst, 
   assign \pixel__payload$1  = pixel__payload;
 endmodule
 
-module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk, rst, pixel__ready, i__valid, i__payload, spike__valid, result__valid, \spike__payload$21 , done__payload, \i__valid$10 );
+module \snnhw_core.core.retina (\i__payload$14 , spike__ready, done__ready, clk, rst, pixel__ready, i__valid, i__payload, spike__valid, result__valid, \spike__payload$21 , done__payload, \i__valid$10 );
   input [7:0] \i__payload$14 ;
   wire [7:0] \i__payload$14 ;
   input spike__ready;
@@ -251,7 +251,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
   assign _2_ = i__valid ? 1'h1 : claimed;
   assign _3_ = result__valid ? 1'h0 : _2_;
   assign _1_ = rst ? 1'h0 : _3_;
-  \snnhw_core.core.ganglia.blur  blur (
+  \snnhw_core.core.retina.blur  blur (
     .clk(clk),
     .i__payload(\i__payload$14 ),
     .i__ready(pixel__ready),
@@ -261,7 +261,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
     .rst(rst),
     .wanted(wanted)
   );
-  \snnhw_core.core.ganglia.keys  keys (
+  \snnhw_core.core.retina.keys  keys (
     .clk(clk),
     .i__payload(i__payload),
     .i__valid(i__valid),
@@ -270,7 +270,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
     .rst(rst),
     .valid_6(\i__valid$8 )
   );
-  \snnhw_core.core.ganglia.ranker  ranker (
+  \snnhw_core.core.retina.ranker  ranker (
     .clk(clk),
     .done__payload(done__payload),
     .done__ready(done__ready),
@@ -318,7 +318,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
   assign o__payload = i__payload;
 endmodule
 
-module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o__valid$81 , \o__payload$82 , i__valid);
+module \snnhw_core.core.retina.blur (i__payload, clk, rst, wanted, i__ready, \o__valid$81 , \o__payload$82 , i__valid);
   input [7:0] i__payload;
   wire [7:0] i__payload;
   input clk;
@@ -2260,7 +2260,7 @@ module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o
   assign _047_ = rst ? 1'h0 : ends_2;
   assign _046_ = rst ? 1'h0 : ends_1;
   assign _045_ = rst ? 1'h0 : _000_;
-  \snnhw_core.core.ganglia.blur.frame  frame (
+  \snnhw_core.core.retina.blur.frame  frame (
     .clk(clk),
     .full(full),
     .i__payload(i__payload),
@@ -2271,7 +2271,7 @@ module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o
     .\release (\release ),
     .rst(rst)
   );
-  \snnhw_core.core.ganglia.blur.scan  scan (
+  \snnhw_core.core.retina.blur.scan  scan (
     .busy(busy),
     .clk(clk),
     .done(\release ),
@@ -2355,7 +2355,7 @@ module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full, pixels, \port$534$4 , \release , i__valid);
+module \snnhw_core.core.retina.blur.frame (i__payload, clk, rst, i__ready, full, pixels, \port$534$4 , \release , i__valid);
   input [7:0] i__payload;
   wire [7:0] i__payload;
   input clk;
@@ -2396,9 +2396,9 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   wire [7:0] _19_;
   wire [7:0] _20_;
   wire [7:0] _21_;
-  reg \$signal  = 1'h0;
-  reg [7:0] \$signal$14  = 8'h00;
+  reg [7:0] \$signal  = 8'h00;
   wire [15:0] address;
+  reg complete = 1'h0;
   wire [7:0] gathered;
   wire [7:0] \gathered[0] ;
   wire [7:0] \pixels[0] ;
@@ -2409,22 +2409,22 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   reg write = 1'h0;
   reg [15:0] write_at = 16'h0000;
   reg [7:0] y = 8'h00;
-  assign i__ready = ~ \$signal ;
+  assign i__ready = ~ complete;
   assign address = full ? { \port$534$4 [7:0], \port$534$4 [15:8] } : write_at;
   assign _00_ = i__valid & i__ready;
-  assign _07_ = \$signal$14  + 1'h1;
-  assign _08_ = \$signal$14  == 8'hff;
+  assign _07_ = \$signal  + 1'h1;
+  assign _08_ = \$signal  == 8'hff;
   assign _09_ = y == 8'hff;
   assign _10_ = y + 1'h1;
   assign _11_ = _09_ ? 9'h000 : _10_;
   assign _12_ = y == 8'hff;
   assign _13_ = i__valid & i__ready;
   always @(posedge clk)
-    \$signal$14  <= _01_;
+    \$signal  <= _01_;
   always @(posedge clk)
     y <= _02_;
   always @(posedge clk)
-    \$signal  <= _03_;
+    complete <= _03_;
   always @(posedge clk)
     to_write <= _04_;
   always @(posedge clk)
@@ -2432,22 +2432,22 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   always @(posedge clk)
     full <= _06_;
   always @(posedge clk)
-    write_at <= { y, \$signal$14  };
-  assign _14_ = \release  ? 1'h0 : \$signal ;
+    write_at <= { y, \$signal  };
+  assign _14_ = \release  ? 1'h0 : complete;
   assign _06_ = rst ? 1'h0 : _14_;
   assign _05_ = rst ? 1'h0 : _13_;
   assign _04_ = _00_ ? i__payload : to_write;
-  assign _15_ = _08_ ? _12_ : \$signal ;
-  assign _16_ = _00_ ? _15_ : \$signal ;
+  assign _15_ = _08_ ? _12_ : complete;
+  assign _16_ = _00_ ? _15_ : complete;
   assign _17_ = \release  ? 1'h0 : _16_;
   assign _03_ = rst ? 1'h0 : _17_;
   assign _18_ = _08_ ? _11_[7:0] : y;
   assign _19_ = _00_ ? _18_ : y;
   assign _02_ = rst ? 8'h00 : _19_;
   assign _20_ = _08_ ? 8'h00 : _07_[7:0];
-  assign _21_ = _00_ ? _20_ : \$signal$14 ;
+  assign _21_ = _00_ ? _20_ : \$signal ;
   assign _01_ = rst ? 8'h00 : _21_;
-  \snnhw_core.core.ganglia.blur.frame.memory  memory (
+  \snnhw_core.core.retina.blur.frame.memory  memory (
     .address(address),
     .chosen(pixels),
     .clk(clk),
@@ -2463,7 +2463,7 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   assign word = \port$534$4 [15:8];
 endmodule
 
-module \snnhw_core.core.ganglia.blur.frame.memory (rst, address, to_write, write, chosen, clk);
+module \snnhw_core.core.retina.blur.frame.memory (rst, address, to_write, write, chosen, clk);
   input rst;
   wire rst;
   input [15:0] address;
@@ -2643,7 +2643,7 @@ module \snnhw_core.core.ganglia.blur.frame.memory (rst, address, to_write, write
   assign write__addr = at;
 endmodule
 
-module \snnhw_core.core.ganglia.blur.scan (rst, start, busy, o__payload, o__valid, done, clk);
+module \snnhw_core.core.retina.blur.scan (rst, start, busy, o__payload, o__valid, done, clk);
   input rst;
   wire rst;
   input start;
@@ -3142,7 +3142,7 @@ module \snnhw_core.core.ganglia.blur.scan (rst, start, busy, o__payload, o__vali
   assign \o__payload.beat.last  = o__payload[2];
 endmodule
 
-module \snnhw_core.core.ganglia.keys (rst, i__valid, i__payload, \port$566$0 , \port$567$0 , valid_6, clk);
+module \snnhw_core.core.retina.keys (rst, i__valid, i__payload, \port$566$0 , \port$567$0 , valid_6, clk);
   input rst;
   wire rst;
   input i__valid;
@@ -3298,7 +3298,7 @@ module \snnhw_core.core.ganglia.keys (rst, i__valid, i__payload, \port$566$0 , \
   assign o__payload = { last_6, off_6, \port$566$0  };
 endmodule
 
-module \snnhw_core.core.ganglia.ranker (done__ready, clk, rst, \port$566$0 , \port$567$0 , i__valid, wanted, spike__valid, done__valid, spike__payload, done__payload, spike__ready);
+module \snnhw_core.core.retina.ranker (done__ready, clk, rst, \port$566$0 , \port$567$0 , i__valid, wanted, spike__valid, done__valid, spike__payload, done__payload, spike__ready);
   input done__ready;
   wire done__ready;
   input clk;
@@ -4108,7 +4108,7 @@ module \snnhw_core.core.ganglia.ranker (done__ready, clk, rst, \port$566$0 , \po
   assign _064_ = ! fsm_state;
   assign write__data = _065_ ? 18'h3ffff : spike__payload;
   assign _065_ = ! fsm_state;
-  \snnhw_core.core.ganglia.ranker.links  links (
+  \snnhw_core.core.retina.ranker.links  links (
     .address(spike__payload[17:1]),
     .chosen(was_read),
     .clk(clk),
@@ -4127,7 +4127,7 @@ module \snnhw_core.core.ganglia.ranker (done__ready, clk, rst, \port$566$0 , \po
   assign key = read__addr;
 endmodule
 
-module \snnhw_core.core.ganglia.ranker.links (rst, to_write, write, address, chosen, clk);
+module \snnhw_core.core.retina.ranker.links (rst, to_write, write, address, chosen, clk);
   input rst;
   wire rst;
   input [17:0] to_write;

@@ -136,7 +136,7 @@ module \snnhw_core.core (pixel__payload, spike__ready, result__ready, clk, rst, 
   wire \spike__valid$11 ;
   wire \trace_response__payload.last ;
   wire signed [19:0] \trace_response__payload.value ;
-  \snnhw_core.core.ganglia  ganglia (
+  \snnhw_core.core.retina  retina (
     .clk(clk),
     .done__payload(\port$515$0 ),
     .done__ready(result__ready),
@@ -176,7 +176,7 @@ module \snnhw_core.core (pixel__payload, spike__ready, result__ready, clk, rst, 
   assign \pixel__payload$1  = pixel__payload;
 endmodule
 
-module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk, rst, pixel__ready, i__valid, i__payload, spike__valid, result__valid, \spike__payload$21 , done__payload, \i__valid$10 );
+module \snnhw_core.core.retina (\i__payload$14 , spike__ready, done__ready, clk, rst, pixel__ready, i__valid, i__payload, spike__valid, result__valid, \spike__payload$21 , done__payload, \i__valid$10 );
   input [7:0] \i__payload$14 ;
   wire [7:0] \i__payload$14 ;
   input spike__ready;
@@ -251,7 +251,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
   assign _2_ = i__valid ? 1'h1 : claimed;
   assign _3_ = result__valid ? 1'h0 : _2_;
   assign _1_ = rst ? 1'h0 : _3_;
-  \snnhw_core.core.ganglia.blur  blur (
+  \snnhw_core.core.retina.blur  blur (
     .clk(clk),
     .i__payload(\i__payload$14 ),
     .i__ready(pixel__ready),
@@ -261,7 +261,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
     .rst(rst),
     .wanted(wanted)
   );
-  \snnhw_core.core.ganglia.keys  keys (
+  \snnhw_core.core.retina.keys  keys (
     .clk(clk),
     .i__payload(i__payload),
     .i__valid(i__valid),
@@ -270,7 +270,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
     .rst(rst),
     .valid_6(\i__valid$8 )
   );
-  \snnhw_core.core.ganglia.ranker  ranker (
+  \snnhw_core.core.retina.ranker  ranker (
     .clk(clk),
     .done__payload(done__payload),
     .done__ready(done__ready),
@@ -318,7 +318,7 @@ module \snnhw_core.core.ganglia (\i__payload$14 , spike__ready, done__ready, clk
   assign o__payload = i__payload;
 endmodule
 
-module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o__valid$77 , \o__payload$78 , i__valid);
+module \snnhw_core.core.retina.blur (i__payload, clk, rst, wanted, i__ready, \o__valid$77 , \o__payload$78 , i__valid);
   input [7:0] i__payload;
   wire [7:0] i__payload;
   input clk;
@@ -1346,7 +1346,7 @@ module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o
   assign _047_ = rst ? 1'h0 : ends_2;
   assign _046_ = rst ? 1'h0 : ends_1;
   assign _045_ = rst ? 1'h0 : _000_;
-  \snnhw_core.core.ganglia.blur.frame  frame (
+  \snnhw_core.core.retina.blur.frame  frame (
     .clk(clk),
     .full(full),
     .i__payload(i__payload),
@@ -1357,7 +1357,7 @@ module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o
     .\release (\release ),
     .rst(rst)
   );
-  \snnhw_core.core.ganglia.blur.scan  scan (
+  \snnhw_core.core.retina.blur.scan  scan (
     .busy(busy),
     .clk(clk),
     .done(\release ),
@@ -1437,7 +1437,7 @@ module \snnhw_core.core.ganglia.blur (i__payload, clk, rst, wanted, i__ready, \o
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full, pixels, \port$438$4 , \release , i__valid);
+module \snnhw_core.core.retina.blur.frame (i__payload, clk, rst, i__ready, full, pixels, \port$438$4 , \release , i__valid);
   input [7:0] i__payload;
   wire [7:0] i__payload;
   input clk;
@@ -1478,9 +1478,9 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   wire [5:0] _19_;
   wire [5:0] _20_;
   wire [5:0] _21_;
-  reg \$signal  = 1'h0;
-  reg [5:0] \$signal$14  = 6'h00;
+  reg [5:0] \$signal  = 6'h00;
   wire [11:0] address;
+  reg complete = 1'h0;
   wire [7:0] gathered;
   wire [7:0] \gathered[0] ;
   wire [7:0] \pixels[0] ;
@@ -1491,22 +1491,22 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   reg write = 1'h0;
   reg [11:0] write_at = 12'h000;
   reg [5:0] y = 6'h00;
-  assign i__ready = ~ \$signal ;
+  assign i__ready = ~ complete;
   assign address = full ? { \port$438$4 [5:0], \port$438$4 [11:6] } : write_at;
   assign _00_ = i__valid & i__ready;
-  assign _07_ = \$signal$14  + 1'h1;
-  assign _08_ = \$signal$14  == 6'h3f;
+  assign _07_ = \$signal  + 1'h1;
+  assign _08_ = \$signal  == 6'h3f;
   assign _09_ = y == 6'h3f;
   assign _10_ = y + 1'h1;
   assign _11_ = _09_ ? 7'h00 : _10_;
   assign _12_ = y == 6'h3f;
   assign _13_ = i__valid & i__ready;
   always @(posedge clk)
-    \$signal$14  <= _01_;
+    \$signal  <= _01_;
   always @(posedge clk)
     y <= _02_;
   always @(posedge clk)
-    \$signal  <= _03_;
+    complete <= _03_;
   always @(posedge clk)
     to_write <= _04_;
   always @(posedge clk)
@@ -1514,22 +1514,22 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   always @(posedge clk)
     full <= _06_;
   always @(posedge clk)
-    write_at <= { y, \$signal$14  };
-  assign _14_ = \release  ? 1'h0 : \$signal ;
+    write_at <= { y, \$signal  };
+  assign _14_ = \release  ? 1'h0 : complete;
   assign _06_ = rst ? 1'h0 : _14_;
   assign _05_ = rst ? 1'h0 : _13_;
   assign _04_ = _00_ ? i__payload : to_write;
-  assign _15_ = _08_ ? _12_ : \$signal ;
-  assign _16_ = _00_ ? _15_ : \$signal ;
+  assign _15_ = _08_ ? _12_ : complete;
+  assign _16_ = _00_ ? _15_ : complete;
   assign _17_ = \release  ? 1'h0 : _16_;
   assign _03_ = rst ? 1'h0 : _17_;
   assign _18_ = _08_ ? _11_[5:0] : y;
   assign _19_ = _00_ ? _18_ : y;
   assign _02_ = rst ? 6'h00 : _19_;
   assign _20_ = _08_ ? 6'h00 : _07_[5:0];
-  assign _21_ = _00_ ? _20_ : \$signal$14 ;
+  assign _21_ = _00_ ? _20_ : \$signal ;
   assign _01_ = rst ? 6'h00 : _21_;
-  \snnhw_core.core.ganglia.blur.frame.memory  memory (
+  \snnhw_core.core.retina.blur.frame.memory  memory (
     .address(address),
     .bank_0_word(pixels),
     .clk(clk),
@@ -1545,7 +1545,7 @@ module \snnhw_core.core.ganglia.blur.frame (i__payload, clk, rst, i__ready, full
   assign word = \port$438$4 [11:6];
 endmodule
 
-module \snnhw_core.core.ganglia.blur.frame.memory (rst, address, to_write, write, bank_0_word, clk);
+module \snnhw_core.core.retina.blur.frame.memory (rst, address, to_write, write, bank_0_word, clk);
   input rst;
   wire rst;
   input [11:0] address;
@@ -1598,7 +1598,7 @@ module \snnhw_core.core.ganglia.blur.frame.memory (rst, address, to_write, write
   assign write__addr = at;
 endmodule
 
-module \snnhw_core.core.ganglia.blur.scan (rst, start, busy, o__payload, o__valid, done, clk);
+module \snnhw_core.core.retina.blur.scan (rst, start, busy, o__payload, o__valid, done, clk);
   input rst;
   wire rst;
   input start;
@@ -2093,7 +2093,7 @@ module \snnhw_core.core.ganglia.blur.scan (rst, start, busy, o__payload, o__vali
   assign \o__payload.beat  = o__payload[3:0];
 endmodule
 
-module \snnhw_core.core.ganglia.keys (rst, i__valid, i__payload, \port$470$0 , \port$471$0 , valid_6, clk);
+module \snnhw_core.core.retina.keys (rst, i__valid, i__payload, \port$470$0 , \port$471$0 , valid_6, clk);
   input rst;
   wire rst;
   input i__valid;
@@ -2249,7 +2249,7 @@ module \snnhw_core.core.ganglia.keys (rst, i__valid, i__payload, \port$470$0 , \
   assign o__payload = { last_6, off_6, \port$470$0  };
 endmodule
 
-module \snnhw_core.core.ganglia.ranker (done__ready, clk, rst, \port$470$0 , \port$471$0 , i__valid, wanted, spike__valid, done__valid, spike__payload, done__payload, spike__ready);
+module \snnhw_core.core.retina.ranker (done__ready, clk, rst, \port$470$0 , \port$471$0 , i__valid, wanted, spike__valid, done__valid, spike__payload, done__payload, spike__ready);
   input done__ready;
   wire done__ready;
   input clk;
@@ -3055,7 +3055,7 @@ module \snnhw_core.core.ganglia.ranker (done__ready, clk, rst, \port$470$0 , \po
   assign _063_ = ! fsm_state;
   assign write__data = _064_ ? 14'h3fff : spike__payload;
   assign _064_ = ! fsm_state;
-  \snnhw_core.core.ganglia.ranker.links  links (
+  \snnhw_core.core.retina.ranker.links  links (
     .address(spike__payload[13:1]),
     .bank_0_word(was_read),
     .clk(clk),
@@ -3074,7 +3074,7 @@ module \snnhw_core.core.ganglia.ranker (done__ready, clk, rst, \port$470$0 , \po
   assign key = read__addr;
 endmodule
 
-module \snnhw_core.core.ganglia.ranker.links (rst, to_write, write, address, bank_0_word, clk);
+module \snnhw_core.core.retina.ranker.links (rst, to_write, write, address, bank_0_word, clk);
   input rst;
   wire rst;
   input [13:0] to_write;

@@ -5,9 +5,9 @@
 /* verilator lint_off WIDTHTRUNC */
 /* verilator lint_off CASEOVERLAP */
 
-module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_valid, access_write, access_number, access_row, access_index, access_word, reply_ready, clk, rst, pixel_ready, result_valid, result_label, result_neuron, result_step, result_fired, result_learned, access_ready
-, reply_valid, reply_word, trace_input_valid, trace_input_source, trace_input_spike, trace_input_ends_step, trace0_potentials_valid, trace0_potentials_lane0, trace0_potentials_lane1, trace0_potentials_lane2, trace0_potentials_lane3, trace0_potentials_lane4, trace0_potentials_lane5, trace0_potentials_lane6, trace0_potentials_lane7, trace0_spike_valid, trace0_spike_step, trace0_spike_neuron, trace0_weight_valid, trace0_weight_neuron, trace0_weight_source
-, trace0_weight_weight, trace0_done_valid, trace0_done_step, pixel_valid);
+module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_valid, access_write, access_number, access_row, access_index, access_word, reply_ready, clk, rst, pixel_ready, result_valid, result_label, result_neuron, result_step, result_fired, result_learned, result_lead
+, result_unsure, access_ready, reply_valid, reply_word, trace_input_valid, trace_input_source, trace_input_spike, trace_input_ends_step, trace0_potentials_valid, trace0_potentials_lane0, trace0_potentials_lane1, trace0_potentials_lane2, trace0_potentials_lane3, trace0_potentials_lane4, trace0_potentials_lane5, trace0_potentials_lane6, trace0_potentials_lane7, trace0_spike_valid, trace0_spike_step, trace0_spike_neuron, trace0_weight_valid
+, trace0_weight_neuron, trace0_weight_source, trace0_weight_weight, trace0_done_valid, trace0_done_step, pixel_valid);
   input [7:0] pixel_value;
   wire [7:0] pixel_value;
   input pixel_learn;
@@ -48,6 +48,10 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   wire result_fired;
   output [1:0] result_learned;
   wire [1:0] result_learned;
+  output [23:0] result_lead;
+  wire [23:0] result_lead;
+  output result_unsure;
+  wire result_unsure;
   output access_ready;
   wire access_ready;
   output reply_valid;
@@ -118,12 +122,14 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   wire [15:0] \reply__payload.word ;
   wire reply__ready;
   wire reply__valid;
-  wire [34:0] result__payload;
+  wire [59:0] result__payload;
   wire \result__payload.fired ;
   wire [7:0] \result__payload.label ;
+  wire [23:0] \result__payload.lead ;
   wire [1:0] \result__payload.learned ;
   wire [15:0] \result__payload.neuron ;
   wire [7:0] \result__payload.step ;
+  wire \result__payload.unsure ;
   wire result__ready;
   wire result__valid;
   wire [1:0] trace0_done__payload;
@@ -159,22 +165,22 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
     .access__valid(access_valid),
     .clk(clk),
     .i__payload(trace_input__payload),
+    .\i__payload$43 ({ pixel_label, pixel_learn, pixel_value }),
+    .\i__valid$47 (pixel_valid),
     .o__1__ready(trace0_done_valid),
-    .\o__ready$41 (result_ready),
-    .pixel__payload({ pixel_label, pixel_learn, pixel_value }),
+    .\o__ready$32 (result_ready),
     .pixel__ready(pixel_ready),
-    .pixel__valid(pixel_valid),
     .reply__payload(reply_word),
     .reply__ready(reply_ready),
     .reply__valid(reply_valid),
-    .\result__payload$39 (result__payload),
-    .\result__valid$43 (result_valid),
+    .result__payload(result__payload),
+    .result__valid(result_valid),
     .rst(rst),
-    .trace0_done__payload(trace0_done_step),
+    .spike(trace0_spike_valid),
+    .step(trace0_done_step),
     .trace0_potentials__payload(trace0_potentials__payload),
     .trace0_potentials__valid(trace0_potentials_valid),
     .trace0_spike__payload(trace0_spike__payload),
-    .trace0_spike__valid(trace0_spike_valid),
     .trace0_weight__payload(trace0_weight__payload),
     .trace0_weight__valid(trace0_weight_valid),
     .trace_input__valid(trace_input_valid)
@@ -202,6 +208,8 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign \access__payload.row  = access_row;
   assign \access__payload.number  = access_number;
   assign \access__payload.write  = access_write;
+  assign \result__payload.unsure  = result__payload[59];
+  assign \result__payload.lead  = result__payload[58:35];
   assign \result__payload.learned  = result__payload[34:33];
   assign \result__payload.fired  = result__payload[32];
   assign \result__payload.step  = result__payload[31:24];
@@ -226,6 +234,8 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign trace_input_ends_step = trace_input__payload[11];
   assign trace_input_spike = trace_input__payload[10];
   assign trace_input_source = trace_input__payload[9:0];
+  assign result_unsure = result__payload[59];
+  assign result_lead = result__payload[58:35];
   assign result_learned = result__payload[34:33];
   assign result_fired = result__payload[32];
   assign result_step = result__payload[31:24];
@@ -250,10 +260,10 @@ module snnhw_core(pixel_value, pixel_learn, pixel_label, result_ready, access_va
   assign pixel__valid = pixel_valid;
 endmodule
 
-module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, pixel__ready, trace0_spike__valid, trace_input__valid, trace0_weight__valid, trace0_potentials__valid, pixel__payload, access__payload, i__payload, o__1__ready, trace0_weight__payload, trace0_potentials__payload, trace0_spike__payload, trace0_done__payload, \result__payload$39 , \result__valid$43 , access__ready
-, reply__payload, reply__valid, pixel__valid);
-  input \o__ready$41 ;
-  wire \o__ready$41 ;
+module \snnhw_core.core (\o__ready$32 , access__valid, reply__ready, clk, rst, spike, trace_input__valid, trace0_weight__valid, trace0_potentials__valid, pixel__ready, \i__payload$43 , access__payload, i__payload, o__1__ready, trace0_weight__payload, trace0_potentials__payload, trace0_spike__payload, step, result__payload, result__valid, access__ready
+, reply__payload, reply__valid, \i__valid$47 );
+  input \o__ready$32 ;
+  wire \o__ready$32 ;
   input access__valid;
   wire access__valid;
   input reply__ready;
@@ -262,18 +272,18 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire clk;
   input rst;
   wire rst;
-  output pixel__ready;
-  wire pixel__ready;
-  output trace0_spike__valid;
-  wire trace0_spike__valid;
+  output spike;
+  wire spike;
   output trace_input__valid;
   wire trace_input__valid;
   output trace0_weight__valid;
   wire trace0_weight__valid;
   output trace0_potentials__valid;
   wire trace0_potentials__valid;
-  input [16:0] pixel__payload;
-  wire [16:0] pixel__payload;
+  output pixel__ready;
+  wire pixel__ready;
+  input [16:0] \i__payload$43 ;
+  wire [16:0] \i__payload$43 ;
   input [56:0] access__payload;
   wire [56:0] access__payload;
   output [11:0] i__payload;
@@ -286,109 +296,92 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire [127:0] trace0_potentials__payload;
   output [9:0] trace0_spike__payload;
   wire [9:0] trace0_spike__payload;
-  output [1:0] trace0_done__payload;
-  wire [1:0] trace0_done__payload;
-  output [34:0] \result__payload$39 ;
-  wire [34:0] \result__payload$39 ;
-  output \result__valid$43 ;
-  wire \result__valid$43 ;
+  output [1:0] step;
+  wire [1:0] step;
+  output [59:0] result__payload;
+  wire [59:0] result__payload;
+  output result__valid;
+  wire result__valid;
   output access__ready;
   wire access__ready;
   output [15:0] reply__payload;
   wire [15:0] reply__payload;
   output reply__valid;
   wire reply__valid;
-  input pixel__valid;
-  wire pixel__valid;
+  input \i__valid$47 ;
+  wire \i__valid$47 ;
   wire _00_;
   wire _01_;
-  wire _02_;
-  wire _03_;
-  wire _04_;
-  wire _05_;
-  wire _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  wire _10_;
-  wire _11_;
-  wire _12_;
-  wire _13_;
-  wire _14_;
-  wire _15_;
-  wire [10:0] _16_;
-  wire [10:0] _17_;
-  wire _18_;
-  wire _19_;
-  wire _20_;
-  wire [1:0] _21_;
-  wire _22_;
-  wire _23_;
-  wire [9:0] _24_;
-  wire _25_;
-  wire _26_;
-  wire [9:0] _27_;
-  wire _28_;
-  wire _29_;
-  wire [1:0] _30_;
-  wire [56:0] \access__payload$49 ;
-  wire [15:0] \access__payload$49.index ;
-  wire [7:0] \access__payload$49.number ;
-  wire [15:0] \access__payload$49.row ;
-  wire [15:0] \access__payload$49.word ;
-  wire \access__payload$49.write ;
+  wire [1:0] _02_;
+  wire [1:0] _03_;
+  wire [56:0] \access__payload$84 ;
+  wire [15:0] \access__payload$84.index ;
+  wire [7:0] \access__payload$84.number ;
+  wire [15:0] \access__payload$84.row ;
+  wire [15:0] \access__payload$84.word ;
+  wire \access__payload$84.write ;
   wire [15:0] \access__payload.index ;
   wire [7:0] \access__payload.number ;
   wire [15:0] \access__payload.row ;
   wire [15:0] \access__payload.word ;
   wire \access__payload.write ;
-  wire \access__ready$51 ;
-  wire \access__valid$53 ;
-  reg admitted = 1'h0;
+  wire \access__ready$86 ;
+  wire \access__valid$87 ;
   wire allowed;
+  wire busy;
+  wire closed;
+  wire [9:0] count;
+  wire [9:0] \count$41 ;
   wire [1:0] done__payload;
   wire [1:0] \done__payload.step ;
   wire done__valid;
   wire empty;
+  wire [1:0] finished__payload;
+  wire finished__ready;
+  wire finished__valid;
   wire full;
   wire host__done;
-  wire \host__done$121 ;
-  wire \host__done$125 ;
+  wire \host__done$153 ;
+  wire \host__done$155 ;
+  wire \host__done$159 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$106 ;
+  wire [15:0] \host__index$138 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$134 ;
-  wire [15:0] \host__reply$136 ;
+  wire [15:0] \host__reply$168 ;
+  wire [15:0] \host__reply$169 ;
+  wire [15:0] \host__reply$171 ;
   wire [15:0] host__row;
   wire host__select;
-  wire \host__select$120 ;
-  wire \host__select$124 ;
+  wire \host__select$152 ;
+  wire \host__select$154 ;
+  wire \host__select$158 ;
   wire [15:0] host__word;
-  wire [15:0] \host__word$100 ;
-  wire [15:0] \host__word$105 ;
+  wire [15:0] \host__word$128 ;
+  wire [15:0] \host__word$132 ;
+  wire [15:0] \host__word$137 ;
   wire host__write;
-  wire \host__write$104 ;
-  wire \host__write$99 ;
-  wire [4:0] \i__payload$11 ;
-  wire [3:0] \i__payload$11.label ;
-  wire \i__payload$11.learn ;
-  wire [7:0] \i__payload$16 ;
-  wire [34:0] \i__payload$33 ;
-  wire \i__payload$33.fired ;
-  wire [7:0] \i__payload$33.label ;
-  wire [1:0] \i__payload$33.learned ;
-  wire [15:0] \i__payload$33.neuron ;
-  wire [7:0] \i__payload$33.step ;
+  wire \host__write$127 ;
+  wire \host__write$131 ;
+  wire \host__write$136 ;
+  wire [1:0] \i__payload$24 ;
+  wire [7:0] \i__payload$43.label ;
+  wire \i__payload$43.learn ;
+  wire [7:0] \i__payload$43.value ;
+  wire [4:0] \i__payload$49 ;
+  wire [3:0] \i__payload$49.label ;
+  wire \i__payload$49.learn ;
+  wire [7:0] \i__payload$58 ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
   wire i__ready;
-  wire \i__ready$18 ;
-  wire \i__ready$36 ;
+  wire \i__ready$27 ;
+  wire \i__ready$46 ;
+  wire \i__ready$61 ;
   wire i__valid;
-  wire \i__valid$13 ;
-  wire \i__valid$37 ;
-  reg \i__valid$47  = 1'h0;
+  wire \i__valid$28 ;
+  wire \i__valid$51 ;
+  wire \i__valid$56 ;
   wire [3:0] label;
   wire labels__done;
   wire [15:0] labels__index;
@@ -420,28 +413,35 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire \o__1__payload.learn ;
   wire o__1__valid;
   wire [11:0] o__payload;
-  wire [34:0] \o__payload$40 ;
-  wire \o__payload$40.fired ;
-  wire [7:0] \o__payload$40.label ;
-  wire [1:0] \o__payload$40.learned ;
-  wire [15:0] \o__payload$40.neuron ;
-  wire [7:0] \o__payload$40.step ;
+  wire [59:0] \o__payload$31 ;
+  wire \o__payload$31.fired ;
+  wire [7:0] \o__payload$31.label ;
+  wire [23:0] \o__payload$31.lead ;
+  wire [1:0] \o__payload$31.learned ;
+  wire [15:0] \o__payload$31.neuron ;
+  wire [7:0] \o__payload$31.step ;
+  wire \o__payload$31.unsure ;
+  wire [7:0] \o__payload$59 ;
+  wire [7:0] \o__payload$59.value ;
   wire \o__payload.ends_step ;
   wire [9:0] \o__payload.source ;
   wire \o__payload.spike ;
   wire o__ready;
+  wire \o__ready$60 ;
   wire o__valid;
-  wire \o__valid$44 ;
+  wire \o__valid$35 ;
+  wire \o__valid$57 ;
   wire offsets__done;
   wire [15:0] offsets__index;
   wire [15:0] offsets__reply;
   wire offsets__select;
   wire [15:0] offsets__word;
   wire offsets__write;
+  wire [16:0] pixel__payload;
   wire [7:0] \pixel__payload.label ;
   wire \pixel__payload.learn ;
   wire [7:0] \pixel__payload.value ;
-  reg [9:0] position = 10'h000;
+  wire pixel__valid;
   wire [127:0] potentials__payload;
   wire signed [15:0] \potentials__payload.lane0 ;
   wire signed [15:0] \potentials__payload.lane1 ;
@@ -452,25 +452,53 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire signed [15:0] \potentials__payload.lane6 ;
   wire signed [15:0] \potentials__payload.lane7 ;
   wire potentials__valid;
-  wire [15:0] \reply__payload$55 ;
-  wire [15:0] \reply__payload$55.word ;
+  wire [15:0] \reply__payload$89 ;
+  wire [15:0] \reply__payload$89.word ;
   wire [15:0] \reply__payload.word ;
-  wire \reply__ready$57 ;
-  wire \reply__valid$59 ;
-  wire [34:0] result__payload;
-  wire \result__payload$39.fired ;
-  wire [7:0] \result__payload$39.label ;
-  wire [1:0] \result__payload$39.learned ;
-  wire [15:0] \result__payload$39.neuron ;
-  wire [7:0] \result__payload$39.step ;
+  wire \reply__ready$91 ;
+  wire \reply__valid$93 ;
   wire \result__payload.fired ;
   wire [7:0] \result__payload.label ;
+  wire [23:0] \result__payload.lead ;
   wire [1:0] \result__payload.learned ;
   wire [15:0] \result__payload.neuron ;
   wire [7:0] \result__payload.step ;
+  wire \result__payload.unsure ;
   wire result__ready;
-  wire \result__ready$42 ;
-  wire result__valid;
+  wire scan__begins;
+  wire \scan__begins$7 ;
+  wire [27:0] scan__best;
+  wire [27:0] \scan__best$9 ;
+  wire [3:0] \scan__best$9.label ;
+  wire signed [15:0] \scan__best$9.level ;
+  wire [7:0] \scan__best$9.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
+  wire [27:0] scan__candidates__payload;
+  wire [27:0] \scan__candidates__payload$11 ;
+  wire [3:0] \scan__candidates__payload$11.label ;
+  wire signed [15:0] \scan__candidates__payload$11.level ;
+  wire [7:0] \scan__candidates__payload$11.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [15:0] \scan__candidates__payload.level ;
+  wire [7:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire \scan__candidates__valid$13 ;
+  wire scan__ended;
+  wire \scan__ended$15 ;
+  wire [11:0] scan__following__payload;
+  wire [11:0] \scan__following__payload$17 ;
+  wire [3:0] \scan__following__payload$17.label ;
+  wire [7:0] \scan__following__payload$17.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [7:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  wire \scan__following__valid$19 ;
+  wire scan__found;
+  wire \scan__found$21 ;
+  wire scan__leads;
+  wire \scan__leads$23 ;
   wire [9:0] spike__payload;
   wire [7:0] \spike__payload.neuron ;
   wire [1:0] \spike__payload.step ;
@@ -489,10 +517,15 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire [15:0] tally__word;
   wire tally__write;
   wire [4:0] task__payload;
+  wire [4:0] \task__payload$77 ;
+  wire [3:0] \task__payload$77.label ;
+  wire \task__payload$77.learn ;
   wire [3:0] \task__payload.label ;
   wire \task__payload.learn ;
   wire task__ready;
   wire task__valid;
+  wire \task__valid$75 ;
+  wire [1:0] trace0_done__payload;
   wire [1:0] \trace0_done__payload.step ;
   wire trace0_done__valid;
   wire signed [15:0] \trace0_potentials__payload.lane0 ;
@@ -505,6 +538,7 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire signed [15:0] \trace0_potentials__payload.lane7 ;
   wire [7:0] \trace0_spike__payload.neuron ;
   wire [1:0] \trace0_spike__payload.step ;
+  wire trace0_spike__valid;
   wire [7:0] \trace0_weight__payload.neuron ;
   wire [9:0] \trace0_weight__payload.source ;
   wire signed [5:0] \trace0_weight__payload.weight ;
@@ -529,91 +563,52 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   wire [9:0] \weight__payload.source ;
   wire signed [5:0] \weight__payload.weight ;
   wire weight__valid;
-  assign _00_ = ~ pixel__payload[12];
-  assign _08_ = ~ pixel__payload[11];
-  assign _19_ = ~ pixel__payload[10];
-  assign _25_ = _08_ & _19_;
-  assign _26_ = _00_ | _25_;
-  assign _01_ = ! { 4'h0, pixel__payload[16:13] };
-  assign _02_ = _26_ & _01_;
-  assign \i__payload$11.learn  = pixel__payload[8] & _02_;
-  assign \i__valid$13  = pixel__valid & admitted;
-  assign pixel__ready = \i__ready$18  & admitted;
-  assign \task__payload.learn  = o__1__payload[0] & learners[0];
   assign vote = o__1__payload[0] & learners[1];
-  assign _03_ = ~ \i__valid$47 ;
-  assign allowed = empty & _03_;
-  assign _04_ = learners__done & access__payload[0];
-  assign _05_ = ~ \i__valid$47 ;
-  assign _06_ = pixel__valid & _05_;
-  assign _07_ = ~ admitted;
-  assign _09_ = _06_ & _07_;
-  assign _10_ = ~ access__valid;
-  assign _11_ = _09_ & _10_;
-  assign _12_ = ~ full;
-  assign _13_ = _11_ & _12_;
-  assign _14_ = pixel__valid & pixel__ready;
-  assign _15_ = position == 10'h30f;
-  assign _16_ = position + 1'h1;
-  assign _17_ = _15_ ? 11'h000 : _16_;
-  assign _18_ = position == 10'h30f;
-  assign _20_ = ~ _18_;
+  assign \task__payload$77.learn  = o__1__payload[0] & learners[0];
+  assign _00_ = ~ busy;
+  assign allowed = empty & _00_;
+  assign _01_ = learners__done & access__payload[0];
   always @(posedge clk)
-    learners <= _21_;
-  always @(posedge clk)
-    \i__valid$47  <= _22_;
-  always @(posedge clk)
-    admitted <= _23_;
-  always @(posedge clk)
-    position <= _24_;
-  assign _27_ = _14_ ? _17_[9:0] : position;
-  assign _24_ = rst ? 10'h000 : _27_;
-  assign _28_ = \i__valid$47  ? 1'h1 : admitted;
-  assign _29_ = _14_ ? _20_ : _28_;
-  assign _23_ = rst ? 1'h0 : _29_;
-  assign _22_ = rst ? 1'h0 : _13_;
-  assign _30_ = _04_ ? access__payload[42:41] : learners;
-  assign _21_ = rst ? 2'h1 : _30_;
+    learners <= _02_;
+  assign closed = access__valid | full;
+  assign _03_ = _01_ ? access__payload[42:41] : learners;
+  assign _02_ = rst ? 2'h1 : _03_;
+  \snnhw_core.core.admission  admission (
+    .busy(busy),
+    .clk(clk),
+    .closed(closed),
+    .i__payload(\i__payload$43 ),
+    .i__ready(pixel__ready),
+    .i__valid(\i__valid$47 ),
+    .o__ready(\o__ready$60 ),
+    .o__valid(\i__valid$56 ),
+    .rst(rst),
+    .task__payload(\i__payload$49 ),
+    .task__valid(\i__valid$51 )
+  );
   \snnhw_core.core.encoder  encoder (
     .clk(clk),
-    .i__payload(pixel__payload[7:0]),
-    .i__ready(\i__ready$18 ),
-    .i__valid(\i__valid$13 ),
+    .i__payload(\i__payload$43 [7:0]),
+    .i__ready(\o__ready$60 ),
+    .i__valid(\i__valid$56 ),
     .\o__payload$18 (i__payload),
     .\o__ready$20 (o__ready),
     .\o__valid$22 (i__valid),
     .rst(rst)
   );
-  \snnhw_core.core.labeller  labeller (
-    .clk(clk),
-    .i__payload(\i__payload$33 ),
-    .i__ready(result__ready),
-    .i__valid(\i__valid$37 ),
-    .label(o__1__payload[4:1]),
-    .labels__done(labels__done),
-    .labels__select(labels__select),
-    .labels__write(access__payload[0]),
-    .o__payload(\result__payload$39 ),
-    .o__ready(\o__ready$41 ),
-    .o__valid(\result__valid$43 ),
-    .\port$1276$25 (access__payload[56:25]),
-    .read__data(labels__reply),
-    .rst(rst),
-    .tally__done(tally__done),
-    .tally__select(tally__select),
-    .vote(vote),
-    .votes__done(votes__done),
-    .votes__select(votes__select)
-  );
   \snnhw_core.core.layer0  layer0 (
     .clk(clk),
-    .done__payload(trace0_done__payload),
+    .count(count),
+    .done__payload(step),
     .done__valid(o__1__ready),
-    .host__done(host__done),
-    .\host__reply$144 (\host__reply$136 ),
-    .host__select(host__select),
-    .\host__select$131 (\host__select$120 ),
-    .\host__select$135 (\host__select$124 ),
+    .finished__payload(\i__payload$24 ),
+    .finished__ready(finished__ready),
+    .finished__valid(\i__valid$28 ),
+    .host__done(\host__done$153 ),
+    .\host__reply$185 (\host__reply$171 ),
+    .host__select(\host__select$152 ),
+    .\host__select$172 (\host__select$154 ),
+    .\host__select$176 (\host__select$158 ),
     .host__write(access__payload[0]),
     .i__payload(i__payload),
     .i__ready(o__ready),
@@ -621,26 +616,67 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
     .measured__valid(trace_input__valid),
     .offsets__done(offsets__done),
     .offsets__select(offsets__select),
-    .\port$1276$9 (access__payload[56:9]),
-    .\port$1456$0 (\host__reply$134 [14:0]),
-    .\port$1672$0 (turn__reply[7:0]),
-    .\port$641$0 (offsets__reply[14:0]),
+    .\port$1434$9 (access__payload[56:9]),
+    .\port$1888$0 (\host__reply$169 [14:0]),
+    .\port$1905$0 (turn__reply[7:0]),
+    .\port$803$0 (offsets__reply[14:0]),
     .potentials__payload(trace0_potentials__payload),
     .potentials__valid(trace0_potentials__valid),
-    .result__payload(\i__payload$33 ),
-    .result__ready(result__ready),
-    .result__valid(\i__valid$37 ),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .spike__payload(trace0_spike__payload),
-    .spike__valid(trace0_spike__valid),
+    .spike__valid(spike),
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
-    .task__payload({ o__1__payload[4:1], \task__payload.learn  }),
-    .task__valid(task__valid),
+    .task__payload({ o__1__payload[4:1], \task__payload$77.learn  }),
+    .task__valid(\task__valid$75 ),
     .turn__select(turn__select),
     .weight__payload(trace0_weight__payload),
     .weight__valid(trace0_weight__valid)
+  );
+  \snnhw_core.core.readout  readout (
+    .clk(clk),
+    .count(count),
+    .decided__payload(result__payload),
+    .host__select(host__select),
+    .i__payload(\i__payload$24 ),
+    .i__ready(finished__ready),
+    .i__valid(\i__valid$28 ),
+    .\label$41 (o__1__payload[4:1]),
+    .labels__done(labels__done),
+    .labels__reply(labels__reply),
+    .labels__select(labels__select),
+    .labels__write(access__payload[0]),
+    .o__ready(\o__ready$32 ),
+    .o__valid(result__valid),
+    .\port$1434$25 (access__payload[56:25]),
+    .\port$1936$0 (host__reply[14:0]),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .spike(spike),
+    .step(step),
+    .tally__done(tally__done),
+    .tally__select(tally__select),
+    .vote(vote),
+    .votes__done(votes__done),
+    .votes__select(votes__select)
   );
   \snnhw_core.core.registers  registers (
     .access__payload(access__payload),
@@ -648,22 +684,24 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
     .access__valid(access__valid),
     .allowed(allowed),
     .clk(clk),
-    .host__done(host__done),
-    .\host__reply$77 (\host__reply$136 ),
+    .\host__done$63 (\host__done$153 ),
+    .\host__reply$85 (\host__reply$171 ),
     .host__select(host__select),
-    .\host__select$58 (\host__select$120 ),
-    .\host__select$62 (\host__select$124 ),
+    .\host__select$62 (\host__select$152 ),
+    .\host__select$64 (\host__select$154 ),
+    .\host__select$68 (\host__select$158 ),
     .labels__done(labels__done),
     .labels__reply(labels__reply),
     .labels__select(labels__select),
     .learners__select(learners__done),
     .offsets__done(offsets__done),
     .offsets__select(offsets__select),
-    .\port$1282$0 (learners),
-    .\port$1456$0 (\host__reply$134 [14:0]),
-    .\port$1471$18 (trace0_weight__payload[23:18]),
-    .\port$1672$0 (turn__reply[7:0]),
-    .\port$641$0 (offsets__reply[14:0]),
+    .\port$1439$0 (learners),
+    .\port$1612$18 (trace0_weight__payload[23:18]),
+    .\port$1888$0 (\host__reply$169 [14:0]),
+    .\port$1905$0 (turn__reply[7:0]),
+    .\port$1936$0 (host__reply[14:0]),
+    .\port$803$0 (offsets__reply[14:0]),
     .reply__payload(reply__payload),
     .reply__ready(reply__ready),
     .reply__valid(reply__valid),
@@ -681,15 +719,16 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
     .clk(clk),
     .empty(empty),
     .full(full),
-    .i__payload({ pixel__payload[12:9], \i__payload$11.learn  }),
-    .i__valid(\i__valid$47 ),
+    .i__payload(\i__payload$49 ),
+    .i__valid(\i__valid$51 ),
     .o__0__valid(learn__valid),
     .o__1__ready(o__1__ready),
-    .o__1__valid(task__valid),
+    .o__1__valid(\task__valid$75 ),
     .rst(rst),
     .\task (o__0__payload),
     .\task$13 (o__1__payload)
   );
+  assign \trace0_weight__payload.weight  = trace0_weight__payload[23:18];
   assign \trace0_weight__payload.source  = trace0_weight__payload[17:8];
   assign \trace0_weight__payload.neuron  = trace0_weight__payload[7:0];
   assign \spike__payload.neuron  = trace0_spike__payload[9:2];
@@ -718,83 +757,103 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   assign \trace_input__payload.ends_step  = i__payload[11];
   assign \trace_input__payload.spike  = i__payload[10];
   assign \trace_input__payload.source  = i__payload[9:0];
-  assign \reply__payload$55.word  = reply__payload;
+  assign \reply__payload$89.word  = reply__payload;
   assign \reply__payload.word  = reply__payload;
-  assign \access__payload$49.word  = access__payload[56:41];
-  assign \access__payload$49.index  = access__payload[40:25];
-  assign \access__payload$49.row  = access__payload[24:9];
-  assign \access__payload$49.number  = access__payload[8:1];
-  assign \access__payload$49.write  = access__payload[0];
+  assign \access__payload$84.word  = access__payload[56:41];
+  assign \access__payload$84.index  = access__payload[40:25];
+  assign \access__payload$84.row  = access__payload[24:9];
+  assign \access__payload$84.number  = access__payload[8:1];
+  assign \access__payload$84.write  = access__payload[0];
   assign \access__payload.word  = access__payload[56:41];
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.row  = access__payload[24:9];
   assign \access__payload.number  = access__payload[8:1];
   assign \access__payload.write  = access__payload[0];
-  assign \o__payload$40.learned  = \result__payload$39 [34:33];
-  assign \o__payload$40.fired  = \result__payload$39 [32];
-  assign \o__payload$40.step  = \result__payload$39 [31:24];
-  assign \o__payload$40.neuron  = \result__payload$39 [23:8];
-  assign \o__payload$40.label  = \result__payload$39 [7:0];
-  assign \result__payload$39.learned  = \result__payload$39 [34:33];
-  assign \result__payload$39.fired  = \result__payload$39 [32];
-  assign \result__payload$39.step  = \result__payload$39 [31:24];
-  assign \result__payload$39.neuron  = \result__payload$39 [23:8];
-  assign \result__payload$39.label  = \result__payload$39 [7:0];
-  assign \result__payload.learned  = \i__payload$33 [34:33];
-  assign \result__payload.fired  = \i__payload$33 [32];
-  assign \result__payload.step  = \i__payload$33 [31:24];
-  assign \result__payload.neuron  = \i__payload$33 [23:8];
-  assign \result__payload.label  = \i__payload$33 [7:0];
-  assign \i__payload$33.learned  = \i__payload$33 [34:33];
-  assign \i__payload$33.fired  = \i__payload$33 [32];
-  assign \i__payload$33.step  = \i__payload$33 [31:24];
-  assign \i__payload$33.neuron  = \i__payload$33 [23:8];
-  assign \i__payload$33.label  = \i__payload$33 [7:0];
+  assign \task__payload$77.label  = o__1__payload[4:1];
   assign \o__1__payload.label  = o__1__payload[4:1];
   assign \o__1__payload.learn  = o__1__payload[0];
-  assign \task__payload.label  = o__1__payload[4:1];
   assign \o__0__payload.label  = o__0__payload[4:1];
   assign \o__0__payload.learn  = o__0__payload[0];
-  assign \pixel__payload.label  = pixel__payload[16:9];
-  assign \pixel__payload.learn  = pixel__payload[8];
-  assign \pixel__payload.value  = pixel__payload[7:0];
-  assign \i__payload$11.label  = pixel__payload[12:9];
+  assign \o__payload$59.value  = \i__payload$43 [7:0];
+  assign \task__payload.label  = \i__payload$49 [4:1];
+  assign \task__payload.learn  = \i__payload$49 [0];
+  assign \i__payload$49.label  = \i__payload$49 [4:1];
+  assign \i__payload$49.learn  = \i__payload$49 [0];
+  assign \pixel__payload.label  = \i__payload$43 [16:9];
+  assign \pixel__payload.learn  = \i__payload$43 [8];
+  assign \pixel__payload.value  = \i__payload$43 [7:0];
+  assign \i__payload$43.label  = \i__payload$43 [16:9];
+  assign \i__payload$43.learn  = \i__payload$43 [8];
+  assign \i__payload$43.value  = \i__payload$43 [7:0];
+  assign \done__payload.step  = step;
+  assign \o__payload$31.unsure  = result__payload[59];
+  assign \o__payload$31.lead  = result__payload[58:35];
+  assign \o__payload$31.learned  = result__payload[34:33];
+  assign \o__payload$31.fired  = result__payload[32];
+  assign \o__payload$31.step  = result__payload[31:24];
+  assign \o__payload$31.neuron  = result__payload[23:8];
+  assign \o__payload$31.label  = result__payload[7:0];
+  assign \result__payload.unsure  = result__payload[59];
+  assign \result__payload.lead  = result__payload[58:35];
+  assign \result__payload.learned  = result__payload[34:33];
+  assign \result__payload.fired  = result__payload[32];
+  assign \result__payload.step  = result__payload[31:24];
+  assign \result__payload.neuron  = result__payload[23:8];
+  assign \result__payload.label  = result__payload[7:0];
+  assign \scan__following__payload$17.label  = scan__following__payload[11:8];
+  assign \scan__following__payload$17.neuron  = scan__following__payload[7:0];
+  assign \scan__following__payload.label  = scan__following__payload[11:8];
+  assign \scan__following__payload.neuron  = scan__following__payload[7:0];
+  assign \scan__candidates__payload$11.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload$11.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload$11.level  = scan__candidates__payload[15:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[15:0];
+  assign \scan__best$9.label  = scan__best[27:24];
+  assign \scan__best$9.neuron  = scan__best[23:16];
+  assign \scan__best$9.level  = scan__best[15:0];
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
   assign \o__payload.ends_step  = i__payload[11];
   assign \o__payload.spike  = i__payload[10];
   assign \o__payload.source  = i__payload[9:0];
   assign \i__payload.ends_step  = i__payload[11];
   assign \i__payload.spike  = i__payload[10];
   assign \i__payload.source  = i__payload[9:0];
-  assign \done__payload.step  = trace0_done__payload;
-  assign \trace0_done__payload.step  = trace0_done__payload;
+  assign \trace0_done__payload.step  = step;
   assign \weight__payload.weight  = trace0_weight__payload[23:18];
   assign \weight__payload.source  = trace0_weight__payload[17:8];
   assign \weight__payload.neuron  = trace0_weight__payload[7:0];
-  assign \trace0_weight__payload.weight  = trace0_weight__payload[23:18];
   assign turn__reply[15:8] = 8'h00;
   assign offsets__reply[15] = 1'h0;
-  assign \host__reply$134 [15] = 1'h0;
-  assign host__reply = { trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23:18] };
+  assign \host__reply$169 [15] = 1'h0;
+  assign \host__reply$168  = { trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23], trace0_weight__payload[23:18] };
+  assign host__reply[15] = 1'h0;
   assign tally__reply = labels__reply;
   assign votes__reply = labels__reply;
   assign turn__done = turn__select;
-  assign \host__done$125  = \host__select$124 ;
-  assign \host__done$121  = \host__select$120 ;
+  assign \host__done$159  = \host__select$158 ;
+  assign \host__done$155  = \host__select$154 ;
+  assign host__done = host__select;
   assign turn__word = access__payload[56:41];
   assign turn__write = access__payload[0];
   assign offsets__index = access__payload[40:25];
   assign offsets__word = access__payload[56:41];
   assign offsets__write = access__payload[0];
-  assign \host__index$106  = access__payload[40:25];
-  assign \host__word$105  = access__payload[56:41];
-  assign \host__write$104  = access__payload[0];
+  assign \host__index$138  = access__payload[40:25];
+  assign \host__word$137  = access__payload[56:41];
+  assign \host__write$136  = access__payload[0];
   assign table__index = access__payload[40:25];
   assign table__word = access__payload[56:41];
   assign table__write = access__payload[0];
-  assign \host__word$100  = access__payload[56:41];
-  assign \host__write$99  = access__payload[0];
+  assign \host__word$132  = access__payload[56:41];
+  assign \host__write$131  = access__payload[0];
   assign host__index = access__payload[40:25];
   assign host__row = access__payload[24:9];
+  assign \host__word$128  = access__payload[56:41];
+  assign \host__write$127  = access__payload[0];
   assign host__word = access__payload[56:41];
   assign host__write = access__payload[0];
   assign tally__index = access__payload[40:25];
@@ -810,55 +869,171 @@ module \snnhw_core.core (\o__ready$41 , access__valid, reply__ready, clk, rst, p
   assign learners__write = access__payload[0];
   assign done__valid = o__1__ready;
   assign trace0_done__valid = o__1__ready;
-  assign done__payload = trace0_done__payload;
+  assign trace0_done__payload = step;
   assign weight__valid = trace0_weight__valid;
   assign weight__payload = trace0_weight__payload;
-  assign spike__valid = trace0_spike__valid;
+  assign trace0_spike__valid = spike;
   assign spike__payload = trace0_spike__payload;
   assign potentials__valid = trace0_potentials__valid;
   assign potentials__payload = trace0_potentials__payload;
   assign measured__valid = trace_input__valid;
   assign measured__payload = i__payload;
   assign trace_input__payload = i__payload;
-  assign \reply__valid$59  = reply__valid;
-  assign \reply__ready$57  = reply__ready;
-  assign \reply__payload$55  = reply__payload;
-  assign \access__valid$53  = access__valid;
-  assign \access__ready$51  = access__ready;
-  assign \access__payload$49  = access__payload;
-  assign \o__valid$44  = \result__valid$43 ;
-  assign \result__ready$42  = \o__ready$41 ;
-  assign \o__payload$40  = \result__payload$39 ;
-  assign result__valid = \i__valid$37 ;
-  assign \i__ready$36  = result__ready;
-  assign result__payload = \i__payload$33 ;
-  assign label = o__1__payload[4:1];
+  assign \reply__valid$93  = reply__valid;
+  assign \reply__ready$91  = reply__ready;
+  assign \reply__payload$89  = reply__payload;
+  assign \access__valid$87  = access__valid;
+  assign \access__ready$86  = access__ready;
+  assign \access__payload$84  = access__payload;
   assign task__ready = o__1__ready;
-  assign task__payload = { o__1__payload[4:1], \task__payload.learn  };
-  assign o__1__valid = task__valid;
+  assign \task__payload$77  = { o__1__payload[4:1], \task__payload$77.learn  };
+  assign o__1__valid = \task__valid$75 ;
+  assign label = o__1__payload[4:1];
   assign learn__ready = 1'h1;
   assign o__0__ready = 1'h1;
   assign learn__payload = o__0__payload[0];
   assign o__0__valid = learn__valid;
-  assign \i__payload$16  = pixel__payload[7:0];
-  assign \i__payload$11  = { pixel__payload[12:9], \i__payload$11.learn  };
   assign learners__reply = { 14'h0000, learners };
   assign learners__select = learners__done;
+  assign \i__ready$61  = \o__ready$60 ;
+  assign \o__payload$59  = \i__payload$43 [7:0];
+  assign \i__payload$58  = \i__payload$43 [7:0];
+  assign \o__valid$57  = \i__valid$56 ;
+  assign task__valid = \i__valid$51 ;
+  assign task__payload = \i__payload$49 ;
+  assign pixel__valid = \i__valid$47 ;
+  assign \i__ready$46  = pixel__ready;
+  assign pixel__payload = \i__payload$43 ;
   assign spikes__ready = 1'h1;
+  assign \count$41  = count;
+  assign spike__valid = spike;
+  assign done__payload = step;
+  assign \o__valid$35  = result__valid;
+  assign result__ready = \o__ready$32 ;
+  assign \o__payload$31  = result__payload;
+  assign finished__valid = \i__valid$28 ;
+  assign \i__ready$27  = finished__ready;
+  assign finished__payload = \i__payload$24 ;
+  assign \scan__leads$23  = scan__leads;
+  assign \scan__found$21  = scan__found;
+  assign \scan__following__valid$19  = scan__following__valid;
+  assign \scan__following__payload$17  = scan__following__payload;
+  assign \scan__ended$15  = scan__ended;
+  assign \scan__candidates__valid$13  = scan__candidates__valid;
+  assign \scan__candidates__payload$11  = scan__candidates__payload;
+  assign \scan__best$9  = scan__best;
+  assign \scan__begins$7  = scan__begins;
   assign o__valid = i__valid;
   assign i__ready = o__ready;
   assign o__payload = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder (rst, i__valid, i__ready, \o__ready$20 , i__payload, \o__payload$18 , \o__valid$22 , clk);
+module \snnhw_core.core.admission (clk, rst, closed, o__ready, busy, o__valid, i__ready, i__payload, task__payload, task__valid, i__valid);
+  input clk;
+  wire clk;
   input rst;
   wire rst;
+  input closed;
+  wire closed;
+  input o__ready;
+  wire o__ready;
+  output busy;
+  wire busy;
+  output o__valid;
+  wire o__valid;
+  output i__ready;
+  wire i__ready;
+  input [16:0] i__payload;
+  wire [16:0] i__payload;
+  output [4:0] task__payload;
+  wire [4:0] task__payload;
+  output task__valid;
+  reg task__valid = 1'h0;
   input i__valid;
   wire i__valid;
+  wire _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire [10:0] _10_;
+  wire [10:0] _11_;
+  wire _12_;
+  wire _13_;
+  wire _14_;
+  wire _15_;
+  wire [9:0] _16_;
+  wire _17_;
+  wire _18_;
+  wire _19_;
+  wire [9:0] _20_;
+  wire _21_;
+  wire _22_;
+  reg admitted = 1'h0;
+  wire [7:0] \i__payload.label ;
+  wire \i__payload.learn ;
+  wire [7:0] \i__payload.value ;
+  wire [7:0] o__payload;
+  wire [7:0] \o__payload.value ;
+  reg [9:0] position = 10'h000;
+  wire [3:0] \task__payload.label ;
+  wire \task__payload.learn ;
+  assign busy = admitted | task__valid;
+  assign o__valid = i__valid & admitted;
+  assign i__ready = o__ready & admitted;
+  assign _00_ = ~ i__payload[12];
+  assign _09_ = ~ i__payload[11];
+  assign _17_ = ~ i__payload[10];
+  assign _18_ = _09_ & _17_;
+  assign _19_ = _00_ | _18_;
+  assign _01_ = ! { 4'h0, i__payload[16:13] };
+  assign _02_ = _19_ & _01_;
+  assign \task__payload.learn  = i__payload[8] & _02_;
+  assign _03_ = ~ busy;
+  assign _04_ = i__valid & _03_;
+  assign _05_ = ~ closed;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = i__valid & i__ready;
+  assign _08_ = position == 10'h30f;
+  assign _10_ = position + 1'h1;
+  assign _11_ = _08_ ? 11'h000 : _10_;
+  assign _12_ = position == 10'h30f;
+  assign _13_ = ~ _12_;
+  always @(posedge clk)
+    task__valid <= _14_;
+  always @(posedge clk)
+    admitted <= _15_;
+  always @(posedge clk)
+    position <= _16_;
+  assign _20_ = _07_ ? _11_[9:0] : position;
+  assign _16_ = rst ? 10'h000 : _20_;
+  assign _21_ = task__valid ? 1'h1 : admitted;
+  assign _22_ = _07_ ? _13_ : _21_;
+  assign _15_ = rst ? 1'h0 : _22_;
+  assign _14_ = rst ? 1'h0 : _06_;
+  assign \i__payload.learn  = i__payload[8];
+  assign \i__payload.value  = i__payload[7:0];
+  assign \o__payload.value  = i__payload[7:0];
+  assign \task__payload.label  = i__payload[12:9];
+  assign \i__payload.label  = i__payload[16:9];
+  assign task__payload = { i__payload[12:9], \task__payload.learn  };
+  assign o__payload = i__payload[7:0];
+endmodule
+
+module \snnhw_core.core.encoder (rst, i__ready, \o__ready$20 , i__valid, i__payload, \o__payload$18 , \o__valid$22 , clk);
+  input rst;
+  wire rst;
   output i__ready;
   wire i__ready;
   input \o__ready$20 ;
   wire \o__ready$20 ;
+  input i__valid;
+  wire i__valid;
   input [7:0] i__payload;
   wire [7:0] i__payload;
   output [11:0] \o__payload$18 ;
@@ -921,7 +1096,7 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, \o__ready$20 , i__payl
     .o__payload(\o__payload$18 ),
     .o__ready(\o__ready$20 ),
     .o__valid(\o__valid$22 ),
-    .\port$1350$0 (\i__payload$12 [13:10]),
+    .\port$1501$0 (\i__payload$12 [13:10]),
     .push__payload(\i__payload$12.source ),
     .rst(rst)
   );
@@ -932,8 +1107,8 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, \o__ready$20 , i__payl
     .\i__valid$4 (\i__valid$10 ),
     .o__ready(\o__ready$14 ),
     .o__valid(\i__valid$16 ),
-    .\port$1349$0 (\i__payload$12.source ),
-    .\port$1350$0 (\i__payload$12 [13:10]),
+    .\port$1500$0 (\i__payload$12.source ),
+    .\port$1501$0 (\i__payload$12 [13:10]),
     .rst(rst)
   );
   assign \o__payload$18.spike  = \o__payload$18 [10];
@@ -969,15 +1144,15 @@ module \snnhw_core.core.encoder (rst, i__valid, i__ready, \o__ready$20 , i__payl
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__payload, o__valid, o__payload, clk);
+module \snnhw_core.core.encoder.filter (rst, i__ready, o__ready, i__valid, i__payload, o__valid, o__payload, clk);
   input rst;
   wire rst;
-  input i__valid;
-  wire i__valid;
   output i__ready;
   wire i__ready;
   input o__ready;
   wire o__ready;
+  input i__valid;
+  wire i__valid;
   input [7:0] i__payload;
   wire [7:0] i__payload;
   output o__valid;
@@ -1031,24 +1206,24 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   wire _042_;
   wire _043_;
   wire _044_;
-  wire [4:0] _045_;
-  wire [4:0] _046_;
+  wire _045_;
+  wire [11:0] _046_;
   wire _047_;
-  wire _048_;
-  wire _049_;
-  wire _050_;
-  wire _051_;
-  wire _052_;
-  wire _053_;
-  wire _054_;
-  wire _055_;
+  wire [11:0] _048_;
+  wire [10:0] _049_;
+  wire [9:0] _050_;
+  wire [2:0] _051_;
+  wire [2:0] _052_;
+  wire [2:0] _053_;
+  wire [2:0] _054_;
+  wire [2:0] _055_;
   wire _056_;
   wire _057_;
   wire _058_;
-  wire [4:0] _059_;
+  wire _059_;
   wire [4:0] _060_;
   wire [4:0] _061_;
-  wire _062_;
+  wire [4:0] _062_;
   wire _063_;
   wire _064_;
   wire _065_;
@@ -1057,21 +1232,21 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   wire _068_;
   wire _069_;
   wire _070_;
-  wire [11:0] _071_;
+  wire _071_;
   wire _072_;
-  wire [11:0] _073_;
-  wire [10:0] _074_;
-  wire [9:0] _075_;
-  wire [2:0] _076_;
-  wire [2:0] _077_;
-  wire [2:0] _078_;
-  wire [2:0] _079_;
-  wire [2:0] _080_;
+  wire _073_;
+  wire _074_;
+  wire [4:0] _075_;
+  wire [4:0] _076_;
+  wire [4:0] _077_;
+  wire _078_;
+  wire _079_;
+  wire _080_;
   wire _081_;
   wire _082_;
   wire _083_;
   wire _084_;
-  wire [4:0] _085_;
+  wire _085_;
   wire [15:0] above;
   wire [7:0] \above[0] ;
   wire [7:0] \above[1] ;
@@ -1251,56 +1426,24 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
     column_x <= _023_;
   always @(posedge clk)
     column_0 <= _024_;
-  assign _045_ = _040_ ? _085_ : y[4:0];
-  assign _046_ = advance ? _045_ : y[4:0];
-  assign _017_[4:0] = rst ? 5'h00 : _046_;
-  assign _047_ = _043_ ? 1'h1 : y[6];
-  assign _048_ = y[7] ? 1'h0 : _047_;
-  assign _049_ = _040_ ? _048_ : y[6];
-  assign _050_ = advance ? _049_ : y[6];
-  assign _017_[6] = rst ? 1'h0 : _050_;
-  assign _051_ = _042_ ? 1'h1 : y[5];
-  assign _052_ = y[7] ? 1'h0 : _051_;
-  assign _053_ = _040_ ? _052_ : y[5];
-  assign _054_ = advance ? _053_ : y[5];
-  assign _017_[5] = rst ? 1'h0 : _054_;
-  assign _055_ = _029_ ? 1'h1 : x[7];
-  assign _056_ = x[7] ? 1'h0 : _055_;
-  assign _057_ = \beat.valid  ? _056_ : x[7];
-  assign _058_ = advance ? _057_ : x[7];
-  assign _016_[7] = rst ? 1'h0 : _058_;
-  assign _059_ = x[7] ? 5'h00 : _000_[4:0];
-  assign _060_ = \beat.valid  ? _059_ : x[4:0];
-  assign _061_ = advance ? _060_ : x[4:0];
-  assign _016_[4:0] = rst ? 5'h00 : _061_;
-  assign _062_ = _018_ ? 1'h1 : x[6];
-  assign _063_ = x[7] ? 1'h0 : _062_;
-  assign _064_ = \beat.valid  ? _063_ : x[6];
-  assign _065_ = advance ? _064_ : x[6];
-  assign _016_[6] = rst ? 1'h0 : _065_;
-  assign _066_ = _011_ ? 1'h1 : x[5];
-  assign _067_ = x[7] ? 1'h0 : _066_;
-  assign _068_ = \beat.valid  ? _067_ : x[5];
-  assign _069_ = advance ? _068_ : x[5];
-  assign _016_[5] = rst ? 1'h0 : _069_;
-  assign _070_ = advance ? beat_3[2] : o__payload[12];
-  assign _039_[12] = rst ? 1'h0 : _070_;
-  assign _071_ = advance ? partial_2 : o__payload[11:0];
-  assign _039_[11:0] = rst ? 12'h000 : _071_;
-  assign _072_ = advance ? _009_ : o__valid;
-  assign _038_ = rst ? 1'h0 : _072_;
-  assign _073_ = beat_2[0] ? _008_ : partial_2;
-  assign _037_ = advance ? _073_ : partial_2;
-  assign _074_ = beat_2[0] ? _007_ : partial_1;
-  assign _036_ = advance ? _074_ : partial_1;
-  assign _075_ = beat_2[0] ? product_0_0_0 : partial_0;
-  assign _035_ = advance ? _075_ : partial_0;
-  assign _076_ = advance ? beat_2 : beat_3;
-  assign _034_ = rst ? 3'h0 : _076_;
-  assign _077_ = advance ? beat_1 : beat_2;
-  assign _033_ = rst ? 3'h0 : _077_;
-  assign _078_ = advance ? column_beat_2 : beat_1;
-  assign _032_ = rst ? 3'h0 : _078_;
+  assign _045_ = advance ? beat_3[2] : o__payload[12];
+  assign _039_[12] = rst ? 1'h0 : _045_;
+  assign _046_ = advance ? partial_2 : o__payload[11:0];
+  assign _039_[11:0] = rst ? 12'h000 : _046_;
+  assign _047_ = advance ? _009_ : o__valid;
+  assign _038_ = rst ? 1'h0 : _047_;
+  assign _048_ = beat_2[0] ? _008_ : partial_2;
+  assign _037_ = advance ? _048_ : partial_2;
+  assign _049_ = beat_2[0] ? _007_ : partial_1;
+  assign _036_ = advance ? _049_ : partial_1;
+  assign _050_ = beat_2[0] ? product_0_0_0 : partial_0;
+  assign _035_ = advance ? _050_ : partial_0;
+  assign _051_ = advance ? beat_2 : beat_3;
+  assign _034_ = rst ? 3'h0 : _051_;
+  assign _052_ = advance ? beat_1 : beat_2;
+  assign _033_ = rst ? 3'h0 : _052_;
+  assign _053_ = advance ? column_beat_2 : beat_1;
+  assign _032_ = rst ? 3'h0 : _053_;
   assign _031_ = advance ? _006_ : product_1_0_0;
   assign _030_ = advance ? _005_ : product_0_0_0;
   assign _028_ = advance ? column_1 : rows_1_0_0;
@@ -1310,17 +1453,49 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   assign _024_ = advance ? above[7:0] : column_0;
   assign _023_ = advance ? x[4:0] : column_x;
   assign _022_ = advance ? _003_ : top_row;
-  assign _079_ = advance ? column_beat_1 : column_beat_2;
-  assign _021_ = rst ? 3'h0 : _079_;
-  assign _080_ = advance ? { \beat.last , \beat.keep , \beat.valid  } : column_beat_1;
-  assign _020_ = rst ? 3'h0 : _080_;
+  assign _054_ = advance ? column_beat_1 : column_beat_2;
+  assign _021_ = rst ? 3'h0 : _054_;
+  assign _055_ = advance ? { \beat.last , \beat.keep , \beat.valid  } : column_beat_1;
+  assign _020_ = rst ? 3'h0 : _055_;
   assign _019_ = advance ? _002_ : pixel;
-  assign _081_ = _044_ ? 1'h1 : y[7];
-  assign _082_ = y[7] ? 1'h0 : _081_;
-  assign _083_ = _040_ ? _082_ : y[7];
-  assign _084_ = advance ? _083_ : y[7];
-  assign _017_[7] = rst ? 1'h0 : _084_;
-  assign _085_ = y[7] ? 5'h00 : _041_[4:0];
+  assign _056_ = _044_ ? 1'h1 : y[7];
+  assign _057_ = y[7] ? 1'h0 : _056_;
+  assign _058_ = _040_ ? _057_ : y[7];
+  assign _059_ = advance ? _058_ : y[7];
+  assign _017_[7] = rst ? 1'h0 : _059_;
+  assign _060_ = y[7] ? 5'h00 : _041_[4:0];
+  assign _061_ = _040_ ? _060_ : y[4:0];
+  assign _062_ = advance ? _061_ : y[4:0];
+  assign _017_[4:0] = rst ? 5'h00 : _062_;
+  assign _063_ = _043_ ? 1'h1 : y[6];
+  assign _064_ = y[7] ? 1'h0 : _063_;
+  assign _065_ = _040_ ? _064_ : y[6];
+  assign _066_ = advance ? _065_ : y[6];
+  assign _017_[6] = rst ? 1'h0 : _066_;
+  assign _067_ = _042_ ? 1'h1 : y[5];
+  assign _068_ = y[7] ? 1'h0 : _067_;
+  assign _069_ = _040_ ? _068_ : y[5];
+  assign _070_ = advance ? _069_ : y[5];
+  assign _017_[5] = rst ? 1'h0 : _070_;
+  assign _071_ = _029_ ? 1'h1 : x[7];
+  assign _072_ = x[7] ? 1'h0 : _071_;
+  assign _073_ = \beat.valid  ? _072_ : x[7];
+  assign _074_ = advance ? _073_ : x[7];
+  assign _016_[7] = rst ? 1'h0 : _074_;
+  assign _075_ = x[7] ? 5'h00 : _000_[4:0];
+  assign _076_ = \beat.valid  ? _075_ : x[4:0];
+  assign _077_ = advance ? _076_ : x[4:0];
+  assign _016_[4:0] = rst ? 5'h00 : _077_;
+  assign _078_ = _018_ ? 1'h1 : x[6];
+  assign _079_ = x[7] ? 1'h0 : _078_;
+  assign _080_ = \beat.valid  ? _079_ : x[6];
+  assign _081_ = advance ? _080_ : x[6];
+  assign _016_[6] = rst ? 1'h0 : _081_;
+  assign _082_ = _011_ ? 1'h1 : x[5];
+  assign _083_ = x[7] ? 1'h0 : _082_;
+  assign _084_ = \beat.valid  ? _083_ : x[5];
+  assign _085_ = advance ? _084_ : x[5];
+  assign _016_[5] = rst ? 1'h0 : _085_;
   assign \write__data[1]  = pixel;
   assign \write__data[0]  = above[15:8];
   assign \read__data[1]  = read__data[15:8];
@@ -1359,15 +1534,15 @@ module \snnhw_core.core.encoder.filter (rst, i__valid, i__ready, o__ready, i__pa
   assign beat = { \beat.last , \beat.keep , \beat.valid  };
 endmodule
 
-module \snnhw_core.core.encoder.sorter (rst, o__ready, push__payload, \port$1350$0 , i__valid, o__payload, i__ready, o__valid, clk);
+module \snnhw_core.core.encoder.sorter (rst, o__ready, push__payload, \port$1501$0 , i__valid, o__payload, i__ready, o__valid, clk);
   input rst;
   wire rst;
   input o__ready;
   wire o__ready;
   input [9:0] push__payload;
   wire [9:0] push__payload;
-  input [3:0] \port$1350$0 ;
-  wire [3:0] \port$1350$0 ;
+  input [3:0] \port$1501$0 ;
+  wire [3:0] \port$1501$0 ;
   input i__valid;
   wire i__valid;
   output [11:0] o__payload;
@@ -1432,12 +1607,12 @@ module \snnhw_core.core.encoder.sorter (rst, o__ready, push__payload, \port$1350
   wire push__valid;
   reg [1:0] step = 2'h0;
   assign _00_ = i__valid & i__ready;
-  assign push__valid = _00_ & \port$1350$0 [2];
+  assign push__valid = _00_ & \port$1501$0 [2];
   assign _10_ = step == 2'h3;
   assign _11_ = step + 1'h1;
   assign _12_ = _10_ ? 3'h0 : _11_;
   assign _01_ = step == 2'h3;
-  assign _02_ = i__valid & \port$1350$0 [3];
+  assign _02_ = i__valid & \port$1501$0 [3];
   assign _03_ = o__ready & last;
   assign _04_ = step == 2'h3;
   assign _05_ = step + 1'h1;
@@ -1522,7 +1697,7 @@ module \snnhw_core.core.encoder.sorter (rst, o__ready, push__payload, \port$1350
   assign empty = _72_(1'h0, 2'h3, { _32_, _31_ });
   assign _31_ = fsm_state == 3'h3;
   assign _32_ = ! fsm_state;
-  assign bucket = _33_ ? \port$1350$0 [1:0] : step;
+  assign bucket = _33_ ? \port$1501$0 [1:0] : step;
   assign _33_ = fsm_state == 3'h1;
   \snnhw_core.core.encoder.sorter.buckets  buckets (
     .bucket(bucket),
@@ -1541,12 +1716,12 @@ module \snnhw_core.core.encoder.sorter (rst, o__ready, push__payload, \port$1350
   assign \o__payload.ends_step  = last;
   assign \o__payload.spike  = node[10];
   assign \o__payload.source  = node[9:0];
-  assign \i__payload.last  = \port$1350$0 [3];
-  assign \i__payload.fires  = \port$1350$0 [2];
-  assign \i__payload.step  = \port$1350$0 [1:0];
+  assign \i__payload.last  = \port$1501$0 [3];
+  assign \i__payload.fires  = \port$1501$0 [2];
+  assign \i__payload.step  = \port$1501$0 [1:0];
   assign \i__payload.source  = push__payload;
   assign o__payload = { last, node };
-  assign i__payload = { \port$1350$0 , push__payload };
+  assign i__payload = { \port$1501$0 , push__payload };
 endmodule
 
 module \snnhw_core.core.encoder.sorter.buckets (rst, push__valid, last, push__payload, bucket, empty, open, follow, node, clk);
@@ -2467,7 +2642,7 @@ module \snnhw_core.core.encoder.sorter.buckets (rst, push__valid, last, push__pa
   assign read__addr = bucket;
 endmodule
 
-module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payload, \port$1349$0 , \port$1350$0 , o__valid, o__ready, clk);
+module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payload, \port$1500$0 , \port$1501$0 , o__valid, o__ready, clk);
   input rst;
   wire rst;
   output i__ready;
@@ -2476,10 +2651,10 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   wire \i__valid$4 ;
   input [12:0] i__payload;
   wire [12:0] i__payload;
-  output [9:0] \port$1349$0 ;
-  reg [9:0] \port$1349$0  = 10'h000;
-  output [3:0] \port$1350$0 ;
-  wire [3:0] \port$1350$0 ;
+  output [9:0] \port$1500$0 ;
+  reg [9:0] \port$1500$0  = 10'h000;
+  output [3:0] \port$1501$0 ;
+  wire [3:0] \port$1501$0 ;
   output o__valid;
   wire o__valid;
   input o__ready;
@@ -2576,10 +2751,10 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   assign _003_ = $signed(floor_0_0) + $signed({ 1'h0, floor_0_1, 4'h0 });
   assign _004_ = $signed({ 1'h0, peak }) - $signed(floor_1_0[16:6]);
   assign _005_ = o__valid & o__ready;
-  assign _006_ = \port$1349$0  + 1'h1;
-  assign _007_ = \port$1350$0 [3] ? 11'h000 : _006_;
+  assign _006_ = \port$1500$0  + 1'h1;
+  assign _007_ = \port$1501$0 [3] ? 11'h000 : _006_;
   assign _008_ = o__valid & o__ready;
-  assign _009_ = _008_ & \port$1350$0 [3];
+  assign _009_ = _008_ & \port$1501$0 [3];
   assign _010_ = \o__valid$26  & \o__ready$10 ;
   assign _012_ = _010_ & \o__payload$27 [12];
   always @(posedge clk)
@@ -2595,7 +2770,7 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   always @(posedge clk)
     span <= _015_;
   always @(posedge clk)
-    \port$1349$0  <= _016_;
+    \port$1500$0  <= _016_;
   always @(posedge clk)
     taken_1 <= _017_;
   always @(posedge clk)
@@ -2608,11 +2783,12 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
     fsm_state <= _022_;
   always @(posedge clk)
     feeding <= _023_;
+  assign take = fsm_state ? 1'h0 : _042_;
   assign _028_ = taken_3 ? 1'h1 : feeding;
   assign _029_ = _012_ ? 1'h0 : _028_;
   assign _023_ = rst ? 1'h0 : _029_;
   assign _030_ = _009_ ? 1'h0 : fsm_state;
-  function [0:0] _082_;
+  function [0:0] _083_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
@@ -2620,14 +2796,14 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _082_ = b[0:0];
+        _083_ = b[0:0];
       2'b1?:
-        _082_ = b[1:1];
+        _083_ = b[1:1];
       default:
-        _082_ = a;
+        _083_ = a;
     endcase
   endfunction
-  assign _031_ = _082_(fsm_state, { _032_, _030_ }, { _033_, fsm_state });
+  assign _031_ = _083_(fsm_state, { _032_, _030_ }, { _033_, fsm_state });
   assign _032_ = complete ? 1'h1 : fsm_state;
   assign _033_ = ~ (* full_case = 1 *) fsm_state;
   assign _022_ = rst ? 1'h0 : _031_;
@@ -2636,7 +2812,7 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   assign _019_ = rst ? 1'h0 : taken_2;
   assign _018_ = rst ? 1'h0 : taken_1;
   assign _017_ = rst ? 1'h0 : take;
-  assign _035_ = _005_ ? _007_[9:0] : \port$1349$0 ;
+  assign _035_ = _005_ ? _007_[9:0] : \port$1500$0 ;
   assign _016_ = rst ? 10'h000 : _035_;
   assign _015_ = rst ? 12'h000 : _004_[11:0];
   assign _036_ = _001_ ? i__payload[11:0] : running_peak;
@@ -2648,7 +2824,6 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   assign _041_ = fsm_state ? _039_ : _040_;
   assign _013_ = rst ? 1'h0 : _041_;
   assign _042_ = complete ? 1'h1 : 1'h0;
-  assign take = fsm_state ? 1'h0 : _042_;
   \snnhw_core.core.encoder.time_coder.divider  divider (
     .clk(clk),
     .feeding(feeding),
@@ -2656,9 +2831,9 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
     .o__valid(\o__valid$26 ),
     .\o__valid$17 (o__valid),
     .peak(peak),
-    .\port$103$0 (\$signal ),
-    .\port$1349$0 (\port$1349$0 ),
-    .\port$1350$0 (\port$1350$0 ),
+    .\port$1500$0 (\port$1500$0 ),
+    .\port$1501$0 (\port$1501$0 ),
+    .\port$71$0 (\$signal ),
     .rst(rst),
     .span(span)
   );
@@ -2674,31 +2849,31 @@ module \snnhw_core.core.encoder.time_coder (rst, i__ready, \i__valid$4 , i__payl
   );
   assign \o__payload$27.last  = \o__payload$27 [12];
   assign \o__payload$27.value  = \o__payload$27 [11:0];
-  assign \o__payload.last  = \port$1350$0 [3];
-  assign \o__payload.fires  = \port$1350$0 [2];
-  assign \o__payload.step  = \port$1350$0 [1:0];
-  assign \o__payload.source  = \port$1349$0 ;
+  assign \o__payload.last  = \port$1501$0 [3];
+  assign \o__payload.fires  = \port$1501$0 [2];
+  assign \o__payload.step  = \port$1501$0 [1:0];
+  assign \o__payload.source  = \port$1500$0 ;
   assign \i__payload$6.last  = i__payload[12];
   assign \i__payload$6.value  = i__payload[11:0];
   assign \i__payload.last  = i__payload[12];
   assign \i__payload.value  = i__payload[11:0];
-  assign o__payload = { \port$1350$0 , \port$1349$0  };
+  assign o__payload = { \port$1501$0 , \port$1500$0  };
   assign \i__payload$6  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.time_coder.divider (rst, \port$103$0 , o__payload, span, \port$1349$0 , \port$1350$0 , peak, feeding, o__valid, \o__valid$17 , clk);
+module \snnhw_core.core.encoder.time_coder.divider (rst, \port$71$0 , o__payload, span, \port$1500$0 , \port$1501$0 , peak, feeding, o__valid, \o__valid$17 , clk);
   input rst;
   wire rst;
-  input \port$103$0 ;
-  wire \port$103$0 ;
+  input \port$71$0 ;
+  wire \port$71$0 ;
   input [12:0] o__payload;
   wire [12:0] o__payload;
   input [11:0] span;
   wire [11:0] span;
-  input [9:0] \port$1349$0 ;
-  wire [9:0] \port$1349$0 ;
-  output [3:0] \port$1350$0 ;
-  wire [3:0] \port$1350$0 ;
+  input [9:0] \port$1500$0 ;
+  wire [9:0] \port$1500$0 ;
+  output [3:0] \port$1501$0 ;
+  wire [3:0] \port$1501$0 ;
   input [11:0] peak;
   wire [11:0] peak;
   input feeding;
@@ -2786,17 +2961,17 @@ module \snnhw_core.core.encoder.time_coder.divider (rst, \port$103$0 , o__payloa
     fires_1 <= _12_;
   always @(posedge clk)
     fires_2 <= _13_;
-  assign _13_ = \port$103$0  ? fires_1 : fires_2;
-  assign _12_ = \port$103$0  ? _04_ : fires_1;
-  assign _20_ = \port$103$0  ? beat_2 : beat_3;
+  assign _13_ = \port$71$0  ? fires_1 : fires_2;
+  assign _12_ = \port$71$0  ? _04_ : fires_1;
+  assign _20_ = \port$71$0  ? beat_2 : beat_3;
   assign _11_ = rst ? 2'h0 : _20_;
-  assign _21_ = \port$103$0  ? beat_1 : beat_2;
+  assign _21_ = \port$71$0  ? beat_1 : beat_2;
   assign _10_ = rst ? 2'h0 : _21_;
-  assign _22_ = \port$103$0  ? { o__payload[12], \beat.valid  } : beat_1;
+  assign _22_ = \port$71$0  ? { o__payload[12], \beat.valid  } : beat_1;
   assign _09_ = rst ? 2'h0 : _22_;
-  assign _07_ = \port$103$0  ? { _03_[11:0], division_0[0], _19_ } : division_1;
-  assign _06_ = \port$103$0  ? { _17_[11:0], 1'h0, _14_ } : division_0;
-  assign _05_ = \port$103$0  ? _00_[11:0] : drop;
+  assign _07_ = \port$71$0  ? { _03_[11:0], division_0[0], _19_ } : division_1;
+  assign _06_ = \port$71$0  ? { _17_[11:0], 1'h0, _14_ } : division_0;
+  assign _05_ = \port$71$0  ? _00_[11:0] : drop;
   assign \beat_3.valid  = beat_3[0];
   assign \beat_2.last  = beat_2[1];
   assign \beat_2.valid  = beat_2[0];
@@ -2808,13 +2983,13 @@ module \snnhw_core.core.encoder.time_coder.divider (rst, \port$103$0 , o__payloa
   assign \o__payload.last  = o__payload[12];
   assign \o__payload.value  = o__payload[11:0];
   assign \o__payload$18.step  = division_1[1:0];
-  assign \o__payload$18.source  = \port$1349$0 ;
+  assign \o__payload$18.source  = \port$1500$0 ;
   assign \beat_3.last  = beat_3[1];
   assign \o__valid$17  = beat_3[0];
-  assign \port$1350$0  = { beat_3[1], fires_2, division_1[1:0] };
-  assign \o__payload$18  = { beat_3[1], fires_2, division_1[1:0], \port$1349$0  };
+  assign \port$1501$0  = { beat_3[1], fires_2, division_1[1:0] };
+  assign \o__payload$18  = { beat_3[1], fires_2, division_1[1:0], \port$1500$0  };
   assign beat = { o__payload[12], \beat.valid  };
-  assign \$signal  = \port$103$0 ;
+  assign \$signal  = \port$71$0 ;
 endmodule
 
 module \snnhw_core.core.encoder.time_coder.frame (rst, i__valid, o__ready, o__payload, write__data, o__valid, room, clk);
@@ -3935,791 +4110,9 @@ module \snnhw_core.core.encoder.time_coder.frame (rst, i__valid, o__ready, o__pa
   assign i__ready = room;
 endmodule
 
-module \snnhw_core.core.labeller (clk, rst, vote, read__data, labels__write, \port$1276$25 , i__payload, i__valid, label, labels__done, tally__done, votes__done, o__payload, o__valid, i__ready, labels__select, votes__select, tally__select, o__ready);
-  input clk;
-  wire clk;
-  input rst;
-  wire rst;
-  input vote;
-  wire vote;
-  output [15:0] read__data;
-  wire [15:0] read__data;
-  input labels__write;
-  wire labels__write;
-  input [31:0] \port$1276$25 ;
-  wire [31:0] \port$1276$25 ;
-  input [34:0] i__payload;
-  wire [34:0] i__payload;
-  input i__valid;
-  wire i__valid;
-  input [3:0] label;
-  wire [3:0] label;
-  output labels__done;
-  reg labels__done = 1'h0;
-  output tally__done;
-  reg tally__done = 1'h0;
-  output votes__done;
-  reg votes__done = 1'h0;
-  output [34:0] o__payload;
-  wire [34:0] o__payload;
-  output o__valid;
-  wire o__valid;
-  output i__ready;
-  wire i__ready;
-  input labels__select;
-  wire labels__select;
-  input votes__select;
-  wire votes__select;
-  input tally__select;
-  wire tally__select;
-  input o__ready;
-  wire o__ready;
-  wire _000_;
-  wire [8:0] _001_;
-  wire [9:0] _002_;
-  wire [7:0] _003_;
-  wire [8:0] _004_;
-  wire [9:0] _005_;
-  wire _006_;
-  wire [16:0] _007_;
-  wire [2:0] _008_;
-  wire [3:0] _009_;
-  wire [16:0] _010_;
-  wire _011_;
-  wire _012_;
-  wire _013_;
-  wire _014_;
-  wire _015_;
-  wire _016_;
-  wire _017_;
-  wire _018_;
-  wire _019_;
-  wire [7:0] _020_;
-  wire [7:0] _021_;
-  wire _022_;
-  wire [3:0] _023_;
-  wire _024_;
-  wire [2:0] _025_;
-  wire [2:0] _026_;
-  wire _027_;
-  wire _028_;
-  wire [2:0] _029_;
-  wire _030_;
-  wire [2:0] _031_;
-  wire _032_;
-  wire _033_;
-  wire [2:0] _034_;
-  wire _035_;
-  wire [2:0] _036_;
-  wire _037_;
-  wire _038_;
-  wire _039_;
-  wire _040_;
-  wire _041_;
-  wire _042_;
-  wire _043_;
-  wire _044_;
-  wire _045_;
-  wire [1:0] _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
-  wire _050_;
-  wire [1:0] _051_;
-  wire [1:0] _052_;
-  wire [15:0] _053_;
-  wire _054_;
-  wire [15:0] _055_;
-  wire [15:0] _056_;
-  wire [7:0] _057_;
-  reg [3:0] \$like  = 4'h0;
-  wire [1:0] \$signal ;
-  reg [2:0] fsm_state = 3'h0;
-  wire \i__payload.fired ;
-  wire [7:0] \i__payload.label ;
-  wire [1:0] \i__payload.learned ;
-  wire [15:0] \i__payload.neuron ;
-  wire [7:0] \i__payload.step ;
-  wire [15:0] labels__index;
-  wire [15:0] labels__reply;
-  wire [15:0] labels__word;
-  reg leads = 1'h0;
-  wire [7:0] neuron;
-  wire \o__payload.fired ;
-  wire [7:0] \o__payload.label ;
-  wire [1:0] \o__payload.learned ;
-  wire [15:0] \o__payload.neuron ;
-  wire [7:0] \o__payload.step ;
-  wire [8:0] read__addr;
-  reg [16:0] tally = 17'h00000;
-  wire [15:0] tally__index;
-  wire [15:0] tally__reply;
-  wire [15:0] tally__word;
-  wire tally__write;
-  wire [15:0] votes__index;
-  wire [15:0] votes__reply;
-  wire [15:0] votes__word;
-  wire votes__write;
-  wire [8:0] write__addr;
-  wire [15:0] write__data;
-  wire write__en;
-  (* no_rw_check = 1 *)
-  reg [15:0] counts [479:0];
-  initial begin
-    counts[0] = 16'h0000;
-    counts[1] = 16'h0000;
-    counts[2] = 16'h0000;
-    counts[3] = 16'h0000;
-    counts[4] = 16'h0000;
-    counts[5] = 16'h0000;
-    counts[6] = 16'h0000;
-    counts[7] = 16'h0000;
-    counts[8] = 16'h0000;
-    counts[9] = 16'h0000;
-    counts[10] = 16'h0000;
-    counts[11] = 16'h0000;
-    counts[12] = 16'h0000;
-    counts[13] = 16'h0000;
-    counts[14] = 16'h0000;
-    counts[15] = 16'h0000;
-    counts[16] = 16'h0000;
-    counts[17] = 16'h0000;
-    counts[18] = 16'h0000;
-    counts[19] = 16'h0000;
-    counts[20] = 16'h0000;
-    counts[21] = 16'h0000;
-    counts[22] = 16'h0000;
-    counts[23] = 16'h0000;
-    counts[24] = 16'h0000;
-    counts[25] = 16'h0000;
-    counts[26] = 16'h0000;
-    counts[27] = 16'h0000;
-    counts[28] = 16'h0000;
-    counts[29] = 16'h0000;
-    counts[30] = 16'h0000;
-    counts[31] = 16'h0000;
-    counts[32] = 16'h0000;
-    counts[33] = 16'h0000;
-    counts[34] = 16'h0000;
-    counts[35] = 16'h0000;
-    counts[36] = 16'h0000;
-    counts[37] = 16'h0000;
-    counts[38] = 16'h0000;
-    counts[39] = 16'h0000;
-    counts[40] = 16'h0000;
-    counts[41] = 16'h0000;
-    counts[42] = 16'h0000;
-    counts[43] = 16'h0000;
-    counts[44] = 16'h0000;
-    counts[45] = 16'h0000;
-    counts[46] = 16'h0000;
-    counts[47] = 16'h0000;
-    counts[48] = 16'h0000;
-    counts[49] = 16'h0000;
-    counts[50] = 16'h0000;
-    counts[51] = 16'h0000;
-    counts[52] = 16'h0000;
-    counts[53] = 16'h0000;
-    counts[54] = 16'h0000;
-    counts[55] = 16'h0000;
-    counts[56] = 16'h0000;
-    counts[57] = 16'h0000;
-    counts[58] = 16'h0000;
-    counts[59] = 16'h0000;
-    counts[60] = 16'h0000;
-    counts[61] = 16'h0000;
-    counts[62] = 16'h0000;
-    counts[63] = 16'h0000;
-    counts[64] = 16'h0000;
-    counts[65] = 16'h0000;
-    counts[66] = 16'h0000;
-    counts[67] = 16'h0000;
-    counts[68] = 16'h0000;
-    counts[69] = 16'h0000;
-    counts[70] = 16'h0000;
-    counts[71] = 16'h0000;
-    counts[72] = 16'h0000;
-    counts[73] = 16'h0000;
-    counts[74] = 16'h0000;
-    counts[75] = 16'h0000;
-    counts[76] = 16'h0000;
-    counts[77] = 16'h0000;
-    counts[78] = 16'h0000;
-    counts[79] = 16'h0000;
-    counts[80] = 16'h0000;
-    counts[81] = 16'h0000;
-    counts[82] = 16'h0000;
-    counts[83] = 16'h0000;
-    counts[84] = 16'h0000;
-    counts[85] = 16'h0000;
-    counts[86] = 16'h0000;
-    counts[87] = 16'h0000;
-    counts[88] = 16'h0000;
-    counts[89] = 16'h0000;
-    counts[90] = 16'h0000;
-    counts[91] = 16'h0000;
-    counts[92] = 16'h0000;
-    counts[93] = 16'h0000;
-    counts[94] = 16'h0000;
-    counts[95] = 16'h0000;
-    counts[96] = 16'h0000;
-    counts[97] = 16'h0000;
-    counts[98] = 16'h0000;
-    counts[99] = 16'h0000;
-    counts[100] = 16'h0000;
-    counts[101] = 16'h0000;
-    counts[102] = 16'h0000;
-    counts[103] = 16'h0000;
-    counts[104] = 16'h0000;
-    counts[105] = 16'h0000;
-    counts[106] = 16'h0000;
-    counts[107] = 16'h0000;
-    counts[108] = 16'h0000;
-    counts[109] = 16'h0000;
-    counts[110] = 16'h0000;
-    counts[111] = 16'h0000;
-    counts[112] = 16'h0000;
-    counts[113] = 16'h0000;
-    counts[114] = 16'h0000;
-    counts[115] = 16'h0000;
-    counts[116] = 16'h0000;
-    counts[117] = 16'h0000;
-    counts[118] = 16'h0000;
-    counts[119] = 16'h0000;
-    counts[120] = 16'h0000;
-    counts[121] = 16'h0000;
-    counts[122] = 16'h0000;
-    counts[123] = 16'h0000;
-    counts[124] = 16'h0000;
-    counts[125] = 16'h0000;
-    counts[126] = 16'h0000;
-    counts[127] = 16'h0000;
-    counts[128] = 16'h0000;
-    counts[129] = 16'h0000;
-    counts[130] = 16'h0000;
-    counts[131] = 16'h0000;
-    counts[132] = 16'h0000;
-    counts[133] = 16'h0000;
-    counts[134] = 16'h0000;
-    counts[135] = 16'h0000;
-    counts[136] = 16'h0000;
-    counts[137] = 16'h0000;
-    counts[138] = 16'h0000;
-    counts[139] = 16'h0000;
-    counts[140] = 16'h0000;
-    counts[141] = 16'h0000;
-    counts[142] = 16'h0000;
-    counts[143] = 16'h0000;
-    counts[144] = 16'h0000;
-    counts[145] = 16'h0000;
-    counts[146] = 16'h0000;
-    counts[147] = 16'h0000;
-    counts[148] = 16'h0000;
-    counts[149] = 16'h0000;
-    counts[150] = 16'h0000;
-    counts[151] = 16'h0000;
-    counts[152] = 16'h0000;
-    counts[153] = 16'h0000;
-    counts[154] = 16'h0000;
-    counts[155] = 16'h0000;
-    counts[156] = 16'h0000;
-    counts[157] = 16'h0000;
-    counts[158] = 16'h0000;
-    counts[159] = 16'h0000;
-    counts[160] = 16'h0000;
-    counts[161] = 16'h0000;
-    counts[162] = 16'h0000;
-    counts[163] = 16'h0000;
-    counts[164] = 16'h0000;
-    counts[165] = 16'h0000;
-    counts[166] = 16'h0000;
-    counts[167] = 16'h0000;
-    counts[168] = 16'h0000;
-    counts[169] = 16'h0000;
-    counts[170] = 16'h0000;
-    counts[171] = 16'h0000;
-    counts[172] = 16'h0000;
-    counts[173] = 16'h0000;
-    counts[174] = 16'h0000;
-    counts[175] = 16'h0000;
-    counts[176] = 16'h0000;
-    counts[177] = 16'h0000;
-    counts[178] = 16'h0000;
-    counts[179] = 16'h0000;
-    counts[180] = 16'h0000;
-    counts[181] = 16'h0000;
-    counts[182] = 16'h0000;
-    counts[183] = 16'h0000;
-    counts[184] = 16'h0000;
-    counts[185] = 16'h0000;
-    counts[186] = 16'h0000;
-    counts[187] = 16'h0000;
-    counts[188] = 16'h0000;
-    counts[189] = 16'h0000;
-    counts[190] = 16'h0000;
-    counts[191] = 16'h0000;
-    counts[192] = 16'h0000;
-    counts[193] = 16'h0000;
-    counts[194] = 16'h0000;
-    counts[195] = 16'h0000;
-    counts[196] = 16'h0000;
-    counts[197] = 16'h0000;
-    counts[198] = 16'h0000;
-    counts[199] = 16'h0000;
-    counts[200] = 16'h0000;
-    counts[201] = 16'h0000;
-    counts[202] = 16'h0000;
-    counts[203] = 16'h0000;
-    counts[204] = 16'h0000;
-    counts[205] = 16'h0000;
-    counts[206] = 16'h0000;
-    counts[207] = 16'h0000;
-    counts[208] = 16'h0000;
-    counts[209] = 16'h0000;
-    counts[210] = 16'h0000;
-    counts[211] = 16'h0000;
-    counts[212] = 16'h0000;
-    counts[213] = 16'h0000;
-    counts[214] = 16'h0000;
-    counts[215] = 16'h0000;
-    counts[216] = 16'h0000;
-    counts[217] = 16'h0000;
-    counts[218] = 16'h0000;
-    counts[219] = 16'h0000;
-    counts[220] = 16'h0000;
-    counts[221] = 16'h0000;
-    counts[222] = 16'h0000;
-    counts[223] = 16'h0000;
-    counts[224] = 16'h0000;
-    counts[225] = 16'h0000;
-    counts[226] = 16'h0000;
-    counts[227] = 16'h0000;
-    counts[228] = 16'h0000;
-    counts[229] = 16'h0000;
-    counts[230] = 16'h0000;
-    counts[231] = 16'h0000;
-    counts[232] = 16'h0000;
-    counts[233] = 16'h0000;
-    counts[234] = 16'h0000;
-    counts[235] = 16'h0000;
-    counts[236] = 16'h0000;
-    counts[237] = 16'h0000;
-    counts[238] = 16'h0000;
-    counts[239] = 16'h0000;
-    counts[240] = 16'h0000;
-    counts[241] = 16'h0000;
-    counts[242] = 16'h0000;
-    counts[243] = 16'h0000;
-    counts[244] = 16'h0000;
-    counts[245] = 16'h0000;
-    counts[246] = 16'h0000;
-    counts[247] = 16'h0000;
-    counts[248] = 16'h0000;
-    counts[249] = 16'h0000;
-    counts[250] = 16'h0000;
-    counts[251] = 16'h0000;
-    counts[252] = 16'h0000;
-    counts[253] = 16'h0000;
-    counts[254] = 16'h0000;
-    counts[255] = 16'h0000;
-    counts[256] = 16'h0000;
-    counts[257] = 16'h0000;
-    counts[258] = 16'h0000;
-    counts[259] = 16'h0000;
-    counts[260] = 16'h0000;
-    counts[261] = 16'h0000;
-    counts[262] = 16'h0000;
-    counts[263] = 16'h0000;
-    counts[264] = 16'h0000;
-    counts[265] = 16'h0000;
-    counts[266] = 16'h0000;
-    counts[267] = 16'h0000;
-    counts[268] = 16'h0000;
-    counts[269] = 16'h0000;
-    counts[270] = 16'h0000;
-    counts[271] = 16'h0000;
-    counts[272] = 16'h0000;
-    counts[273] = 16'h0000;
-    counts[274] = 16'h0000;
-    counts[275] = 16'h0000;
-    counts[276] = 16'h0000;
-    counts[277] = 16'h0000;
-    counts[278] = 16'h0000;
-    counts[279] = 16'h0000;
-    counts[280] = 16'h0000;
-    counts[281] = 16'h0000;
-    counts[282] = 16'h0000;
-    counts[283] = 16'h0000;
-    counts[284] = 16'h0000;
-    counts[285] = 16'h0000;
-    counts[286] = 16'h0000;
-    counts[287] = 16'h0000;
-    counts[288] = 16'h0000;
-    counts[289] = 16'h0000;
-    counts[290] = 16'h0000;
-    counts[291] = 16'h0000;
-    counts[292] = 16'h0000;
-    counts[293] = 16'h0000;
-    counts[294] = 16'h0000;
-    counts[295] = 16'h0000;
-    counts[296] = 16'h0000;
-    counts[297] = 16'h0000;
-    counts[298] = 16'h0000;
-    counts[299] = 16'h0000;
-    counts[300] = 16'h0000;
-    counts[301] = 16'h0000;
-    counts[302] = 16'h0000;
-    counts[303] = 16'h0000;
-    counts[304] = 16'h0000;
-    counts[305] = 16'h0000;
-    counts[306] = 16'h0000;
-    counts[307] = 16'h0000;
-    counts[308] = 16'h0000;
-    counts[309] = 16'h0000;
-    counts[310] = 16'h0000;
-    counts[311] = 16'h0000;
-    counts[312] = 16'h0000;
-    counts[313] = 16'h0000;
-    counts[314] = 16'h0000;
-    counts[315] = 16'h0000;
-    counts[316] = 16'h0000;
-    counts[317] = 16'h0000;
-    counts[318] = 16'h0000;
-    counts[319] = 16'h0000;
-    counts[320] = 16'h0000;
-    counts[321] = 16'h0000;
-    counts[322] = 16'h0000;
-    counts[323] = 16'h0000;
-    counts[324] = 16'h0000;
-    counts[325] = 16'h0000;
-    counts[326] = 16'h0000;
-    counts[327] = 16'h0000;
-    counts[328] = 16'h0000;
-    counts[329] = 16'h0000;
-    counts[330] = 16'h0000;
-    counts[331] = 16'h0000;
-    counts[332] = 16'h0000;
-    counts[333] = 16'h0000;
-    counts[334] = 16'h0000;
-    counts[335] = 16'h0000;
-    counts[336] = 16'h0000;
-    counts[337] = 16'h0000;
-    counts[338] = 16'h0000;
-    counts[339] = 16'h0000;
-    counts[340] = 16'h0000;
-    counts[341] = 16'h0000;
-    counts[342] = 16'h0000;
-    counts[343] = 16'h0000;
-    counts[344] = 16'h0000;
-    counts[345] = 16'h0000;
-    counts[346] = 16'h0000;
-    counts[347] = 16'h0000;
-    counts[348] = 16'h0000;
-    counts[349] = 16'h0000;
-    counts[350] = 16'h0000;
-    counts[351] = 16'h0000;
-    counts[352] = 16'h0000;
-    counts[353] = 16'h0000;
-    counts[354] = 16'h0000;
-    counts[355] = 16'h0000;
-    counts[356] = 16'h0000;
-    counts[357] = 16'h0000;
-    counts[358] = 16'h0000;
-    counts[359] = 16'h0000;
-    counts[360] = 16'h0000;
-    counts[361] = 16'h0000;
-    counts[362] = 16'h0000;
-    counts[363] = 16'h0000;
-    counts[364] = 16'h0000;
-    counts[365] = 16'h0000;
-    counts[366] = 16'h0000;
-    counts[367] = 16'h0000;
-    counts[368] = 16'h0000;
-    counts[369] = 16'h0000;
-    counts[370] = 16'h0000;
-    counts[371] = 16'h0000;
-    counts[372] = 16'h0000;
-    counts[373] = 16'h0000;
-    counts[374] = 16'h0000;
-    counts[375] = 16'h0000;
-    counts[376] = 16'h0000;
-    counts[377] = 16'h0000;
-    counts[378] = 16'h0000;
-    counts[379] = 16'h0000;
-    counts[380] = 16'h0000;
-    counts[381] = 16'h0000;
-    counts[382] = 16'h0000;
-    counts[383] = 16'h0000;
-    counts[384] = 16'h0000;
-    counts[385] = 16'h0000;
-    counts[386] = 16'h0000;
-    counts[387] = 16'h0000;
-    counts[388] = 16'h0000;
-    counts[389] = 16'h0000;
-    counts[390] = 16'h0000;
-    counts[391] = 16'h0000;
-    counts[392] = 16'h0000;
-    counts[393] = 16'h0000;
-    counts[394] = 16'h0000;
-    counts[395] = 16'h0000;
-    counts[396] = 16'h0000;
-    counts[397] = 16'h0000;
-    counts[398] = 16'h0000;
-    counts[399] = 16'h0000;
-    counts[400] = 16'h0000;
-    counts[401] = 16'h0000;
-    counts[402] = 16'h0000;
-    counts[403] = 16'h0000;
-    counts[404] = 16'h0000;
-    counts[405] = 16'h0000;
-    counts[406] = 16'h0000;
-    counts[407] = 16'h0000;
-    counts[408] = 16'h0000;
-    counts[409] = 16'h0000;
-    counts[410] = 16'h0000;
-    counts[411] = 16'h0000;
-    counts[412] = 16'h0000;
-    counts[413] = 16'h0000;
-    counts[414] = 16'h0000;
-    counts[415] = 16'h0000;
-    counts[416] = 16'h0000;
-    counts[417] = 16'h0000;
-    counts[418] = 16'h0000;
-    counts[419] = 16'h0000;
-    counts[420] = 16'h0000;
-    counts[421] = 16'h0000;
-    counts[422] = 16'h0000;
-    counts[423] = 16'h0000;
-    counts[424] = 16'h0000;
-    counts[425] = 16'h0000;
-    counts[426] = 16'h0000;
-    counts[427] = 16'h0000;
-    counts[428] = 16'h0000;
-    counts[429] = 16'h0000;
-    counts[430] = 16'h0000;
-    counts[431] = 16'h0000;
-    counts[432] = 16'h0000;
-    counts[433] = 16'h0000;
-    counts[434] = 16'h0000;
-    counts[435] = 16'h0000;
-    counts[436] = 16'h0000;
-    counts[437] = 16'h0000;
-    counts[438] = 16'h0000;
-    counts[439] = 16'h0000;
-    counts[440] = 16'h0000;
-    counts[441] = 16'h0000;
-    counts[442] = 16'h0000;
-    counts[443] = 16'h0000;
-    counts[444] = 16'h0000;
-    counts[445] = 16'h0000;
-    counts[446] = 16'h0000;
-    counts[447] = 16'h0000;
-    counts[448] = 16'h0000;
-    counts[449] = 16'h0000;
-    counts[450] = 16'h0000;
-    counts[451] = 16'h0000;
-    counts[452] = 16'h0000;
-    counts[453] = 16'h0000;
-    counts[454] = 16'h0000;
-    counts[455] = 16'h0000;
-    counts[456] = 16'h0000;
-    counts[457] = 16'h0000;
-    counts[458] = 16'h0000;
-    counts[459] = 16'h0000;
-    counts[460] = 16'h0000;
-    counts[461] = 16'h0000;
-    counts[462] = 16'h0000;
-    counts[463] = 16'h0000;
-    counts[464] = 16'h0000;
-    counts[465] = 16'h0000;
-    counts[466] = 16'h0000;
-    counts[467] = 16'h0000;
-    counts[468] = 16'h0000;
-    counts[469] = 16'h0000;
-    counts[470] = 16'h0000;
-    counts[471] = 16'h0000;
-    counts[472] = 16'h0000;
-    counts[473] = 16'h0000;
-    counts[474] = 16'h0000;
-    counts[475] = 16'h0000;
-    counts[476] = 16'h0000;
-    counts[477] = 16'h0000;
-    counts[478] = 16'h0000;
-    counts[479] = 16'h0000;
-  end
-  always @(posedge clk) begin
-    if (write__en)
-      counts[write__addr] <= write__data;
-  end
-  reg [15:0] _129_;
-  always @(posedge clk) begin
-    _129_ <= counts[read__addr];
-  end
-  assign read__data = _129_;
-  assign _000_ = tally > read__data;
-  assign _007_ = read__data + 1'h1;
-  assign _014_ = ~ labels__done;
-  assign _015_ = labels__select & _014_;
-  assign _016_ = ~ tally__done;
-  assign _017_ = tally__select & _016_;
-  assign _018_ = ~ votes__done;
-  assign _019_ = votes__select & _018_;
-  assign _020_ = \$signal [0] ? 8'ha0 : 8'h00;
-  assign _001_ = \$signal [1] ? 9'h140 : { 1'h0, _020_ };
-  assign { _002_[9], read__addr } = _001_ + neuron;
-  assign _003_ = \$signal [0] ? 8'ha0 : 8'h00;
-  assign _004_ = \$signal [1] ? 9'h140 : { 1'h0, _003_ };
-  assign { _005_[9], write__addr } = _004_ + neuron;
-  assign _006_ = ~ tally[16];
-  always @(posedge clk)
-    leads <= _000_;
-  always @(posedge clk)
-    fsm_state <= _008_;
-  always @(posedge clk)
-    \$like  <= _009_;
-  always @(posedge clk)
-    tally <= _010_;
-  always @(posedge clk)
-    labels__done <= _011_;
-  always @(posedge clk)
-    tally__done <= _012_;
-  always @(posedge clk)
-    votes__done <= _013_;
-  assign _021_ = tally__select ? \port$1276$25 [7:0] : _057_;
-  assign neuron = votes__select ? \port$1276$25 [7:0] : _021_;
-  assign _013_ = rst ? 1'h0 : _019_;
-  assign _012_ = rst ? 1'h0 : _017_;
-  assign _011_ = rst ? 1'h0 : _015_;
-  assign _010_ = _022_ ? _007_ : tally;
-  assign _022_ = fsm_state == 3'h2;
-  assign _023_ = _024_ ? read__data[3:0] : \$like ;
-  assign _024_ = fsm_state == 3'h1;
-  assign _009_ = rst ? 4'h0 : _023_;
-  assign _025_ = o__ready ? 3'h0 : fsm_state;
-  function [2:0] _091_;
-    input [2:0] a;
-    input [20:0] b;
-    input [6:0] s;
-    (* parallel_case *)
-    casez (s)
-      7'b??????1:
-        _091_ = b[2:0];
-      7'b?????1?:
-        _091_ = b[5:3];
-      7'b????1??:
-        _091_ = b[8:6];
-      7'b???1???:
-        _091_ = b[11:9];
-      7'b??1????:
-        _091_ = b[14:12];
-      7'b?1?????:
-        _091_ = b[17:15];
-      7'b1??????:
-        _091_ = b[20:18];
-      default:
-        _091_ = a;
-    endcase
-  endfunction
-  assign _026_ = _091_(fsm_state, { _036_, _034_, 3'h4, _031_, _029_, 3'h3, _025_ }, { _037_, _035_, _033_, _032_, _030_, _028_, _027_ });
-  assign _027_ = fsm_state == 3'h3;
-  assign _028_ = fsm_state == 3'h6;
-  assign _029_ = leads ? (* full_case = 1 *) 3'h6 : 3'h3;
-  assign _030_ = fsm_state == 3'h5;
-  assign _031_ = tally[16] ? (* full_case = 1 *) 3'h3 : 3'h5;
-  assign _032_ = fsm_state == 3'h4;
-  assign _033_ = fsm_state == 3'h2;
-  assign _034_ = vote ? (* full_case = 1 *) 3'h2 : 3'h3;
-  assign _035_ = fsm_state == 3'h1;
-  assign _036_ = i__valid ? 3'h1 : fsm_state;
-  assign _037_ = ! fsm_state;
-  assign _008_ = rst ? 3'h0 : _026_;
-  assign i__ready = _038_ ? o__ready : 1'h0;
-  assign _038_ = fsm_state == 3'h3;
-  assign o__valid = _039_ ? 1'h1 : 1'h0;
-  assign _039_ = fsm_state == 3'h3;
-  function [0:0] _108_;
-    input [0:0] a;
-    input [2:0] b;
-    input [2:0] s;
-    (* parallel_case *)
-    casez (s)
-      3'b??1:
-        _108_ = b[0:0];
-      3'b?1?:
-        _108_ = b[1:1];
-      3'b1??:
-        _108_ = b[2:2];
-      default:
-        _108_ = a;
-    endcase
-  endfunction
-  assign _040_ = _108_(1'h0, { _006_, leads, 1'h1 }, { _043_, _042_, _041_ });
-  assign _041_ = fsm_state == 3'h6;
-  assign _042_ = fsm_state == 3'h5;
-  assign _043_ = fsm_state == 3'h4;
-  assign _044_ = labels__select ? labels__write : _040_;
-  assign _045_ = tally__select ? labels__write : _044_;
-  assign write__en = votes__select ? labels__write : _045_;
-  function [1:0] _115_;
-    input [1:0] a;
-    input [7:0] b;
-    input [3:0] s;
-    (* parallel_case *)
-    casez (s)
-      4'b???1:
-        _115_ = b[1:0];
-      4'b??1?:
-        _115_ = b[3:2];
-      4'b?1??:
-        _115_ = b[5:4];
-      4'b1???:
-        _115_ = b[7:6];
-      default:
-        _115_ = a;
-    endcase
-  endfunction
-  assign _046_ = _115_(2'h0, 8'h66, { _050_, _049_, _048_, _047_ });
-  assign _047_ = fsm_state == 3'h5;
-  assign _048_ = fsm_state == 3'h4;
-  assign _049_ = fsm_state == 3'h2;
-  assign _050_ = fsm_state == 3'h1;
-  assign _051_ = labels__select ? 2'h0 : _046_;
-  assign _052_ = tally__select ? 2'h1 : _051_;
-  assign \$signal  = votes__select ? 2'h2 : _052_;
-  assign _053_ = _054_ ? { 12'h000, label } : tally[15:0];
-  assign _054_ = fsm_state == 3'h6;
-  assign _055_ = labels__select ? \port$1276$25 [31:16] : _053_;
-  assign _056_ = tally__select ? \port$1276$25 [31:16] : _055_;
-  assign write__data = votes__select ? \port$1276$25 [31:16] : _056_;
-  assign _057_ = labels__select ? \port$1276$25 [7:0] : i__payload[15:8];
-  assign \o__payload.learned  = i__payload[34:33];
-  assign \o__payload.fired  = i__payload[32];
-  assign \o__payload.step  = i__payload[31:24];
-  assign \o__payload.neuron  = i__payload[23:8];
-  assign \o__payload.label  = { 4'h0, \$like  };
-  assign \i__payload.learned  = i__payload[34:33];
-  assign \i__payload.fired  = i__payload[32];
-  assign \i__payload.step  = i__payload[31:24];
-  assign \i__payload.neuron  = i__payload[23:8];
-  assign \i__payload.label  = i__payload[7:0];
-  assign _005_[8:0] = write__addr;
-  assign _002_[8:0] = read__addr;
-  assign o__payload = { i__payload[34:8], 4'h0, \$like  };
-  assign votes__write = labels__write;
-  assign votes__word = \port$1276$25 [31:16];
-  assign votes__index = \port$1276$25 [15:0];
-  assign votes__reply = read__data;
-  assign tally__write = labels__write;
-  assign tally__word = \port$1276$25 [31:16];
-  assign tally__index = \port$1276$25 [15:0];
-  assign tally__reply = read__data;
-  assign labels__word = \port$1276$25 [31:16];
-  assign labels__index = \port$1276$25 [15:0];
-  assign labels__reply = read__data;
-endmodule
-
-module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, weight__valid, potentials__valid, \port$641$0 , \host__reply$144 , table__reply, host__write, \port$1276$9 , task__payload, i__payload, i__valid, result__payload, result__valid, done__valid, \port$1456$0 , host__done, weight__payload, potentials__payload
-, spike__payload, done__payload, \port$1672$0 , offsets__done, table__done, task__valid, result__ready, host__select, \host__select$131 , table__select, \host__select$135 , offsets__select, turn__select, clk);
+module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, weight__valid, potentials__valid, scan__leads, \host__reply$185 , table__reply, \port$803$0 , finished__ready, host__write, \port$1434$9 , task__payload, i__payload, i__valid, finished__payload, finished__valid, done__valid, count, host__done
+, weight__payload, potentials__payload, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, spike__payload, done__payload, table__done, \port$1888$0 , \port$1905$0 , offsets__done, task__valid, host__select, \host__select$172 , table__select, \host__select$176 
+, offsets__select, turn__select, clk);
   input rst;
   wire rst;
   output spike__valid;
@@ -4732,174 +4125,195 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire weight__valid;
   output potentials__valid;
   wire potentials__valid;
-  output [14:0] \port$641$0 ;
-  wire [14:0] \port$641$0 ;
-  output [15:0] \host__reply$144 ;
-  wire [15:0] \host__reply$144 ;
+  output scan__leads;
+  wire scan__leads;
+  output [15:0] \host__reply$185 ;
+  wire [15:0] \host__reply$185 ;
   output [15:0] table__reply;
   wire [15:0] table__reply;
+  output [14:0] \port$803$0 ;
+  wire [14:0] \port$803$0 ;
+  input finished__ready;
+  wire finished__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1276$9 ;
-  wire [47:0] \port$1276$9 ;
+  input [47:0] \port$1434$9 ;
+  wire [47:0] \port$1434$9 ;
   input [4:0] task__payload;
   wire [4:0] task__payload;
   input [11:0] i__payload;
   wire [11:0] i__payload;
   input i__valid;
   wire i__valid;
-  output [34:0] result__payload;
-  wire [34:0] result__payload;
-  output result__valid;
-  wire result__valid;
+  output [1:0] finished__payload;
+  wire [1:0] finished__payload;
+  output finished__valid;
+  wire finished__valid;
   output done__valid;
   wire done__valid;
-  output [14:0] \port$1456$0 ;
-  wire [14:0] \port$1456$0 ;
+  output [9:0] count;
+  wire [9:0] count;
   output host__done;
   wire host__done;
   output [23:0] weight__payload;
   wire [23:0] weight__payload;
   output [127:0] potentials__payload;
   wire [127:0] potentials__payload;
+  output scan__begins;
+  wire scan__begins;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output scan__ended;
+  wire scan__ended;
+  output [11:0] scan__following__payload;
+  wire [11:0] scan__following__payload;
+  output [27:0] scan__candidates__payload;
+  wire [27:0] scan__candidates__payload;
+  output [27:0] scan__best;
+  wire [27:0] scan__best;
+  output scan__found;
+  wire scan__found;
   output [9:0] spike__payload;
   wire [9:0] spike__payload;
   output [1:0] done__payload;
   wire [1:0] done__payload;
-  output [7:0] \port$1672$0 ;
-  wire [7:0] \port$1672$0 ;
-  output offsets__done;
-  wire offsets__done;
   output table__done;
   wire table__done;
+  output [14:0] \port$1888$0 ;
+  wire [14:0] \port$1888$0 ;
+  output [7:0] \port$1905$0 ;
+  wire [7:0] \port$1905$0 ;
+  output offsets__done;
+  wire offsets__done;
   input task__valid;
   wire task__valid;
-  input result__ready;
-  wire result__ready;
   input host__select;
   wire host__select;
-  input \host__select$131 ;
-  wire \host__select$131 ;
+  input \host__select$172 ;
+  wire \host__select$172 ;
   input table__select;
   wire table__select;
-  input \host__select$135 ;
-  wire \host__select$135 ;
+  input \host__select$176 ;
+  wire \host__select$176 ;
   input offsets__select;
   wire offsets__select;
   input turn__select;
   wire turn__select;
   input clk;
   wire clk;
-  wire [1:0] _00_;
+  wire _00_;
   wire _01_;
   wire _02_;
-  wire _03_;
+  wire [2:0] _03_;
   wire [2:0] _04_;
-  wire [2:0] _05_;
-  wire _06_;
-  wire [2:0] _07_;
-  wire _08_;
-  wire [2:0] _09_;
-  wire _10_;
-  wire [2:0] _11_;
-  wire _12_;
-  wire [2:0] _13_;
+  wire _05_;
+  wire [2:0] _06_;
+  wire _07_;
+  wire [2:0] _08_;
+  wire _09_;
+  wire [2:0] _10_;
+  wire _11_;
+  wire [2:0] _12_;
+  wire _13_;
   wire _14_;
-  wire _15_;
-  wire [2:0] _16_;
+  wire [2:0] _15_;
+  wire _16_;
   wire _17_;
   wire _18_;
   wire _19_;
   wire _20_;
   wire _21_;
   wire _22_;
-  wire _23_;
+  wire \$signal ;
+  wire again;
+  wire \again$32 ;
   wire busy;
   wire control__advance;
-  wire [27:0] control__contenders__payload;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [15:0] \control__contenders__payload.level ;
-  wire [7:0] \control__contenders__payload.neuron ;
-  wire control__contenders__valid;
   wire control__crossed;
-  wire [3:0] control__next_class__payload;
-  wire control__next_class__valid;
+  wire control__may_fire;
   wire control__resting;
   wire control__scan;
-  wire control__scanned;
   wire control__stepped;
   wire [7:0] control__upcoming;
-  wire [9:0] count;
-  wire [9:0] \count$43 ;
-  wire decided;
+  wire [9:0] \count$115 ;
+  wire [9:0] \count$3 ;
   wire done;
-  wire \done$107 ;
-  wire \done$70 ;
+  wire \done$129 ;
+  wire \done$148 ;
   wire [1:0] \done__payload.step ;
-  wire [32:0] edit__payload;
-  wire [32:0] \edit__payload$81 ;
-  wire signed [6:0] \edit__payload$81.change ;
-  wire [7:0] \edit__payload$81.neuron ;
-  wire \edit__payload$81.replace ;
-  wire [9:0] \edit__payload$81.source ;
-  wire signed [6:0] \edit__payload$81.stride ;
+  wire [33:0] edit__payload;
+  wire [33:0] \edit__payload$88 ;
+  wire \edit__payload$88.apart ;
+  wire signed [6:0] \edit__payload$88.change ;
+  wire [7:0] \edit__payload$88.neuron ;
+  wire \edit__payload$88.replace ;
+  wire [9:0] \edit__payload$88.source ;
+  wire signed [6:0] \edit__payload$88.stride ;
+  wire \edit__payload.apart ;
   wire signed [6:0] \edit__payload.change ;
   wire [7:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
   wire [9:0] \edit__payload.source ;
   wire signed [6:0] \edit__payload.stride ;
   wire edit__ready;
-  wire \edit__ready$83 ;
+  wire \edit__ready$90 ;
   wire edit__valid;
-  wire \edit__valid$85 ;
+  wire \edit__valid$92 ;
   wire [23:0] edited__payload;
   wire [7:0] \edited__payload.neuron ;
   wire [9:0] \edited__payload.source ;
   wire signed [5:0] \edited__payload.weight ;
   wire edited__valid;
   wire [21:0] fetch__payload;
-  wire [21:0] \fetch__payload$13 ;
-  wire [13:0] \fetch__payload$13.address ;
-  wire [7:0] \fetch__payload$13.wanted ;
+  wire [21:0] \fetch__payload$34 ;
+  wire [13:0] \fetch__payload$34.address ;
+  wire [7:0] \fetch__payload$34.wanted ;
   wire [13:0] \fetch__payload.address ;
   wire [7:0] \fetch__payload.wanted ;
   wire fetch__valid;
-  wire \fetch__valid$15 ;
+  wire \fetch__valid$36 ;
   reg [2:0] fsm_state = 3'h0;
-  wire \host__done$132 ;
-  wire \host__done$136 ;
+  wire \host__done$173 ;
+  wire \host__done$177 ;
   wire [15:0] host__index;
-  wire [15:0] \host__index$123 ;
+  wire [15:0] \host__index$164 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$142 ;
+  wire [15:0] \host__reply$183 ;
   wire [15:0] host__row;
   wire [15:0] host__word;
-  wire [15:0] \host__word$117 ;
-  wire [15:0] \host__word$122 ;
-  wire \host__write$116 ;
-  wire \host__write$121 ;
-  wire [11:0] \i__payload$1 ;
-  wire \i__payload$1.ends_step ;
-  wire [9:0] \i__payload$1.source ;
-  wire \i__payload$1.spike ;
-  wire [11:0] \i__payload$6 ;
-  wire \i__payload$6.ends_step ;
-  wire [9:0] \i__payload$6.source ;
-  wire \i__payload$6.spike ;
-  wire [9:0] \i__payload$64 ;
-  wire [7:0] \i__payload$64.neuron ;
-  wire [1:0] \i__payload$64.step ;
+  wire [15:0] \host__word$158 ;
+  wire [15:0] \host__word$163 ;
+  wire \host__write$157 ;
+  wire \host__write$162 ;
+  wire [9:0] \i__payload$125 ;
+  wire [7:0] \i__payload$125.neuron ;
+  wire [1:0] \i__payload$125.step ;
+  wire [11:0] \i__payload$13 ;
+  wire \i__payload$13.ends_step ;
+  wire [9:0] \i__payload$13.source ;
+  wire \i__payload$13.spike ;
+  wire [11:0] \i__payload$8 ;
+  wire \i__payload$8.ends_step ;
+  wire [9:0] \i__payload$8.source ;
+  wire \i__payload$8.spike ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
-  wire \i__ready$3 ;
-  wire \i__ready$65 ;
-  wire \i__ready$9 ;
-  wire \i__valid$10 ;
-  wire \i__valid$5 ;
-  wire \i__valid$66 ;
+  wire \i__ready$10 ;
+  wire \i__ready$126 ;
+  wire \i__ready$16 ;
+  wire \i__valid$12 ;
+  wire \i__valid$127 ;
+  wire \i__valid$17 ;
   wire idle;
-  wire \idle$108 ;
+  wire \idle$149 ;
+  wire [11:0] input__payload;
+  wire \input__payload.ends_step ;
+  wire [9:0] \input__payload.source ;
+  wire \input__payload.spike ;
+  wire [3:0] label;
   wire learn;
   wire loaded;
   wire [11:0] measured__payload;
@@ -4907,36 +4321,30 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire [9:0] \measured__payload.source ;
   wire \measured__payload.spike ;
   wire neurons__advance;
-  wire [27:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [15:0] \neurons__contenders__payload.level ;
-  wire [7:0] \neurons__contenders__payload.neuron ;
-  wire neurons__contenders__valid;
   wire neurons__crossed;
-  wire [3:0] neurons__next_class__payload;
-  wire neurons__next_class__valid;
+  wire neurons__may_fire;
   wire neurons__resting;
   wire neurons__scan;
-  wire neurons__scanned;
   wire neurons__stepped;
   wire [7:0] neurons__upcoming;
   wire [11:0] o__payload;
-  wire [9:0] \o__payload$75 ;
-  wire [7:0] \o__payload$75.neuron ;
-  wire [1:0] \o__payload$75.step ;
+  wire [9:0] \o__payload$134 ;
+  wire [7:0] \o__payload$134.neuron ;
+  wire [1:0] \o__payload$134.step ;
   wire \o__payload.ends_step ;
   wire [9:0] \o__payload.source ;
   wire \o__payload.spike ;
   wire o__ready;
-  wire \o__ready$76 ;
+  wire \o__ready$135 ;
   wire o__valid;
-  wire \o__valid$79 ;
+  wire \o__valid$138 ;
   wire [12:0] offset;
-  wire [12:0] \offset$73 ;
+  wire [12:0] \offset$132 ;
   wire [15:0] offsets__index;
   wire [15:0] offsets__reply;
   wire [15:0] offsets__word;
   wire offsets__write;
+  wire [1:0] outcome;
   wire signed [15:0] \potentials__payload.lane0 ;
   wire signed [15:0] \potentials__payload.lane1 ;
   wire signed [15:0] \potentials__payload.lane2 ;
@@ -4945,6 +4353,7 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire signed [15:0] \potentials__payload.lane5 ;
   wire signed [15:0] \potentials__payload.lane6 ;
   wire signed [15:0] \potentials__payload.lane7 ;
+  wire preparing;
   wire [14:0] product;
   wire \release ;
   wire [11:0] replay__payload;
@@ -4953,29 +4362,18 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire \replay__payload.spike ;
   wire replay__ready;
   wire replay__valid;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
-  wire \result__payload.fired ;
-  wire [7:0] \result__payload.label ;
-  wire [1:0] \result__payload.learned ;
-  wire [15:0] \result__payload.neuron ;
-  wire [7:0] \result__payload.step ;
   wire rewind;
-  wire \rewind$95 ;
+  wire \rewind$29 ;
   wire [47:0] row;
-  wire [47:0] \row$47 ;
-  wire signed [5:0] \row$47[0] ;
-  wire signed [5:0] \row$47[1] ;
-  wire signed [5:0] \row$47[2] ;
-  wire signed [5:0] \row$47[3] ;
-  wire signed [5:0] \row$47[4] ;
-  wire signed [5:0] \row$47[5] ;
-  wire signed [5:0] \row$47[6] ;
-  wire signed [5:0] \row$47[7] ;
+  wire [47:0] \row$98 ;
+  wire signed [5:0] \row$98[0] ;
+  wire signed [5:0] \row$98[1] ;
+  wire signed [5:0] \row$98[2] ;
+  wire signed [5:0] \row$98[3] ;
+  wire signed [5:0] \row$98[4] ;
+  wire signed [5:0] \row$98[5] ;
+  wire signed [5:0] \row$98[6] ;
+  wire signed [5:0] \row$98[7] ;
   wire signed [5:0] \row[0] ;
   wire signed [5:0] \row[1] ;
   wire signed [5:0] \row[2] ;
@@ -4984,27 +4382,92 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire signed [5:0] \row[5] ;
   wire signed [5:0] \row[6] ;
   wire signed [5:0] \row[7] ;
+  wire run;
+  wire \scan__begins$52 ;
+  wire \scan__begins$69 ;
+  wire \scan__begins$78 ;
+  wire [27:0] \scan__best$54 ;
+  wire [3:0] \scan__best$54.label ;
+  wire signed [15:0] \scan__best$54.level ;
+  wire [7:0] \scan__best$54.neuron ;
+  wire [27:0] \scan__best$70 ;
+  wire [3:0] \scan__best$70.label ;
+  wire signed [15:0] \scan__best$70.level ;
+  wire [7:0] \scan__best$70.neuron ;
+  wire [27:0] \scan__best$79 ;
+  wire [3:0] \scan__best$79.label ;
+  wire signed [15:0] \scan__best$79.level ;
+  wire [7:0] \scan__best$79.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
+  wire [27:0] \scan__candidates__payload$56 ;
+  wire [3:0] \scan__candidates__payload$56.label ;
+  wire signed [15:0] \scan__candidates__payload$56.level ;
+  wire [7:0] \scan__candidates__payload$56.neuron ;
+  wire [27:0] \scan__candidates__payload$71 ;
+  wire [3:0] \scan__candidates__payload$71.label ;
+  wire signed [15:0] \scan__candidates__payload$71.level ;
+  wire [7:0] \scan__candidates__payload$71.neuron ;
+  wire [27:0] \scan__candidates__payload$80 ;
+  wire [3:0] \scan__candidates__payload$80.label ;
+  wire signed [15:0] \scan__candidates__payload$80.level ;
+  wire [7:0] \scan__candidates__payload$80.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [15:0] \scan__candidates__payload.level ;
+  wire [7:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$58 ;
+  wire \scan__candidates__valid$72 ;
+  wire \scan__candidates__valid$81 ;
+  wire \scan__ended$60 ;
+  wire \scan__ended$73 ;
+  wire \scan__ended$82 ;
+  wire [11:0] \scan__following__payload$62 ;
+  wire [3:0] \scan__following__payload$62.label ;
+  wire [7:0] \scan__following__payload$62.neuron ;
+  wire [11:0] \scan__following__payload$74 ;
+  wire [3:0] \scan__following__payload$74.label ;
+  wire [7:0] \scan__following__payload$74.neuron ;
+  wire [11:0] \scan__following__payload$83 ;
+  wire [3:0] \scan__following__payload$83.label ;
+  wire [7:0] \scan__following__payload$83.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [7:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$64 ;
+  wire \scan__following__valid$75 ;
+  wire \scan__following__valid$84 ;
+  wire \scan__found$66 ;
+  wire \scan__found$76 ;
+  wire \scan__found$85 ;
+  wire \scan__leads$68 ;
+  wire \scan__leads$77 ;
+  wire \scan__leads$86 ;
   wire settled;
-  wire [9:0] \spike__payload$59 ;
-  wire [7:0] \spike__payload$59.neuron ;
-  wire [1:0] \spike__payload$59.step ;
-  wire [9:0] \spike__payload$92 ;
-  wire [7:0] \spike__payload$92.neuron ;
-  wire [1:0] \spike__payload$92.step ;
+  wire skip;
+  wire \skip$31 ;
+  wire [9:0] \spike__payload$107 ;
+  wire [7:0] \spike__payload$107.neuron ;
+  wire [1:0] \spike__payload$107.step ;
+  wire [9:0] \spike__payload$118 ;
+  wire [7:0] \spike__payload$118.neuron ;
+  wire [1:0] \spike__payload$118.step ;
   wire [7:0] \spike__payload.neuron ;
   wire [1:0] \spike__payload.step ;
   wire spike__ready;
-  wire \spike__valid$56 ;
-  wire \spike__valid$91 ;
+  wire \spike__valid$104 ;
+  wire \spike__valid$117 ;
   wire [9:0] spikes__payload;
   wire [7:0] \spikes__payload.neuron ;
   wire [1:0] \spikes__payload.step ;
   wire spikes__ready;
   wire spikes__valid;
   wire start;
-  wire \start$49 ;
-  wire \start$99 ;
+  wire \start$112 ;
+  wire \start$22 ;
+  wire \start$23 ;
   wire [1:0] step;
+  wire [1:0] \step$116 ;
+  wire stopped;
   wire [15:0] table__index;
   wire [15:0] table__word;
   wire table__write;
@@ -5012,7 +4475,7 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire \task__payload.learn ;
   wire task__ready;
   wire [14:0] threshold;
-  wire [14:0] \threshold$50 ;
+  wire [14:0] \threshold$6 ;
   wire turn__done;
   wire [15:0] turn__reply;
   wire [15:0] turn__word;
@@ -5031,83 +4494,81 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   wire signed [15:0] \written__payload[6] ;
   wire signed [15:0] \written__payload[7] ;
   wire written__valid;
-  assign spike__valid = \spike__valid$56  & spike__ready;
-  assign o__ready = \i__ready$9  | replay__ready;
-  assign \spike__valid$91  = spike__valid & task__payload[0];
-  assign decided = done & task__payload[0];
-  assign _00_ = \result.fired  * 1'h1;
-  assign _01_ = loaded & task__valid;
-  assign _02_ = task__payload[0] ? \done$107  : done;
-  assign _03_ = settled & \idle$108 ;
+  assign o__ready = \i__ready$16  | replay__ready;
+  assign spike__valid = \spike__valid$104  & spike__ready;
+  assign \start$112  = start & task__payload[0];
+  assign \spike__valid$117  = spike__valid & task__payload[0];
+  assign stopped = done & task__payload[0];
+  assign _00_ = loaded & task__valid;
+  assign _01_ = task__payload[0] ? \done$148  : done;
+  assign _02_ = settled & \idle$149 ;
   always @(posedge clk)
-    fsm_state <= _04_;
-  function [2:0] _33_;
+    fsm_state <= _03_;
+  function [2:0] _32_;
     input [2:0] a;
     input [20:0] b;
     input [6:0] s;
     (* parallel_case *)
     casez (s)
       7'b??????1:
-        _33_ = b[2:0];
+        _32_ = b[2:0];
       7'b?????1?:
-        _33_ = b[5:3];
+        _32_ = b[5:3];
       7'b????1??:
-        _33_ = b[8:6];
+        _32_ = b[8:6];
       7'b???1???:
-        _33_ = b[11:9];
+        _32_ = b[11:9];
       7'b??1????:
-        _33_ = b[14:12];
+        _32_ = b[14:12];
       7'b?1?????:
-        _33_ = b[17:15];
+        _32_ = b[17:15];
       7'b1??????:
-        _33_ = b[20:18];
+        _32_ = b[20:18];
       default:
-        _33_ = a;
+        _32_ = a;
     endcase
   endfunction
-  assign _05_ = _33_(fsm_state, { _16_, 3'h2, _13_, _11_, _09_, _07_, 3'h0 }, { _17_, _15_, _14_, _12_, _10_, _08_, _06_ });
-  assign _06_ = fsm_state == 3'h6;
-  assign _07_ = result__ready ? 3'h6 : fsm_state;
-  assign _08_ = fsm_state == 3'h5;
-  assign _09_ = _03_ ? 3'h5 : fsm_state;
-  assign _10_ = fsm_state == 3'h4;
-  assign _11_ = _02_ ? 3'h4 : fsm_state;
-  assign _12_ = fsm_state == 3'h3;
-  assign _13_ = busy ? fsm_state : 3'h3;
-  assign _14_ = fsm_state == 3'h2;
-  assign _15_ = fsm_state == 3'h1;
-  assign _16_ = _01_ ? 3'h1 : fsm_state;
-  assign _17_ = ! fsm_state;
-  assign _04_ = rst ? 3'h0 : _05_;
-  assign done__valid = _18_ ? 1'h1 : 1'h0;
+  assign _04_ = _32_(fsm_state, { _15_, 3'h2, _12_, _10_, _08_, _06_, 3'h0 }, { _16_, _14_, _13_, _11_, _09_, _07_, _05_ });
+  assign _05_ = fsm_state == 3'h6;
+  assign _06_ = finished__ready ? 3'h6 : fsm_state;
+  assign _07_ = fsm_state == 3'h5;
+  assign _08_ = _02_ ? 3'h5 : fsm_state;
+  assign _09_ = fsm_state == 3'h4;
+  assign _10_ = _01_ ? 3'h4 : fsm_state;
+  assign _11_ = fsm_state == 3'h3;
+  assign _12_ = busy ? fsm_state : 3'h3;
+  assign _13_ = fsm_state == 3'h2;
+  assign _14_ = fsm_state == 3'h1;
+  assign _15_ = _00_ ? 3'h1 : fsm_state;
+  assign _16_ = ! fsm_state;
+  assign _03_ = rst ? 3'h0 : _04_;
+  assign done__valid = _17_ ? 1'h1 : 1'h0;
+  assign _17_ = fsm_state == 3'h6;
+  assign \release  = _18_ ? 1'h1 : 1'h0;
   assign _18_ = fsm_state == 3'h6;
-  assign \release  = _19_ ? 1'h1 : 1'h0;
-  assign _19_ = fsm_state == 3'h6;
-  assign result__valid = _20_ ? 1'h1 : 1'h0;
-  assign _20_ = fsm_state == 3'h5;
-  assign _21_ = busy ? 1'h0 : 1'h1;
-  assign start = _22_ ? _21_ : 1'h0;
-  assign _22_ = fsm_state == 3'h2;
-  assign \start$99  = _23_ ? 1'h1 : 1'h0;
-  assign _23_ = fsm_state == 3'h1;
-  assign \result__payload.learned  = task__payload[0] ? _00_ : 2'h0;
+  assign finished__valid = _19_ ? 1'h1 : 1'h0;
+  assign _19_ = fsm_state == 3'h5;
+  assign _20_ = busy ? 1'h0 : 1'h1;
+  assign \start$23  = _21_ ? _20_ : 1'h0;
+  assign _21_ = fsm_state == 3'h2;
+  assign start = _22_ ? 1'h1 : 1'h0;
+  assign _22_ = fsm_state == 3'h1;
+  assign finished__payload = task__payload[0] ? outcome : 2'h0;
   \snnhw_core.core.layer0.firing  firing (
-    .clear(control__scan),
     .clk(clk),
     .done(done),
-    .i__payload(neurons__contenders__payload),
     .neurons__advance(control__advance),
-    .neurons__contenders__valid(neurons__contenders__valid),
     .neurons__crossed(neurons__crossed),
-    .neurons__scanned(neurons__scanned),
+    .neurons__scan(control__scan),
     .neurons__stepped(neurons__stepped),
-    .\port$1641$0 (result__payload[31:0]),
-    .\port$1645$0 (\result.fired ),
     .rst(rst),
+    .scan__best(scan__best),
+    .scan__ended(scan__ended),
+    .scan__found(scan__found),
     .spike__payload(spike__payload),
     .spike__ready(spike__ready),
-    .spike__valid(\spike__valid$56 ),
-    .start(start),
+    .spike__valid(\spike__valid$104 ),
+    .start(\start$23 ),
     .step(done__payload),
     .threshold(threshold)
   );
@@ -5116,69 +4577,85 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
     .done(done),
     .i__payload(spike__payload),
     .i__ready(spike__ready),
-    .i__valid(\spike__valid$56 ),
-    .idle(\idle$108 ),
+    .i__valid(\spike__valid$104 ),
+    .idle(\idle$149 ),
     .learn(task__payload[0]),
     .o__valid(spikes__valid),
     .offsets__done(offsets__done),
     .offsets__select(offsets__select),
     .offsets__write(host__write),
-    .\port$1276$25 (\port$1276$9 [47:16]),
-    .read__data(\port$641$0 ),
+    .\port$1434$25 (\port$1434$9 [47:16]),
+    .read__data(\port$803$0 ),
     .rst(rst),
-    .turn(\port$1672$0 ),
+    .turn(\port$1905$0 ),
     .turn__done(turn__select),
     .upcoming(neurons__upcoming)
   );
   \snnhw_core.core.layer0.neurons  neurons (
+    .advance(control__advance),
+    .again(again),
     .clk(clk),
-    .control__advance(control__advance),
-    .control__contenders__payload(neurons__contenders__payload),
-    .control__contenders__valid(neurons__contenders__valid),
     .control__crossed(neurons__crossed),
-    .control__next_class__payload(neurons__next_class__payload),
-    .control__next_class__valid(neurons__next_class__valid),
-    .control__scan(control__scan),
-    .control__scanned(neurons__scanned),
     .control__stepped(neurons__stepped),
     .control__upcoming(neurons__upcoming),
     .fetch__payload(fetch__payload),
     .fetch__valid(fetch__valid),
-    .i__payload(\i__payload$6 ),
-    .i__ready(\i__ready$9 ),
-    .i__valid(\i__valid$10 ),
-    .offset(\port$641$0 [14:2]),
-    .row(row),
+    .i__payload(\i__payload$13 ),
+    .i__ready(\i__ready$16 ),
+    .i__valid(\i__valid$17 ),
+    .offset(\port$803$0 [14:2]),
+    .pause(control__scan),
+    .peek__finished(potentials__valid),
+    .\port$192$0 (\row$98 [5:0]),
+    .\port$193$0 (\row$98 [11:6]),
+    .\port$194$0 (\row$98 [17:12]),
+    .\port$195$0 (\row$98 [23:18]),
+    .\port$196$0 (\row$98 [29:24]),
+    .\port$197$0 (\row$98 [35:30]),
+    .\port$198$0 (\row$98 [41:36]),
+    .\port$199$0 (\row$98 [47:42]),
     .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__following__valid(scan__following__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
     .start(start),
     .threshold(threshold),
-    .written__payload(potentials__payload),
-    .written__valid(potentials__valid)
+    .written__payload(potentials__payload)
   );
-  \snnhw_core.core.layer0.plasticity  plasticity (
+  \snnhw_core.core.layer0.rule  rule (
     .clk(clk),
-    .decided(decided),
-    .done(\done$107 ),
+    .done(\done$148 ),
     .edit__payload(edit__payload),
     .edit__ready(edit__ready),
     .edit__valid(edit__valid),
-    .host__reply(\host__reply$144 ),
-    .host__select(\host__select$135 ),
+    .host__reply(\host__reply$185 ),
+    .host__select(\host__select$176 ),
     .only__payload(spike__payload),
-    .\port$1276$25 (\port$1276$9 [47:16]),
-    .replay__payload(\i__payload$6 ),
+    .outcome(outcome),
+    .\port$1434$25 (\port$1434$9 [47:16]),
+    .replay__payload(\i__payload$13 ),
     .replay__ready(replay__ready),
-    .replay__valid(\i__valid$10 ),
+    .replay__valid(\i__valid$17 ),
     .rewind(rewind),
     .rst(rst),
     .settled(settled),
-    .spike__valid(\spike__valid$91 ),
+    .skip(skip),
+    .spike__valid(\spike__valid$117 ),
+    .start(\start$112 ),
+    .stopped(stopped),
     .table__done(table__done),
     .table__reply(table__reply),
     .table__select(table__select),
     .table__write(host__write)
   );
   \snnhw_core.core.layer0.store  store (
+    .again(again),
     .clk(clk),
     .count(count),
     .i__payload(i__payload),
@@ -5186,9 +4663,9 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
     .i__valid(measured__valid),
     .\i__valid$9 (i__valid),
     .loaded(loaded),
-    .o__payload(\i__payload$6 ),
+    .o__payload(\i__payload$13 ),
     .o__ready(o__ready),
-    .o__valid(\i__valid$10 ),
+    .o__valid(\i__valid$17 ),
     .\release (\release ),
     .rewind(rewind),
     .rst(rst)
@@ -5205,59 +4682,26 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
     .host__select(host__select),
     .host__write(host__write),
     .idle(settled),
-    .\port$1276$9 (\port$1276$9 ),
-    .row(row),
+    .\port$1434$9 (\port$1434$9 ),
+    .row(\row$98 ),
     .rst(rst)
   );
-  \snnhw_core.core.layer0.threshold$148  \threshold$148  (
+  \snnhw_core.core.layer0.threshold$193  \threshold$193  (
     .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$1456$0 ),
-    .host__done(\host__select$131 ),
-    .host__word(\port$1276$9 [47:32]),
+    .factor(\port$1888$0 ),
+    .host__done(\host__select$172 ),
+    .host__word(\port$1434$9 [47:32]),
     .host__write(host__write),
     .product(threshold),
     .rst(rst),
-    .start(\start$99 )
+    .start(start)
   );
-  assign \measured__payload.ends_step  = i__payload[11];
-  assign \measured__payload.spike  = i__payload[10];
-  assign \measured__payload.source  = i__payload[9:0];
-  assign \result.learned  = 2'h0;
-  assign \result.step  = result__payload[31:24];
-  assign \result.neuron  = result__payload[23:8];
-  assign \result.label  = result__payload[7:0];
-  assign \result__payload.fired  = \result.fired ;
-  assign \result__payload.step  = result__payload[31:24];
-  assign \result__payload.neuron  = result__payload[23:8];
-  assign \result__payload.label  = result__payload[7:0];
-  assign \spike__payload$92.neuron  = spike__payload[9:2];
-  assign \spike__payload$92.step  = spike__payload[1:0];
-  assign \replay__payload.ends_step  = \i__payload$6 [11];
-  assign \replay__payload.spike  = \i__payload$6 [10];
-  assign \replay__payload.source  = \i__payload$6 [9:0];
-  assign \edit__payload$81.stride  = edit__payload[32:26];
-  assign \edit__payload$81.replace  = edit__payload[25];
-  assign \edit__payload$81.change  = edit__payload[24:18];
-  assign \edit__payload$81.source  = edit__payload[17:8];
-  assign \edit__payload$81.neuron  = edit__payload[7:0];
-  assign \edit__payload.stride  = edit__payload[32:26];
-  assign \edit__payload.replace  = edit__payload[25];
-  assign \edit__payload.change  = edit__payload[24:18];
-  assign \edit__payload.source  = edit__payload[17:8];
-  assign \edit__payload.neuron  = edit__payload[7:0];
-  assign \o__payload$75.neuron  = spike__payload[9:2];
-  assign \o__payload$75.step  = spike__payload[1:0];
-  assign \spikes__payload.neuron  = spike__payload[9:2];
-  assign \spikes__payload.step  = spike__payload[1:0];
-  assign \task__payload.label  = task__payload[4:1];
   assign \task__payload.learn  = task__payload[0];
-  assign \i__payload$64.neuron  = spike__payload[9:2];
-  assign \i__payload$64.step  = spike__payload[1:0];
   assign \done__payload.step  = done__payload;
-  assign \spike__payload$59.neuron  = spike__payload[9:2];
-  assign \spike__payload$59.step  = spike__payload[1:0];
+  assign \spike__payload$107.neuron  = spike__payload[9:2];
+  assign \spike__payload$107.step  = spike__payload[1:0];
   assign \spike__payload.neuron  = spike__payload[9:2];
   assign \spike__payload.step  = spike__payload[1:0];
   assign \written__payload[7]  = potentials__payload[127:112];
@@ -5276,163 +4720,246 @@ module \snnhw_core.core.layer0 (rst, spike__valid, i__ready, measured__valid, we
   assign \potentials__payload.lane2  = potentials__payload[47:32];
   assign \potentials__payload.lane1  = potentials__payload[31:16];
   assign \potentials__payload.lane0  = potentials__payload[15:0];
-  assign \row$47[7]  = row[47:42];
-  assign \row$47[6]  = row[41:36];
-  assign \row$47[5]  = row[35:30];
-  assign \row$47[4]  = row[29:24];
-  assign \row$47[3]  = row[23:18];
-  assign \row$47[2]  = row[17:12];
-  assign \row$47[1]  = row[11:6];
-  assign \row$47[0]  = row[5:0];
-  assign \row[7]  = row[47:42];
-  assign \row[6]  = row[41:36];
-  assign \row[5]  = row[35:30];
-  assign \row[4]  = row[29:24];
-  assign \row[3]  = row[23:18];
-  assign \row[2]  = row[17:12];
-  assign \row[1]  = row[11:6];
-  assign \row[0]  = row[5:0];
+  assign \row$98[7]  = \row$98 [47:42];
+  assign \row$98[6]  = \row$98 [41:36];
+  assign \row$98[5]  = \row$98 [35:30];
+  assign \row$98[4]  = \row$98 [29:24];
+  assign \row$98[3]  = \row$98 [23:18];
+  assign \row$98[2]  = \row$98 [17:12];
+  assign \row$98[1]  = \row$98 [11:6];
+  assign \row$98[0]  = \row$98 [5:0];
+  assign \row[7]  = \row$98 [47:42];
+  assign \row[6]  = \row$98 [41:36];
+  assign \row[5]  = \row$98 [35:30];
+  assign \row[4]  = \row$98 [29:24];
+  assign \row[3]  = \row$98 [23:18];
+  assign \row[2]  = \row$98 [17:12];
+  assign \row[1]  = \row$98 [11:6];
+  assign \row[0]  = \row$98 [5:0];
   assign \edited__payload.weight  = weight__payload[23:18];
   assign \edited__payload.source  = weight__payload[17:8];
   assign \edited__payload.neuron  = weight__payload[7:0];
   assign \weight__payload.weight  = weight__payload[23:18];
   assign \weight__payload.source  = weight__payload[17:8];
   assign \weight__payload.neuron  = weight__payload[7:0];
-  assign \control__contenders__payload.label  = neurons__contenders__payload[27:24];
-  assign \control__contenders__payload.neuron  = neurons__contenders__payload[23:16];
-  assign \control__contenders__payload.level  = neurons__contenders__payload[15:0];
-  assign \neurons__contenders__payload.label  = neurons__contenders__payload[27:24];
-  assign \neurons__contenders__payload.neuron  = neurons__contenders__payload[23:16];
-  assign \neurons__contenders__payload.level  = neurons__contenders__payload[15:0];
-  assign \fetch__payload$13.wanted  = fetch__payload[21:14];
-  assign \fetch__payload$13.address  = fetch__payload[13:0];
+  assign \edit__payload$88.stride  = edit__payload[33:27];
+  assign \edit__payload$88.apart  = edit__payload[26];
+  assign \edit__payload$88.replace  = edit__payload[25];
+  assign \edit__payload$88.change  = edit__payload[24:18];
+  assign \edit__payload$88.source  = edit__payload[17:8];
+  assign \edit__payload$88.neuron  = edit__payload[7:0];
+  assign \edit__payload.stride  = edit__payload[33:27];
+  assign \edit__payload.apart  = edit__payload[26];
+  assign \edit__payload.replace  = edit__payload[25];
+  assign \edit__payload.change  = edit__payload[24:18];
+  assign \edit__payload.source  = edit__payload[17:8];
+  assign \edit__payload.neuron  = edit__payload[7:0];
+  assign \scan__following__payload$83.label  = scan__following__payload[11:8];
+  assign \scan__following__payload$83.neuron  = scan__following__payload[7:0];
+  assign \scan__candidates__payload$80.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload$80.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload$80.level  = scan__candidates__payload[15:0];
+  assign \scan__best$79.label  = scan__best[27:24];
+  assign \scan__best$79.neuron  = scan__best[23:16];
+  assign \scan__best$79.level  = scan__best[15:0];
+  assign \scan__following__payload$74.label  = scan__following__payload[11:8];
+  assign \scan__following__payload$74.neuron  = scan__following__payload[7:0];
+  assign \scan__candidates__payload$71.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload$71.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload$71.level  = scan__candidates__payload[15:0];
+  assign \scan__best$70.label  = scan__best[27:24];
+  assign \scan__best$70.neuron  = scan__best[23:16];
+  assign \scan__best$70.level  = scan__best[15:0];
+  assign \scan__following__payload$62.label  = scan__following__payload[11:8];
+  assign \scan__following__payload$62.neuron  = scan__following__payload[7:0];
+  assign \scan__following__payload.label  = scan__following__payload[11:8];
+  assign \scan__following__payload.neuron  = scan__following__payload[7:0];
+  assign \scan__candidates__payload$56.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload$56.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload$56.level  = scan__candidates__payload[15:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[15:0];
+  assign \scan__best$54.label  = scan__best[27:24];
+  assign \scan__best$54.neuron  = scan__best[23:16];
+  assign \scan__best$54.level  = scan__best[15:0];
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
+  assign \fetch__payload$34.wanted  = fetch__payload[21:14];
+  assign \fetch__payload$34.address  = fetch__payload[13:0];
   assign \fetch__payload.wanted  = fetch__payload[21:14];
   assign \fetch__payload.address  = fetch__payload[13:0];
-  assign \o__payload.ends_step  = \i__payload$6 [11];
-  assign \o__payload.spike  = \i__payload$6 [10];
-  assign \o__payload.source  = \i__payload$6 [9:0];
-  assign \i__payload$6.ends_step  = \i__payload$6 [11];
-  assign \i__payload$6.spike  = \i__payload$6 [10];
-  assign \i__payload$6.source  = \i__payload$6 [9:0];
-  assign \i__payload$1.ends_step  = i__payload[11];
-  assign \i__payload$1.spike  = i__payload[10];
-  assign \i__payload$1.source  = i__payload[9:0];
+  assign \replay__payload.ends_step  = \i__payload$13 [11];
+  assign \replay__payload.spike  = \i__payload$13 [10];
+  assign \replay__payload.source  = \i__payload$13 [9:0];
+  assign \input__payload.ends_step  = \i__payload$13 [11];
+  assign \input__payload.spike  = \i__payload$13 [10];
+  assign \input__payload.source  = \i__payload$13 [9:0];
+  assign \o__payload.ends_step  = \i__payload$13 [11];
+  assign \o__payload.spike  = \i__payload$13 [10];
+  assign \o__payload.source  = \i__payload$13 [9:0];
+  assign \i__payload$13.ends_step  = \i__payload$13 [11];
+  assign \i__payload$13.spike  = \i__payload$13 [10];
+  assign \i__payload$13.source  = \i__payload$13 [9:0];
+  assign \i__payload$8.ends_step  = i__payload[11];
+  assign \i__payload$8.spike  = i__payload[10];
+  assign \i__payload$8.source  = i__payload[9:0];
   assign \i__payload.ends_step  = i__payload[11];
   assign \i__payload.spike  = i__payload[10];
   assign \i__payload.source  = i__payload[9:0];
-  assign result__payload[34:32] = { \result__payload.learned , \result.fired  };
-  assign turn__reply = { 8'h00, \port$1672$0  };
-  assign offsets__reply = { 1'h0, \port$641$0  };
-  assign \host__reply$142  = { 1'h0, \port$1456$0  };
+  assign \measured__payload.ends_step  = i__payload[11];
+  assign \measured__payload.spike  = i__payload[10];
+  assign \measured__payload.source  = i__payload[9:0];
+  assign \o__payload$134.neuron  = spike__payload[9:2];
+  assign \o__payload$134.step  = spike__payload[1:0];
+  assign \spikes__payload.neuron  = spike__payload[9:2];
+  assign \spikes__payload.step  = spike__payload[1:0];
+  assign \i__payload$125.neuron  = spike__payload[9:2];
+  assign \i__payload$125.step  = spike__payload[1:0];
+  assign \spike__payload$118.neuron  = spike__payload[9:2];
+  assign \spike__payload$118.step  = spike__payload[1:0];
+  assign turn__reply = { 8'h00, \port$1905$0  };
+  assign offsets__reply = { 1'h0, \port$803$0  };
+  assign \host__reply$183  = { 1'h0, \port$1888$0  };
   assign host__reply = { weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23], weight__payload[23:18] };
   assign turn__done = turn__select;
-  assign \host__done$136  = \host__select$135 ;
-  assign \host__done$132  = \host__select$131 ;
-  assign turn__word = \port$1276$9 [47:32];
+  assign \host__done$177  = \host__select$176 ;
+  assign \host__done$173  = \host__select$172 ;
+  assign turn__word = \port$1434$9 [47:32];
   assign turn__write = host__write;
-  assign offsets__index = \port$1276$9 [31:16];
-  assign offsets__word = \port$1276$9 [47:32];
+  assign offsets__index = \port$1434$9 [31:16];
+  assign offsets__word = \port$1434$9 [47:32];
   assign offsets__write = host__write;
-  assign \host__index$123  = \port$1276$9 [31:16];
-  assign \host__word$122  = \port$1276$9 [47:32];
-  assign \host__write$121  = host__write;
-  assign table__index = \port$1276$9 [31:16];
-  assign table__word = \port$1276$9 [47:32];
+  assign \host__index$164  = \port$1434$9 [31:16];
+  assign \host__word$163  = \port$1434$9 [47:32];
+  assign \host__write$162  = host__write;
+  assign table__index = \port$1434$9 [31:16];
+  assign table__word = \port$1434$9 [47:32];
   assign table__write = host__write;
-  assign \host__word$117  = \port$1276$9 [47:32];
-  assign \host__write$116  = host__write;
-  assign host__index = \port$1276$9 [31:16];
-  assign host__row = \port$1276$9 [15:0];
-  assign host__word = \port$1276$9 [47:32];
+  assign \host__word$158  = \port$1434$9 [47:32];
+  assign \host__write$157  = host__write;
+  assign host__index = \port$1434$9 [31:16];
+  assign host__row = \port$1434$9 [15:0];
+  assign host__word = \port$1434$9 [47:32];
   assign measured__payload = i__payload;
-  assign result = { 2'h0, \result.fired , result__payload[31:0] };
-  assign \rewind$95  = rewind;
-  assign \spike__payload$92  = spike__payload;
-  assign replay__payload = \i__payload$6 ;
-  assign replay__valid = \i__valid$10 ;
-  assign idle = settled;
-  assign \edit__valid$85  = edit__valid;
-  assign \edit__ready$83  = edit__ready;
-  assign \edit__payload$81  = edit__payload;
-  assign \o__valid$79  = spikes__valid;
+  assign preparing = 1'h0;
+  assign \o__valid$138  = spikes__valid;
   assign spikes__ready = 1'h1;
-  assign \o__ready$76  = 1'h1;
-  assign \o__payload$75  = spike__payload;
+  assign \o__ready$135  = 1'h1;
+  assign \o__payload$134  = spike__payload;
   assign spikes__payload = spike__payload;
-  assign \offset$73  = \port$641$0 [14:2];
-  assign offset = \port$641$0 [14:2];
+  assign \offset$132  = \port$803$0 [14:2];
+  assign offset = \port$803$0 [14:2];
   assign upcoming = neurons__upcoming;
-  assign \done$70  = done;
+  assign \done$129  = done;
   assign learn = task__payload[0];
-  assign \i__valid$66  = \spike__valid$56 ;
-  assign \i__ready$65  = spike__ready;
-  assign \i__payload$64  = spike__payload;
+  assign \i__valid$127  = \spike__valid$104 ;
+  assign \i__ready$126  = spike__ready;
+  assign \i__payload$125  = spike__payload;
+  assign idle = settled;
+  assign \spike__payload$118  = spike__payload;
+  assign \step$116  = done__payload;
+  assign \count$115  = count;
+  assign label = task__payload[4:1];
   assign step = done__payload;
   assign task__ready = done__valid;
-  assign \spike__payload$59  = spike__payload;
+  assign \spike__payload$107  = spike__payload;
   assign written__payload = potentials__payload;
   assign written__valid = potentials__valid;
-  assign \threshold$50  = threshold;
-  assign \start$49  = start;
-  assign \row$47  = row;
-  assign product = threshold;
-  assign \count$43  = count;
+  assign row = \row$98 ;
   assign edited__valid = weight__valid;
   assign edited__payload = weight__payload;
+  assign \edit__valid$92  = edit__valid;
+  assign \edit__ready$90  = edit__ready;
+  assign \edit__payload$88  = edit__payload;
+  assign \scan__leads$86  = scan__leads;
+  assign \scan__found$85  = scan__found;
+  assign \scan__following__valid$84  = scan__following__valid;
+  assign \scan__following__payload$83  = scan__following__payload;
+  assign \scan__ended$82  = scan__ended;
+  assign \scan__candidates__valid$81  = scan__candidates__valid;
+  assign \scan__candidates__payload$80  = scan__candidates__payload;
+  assign \scan__best$79  = scan__best;
+  assign \scan__begins$78  = scan__begins;
+  assign \scan__leads$77  = scan__leads;
+  assign \scan__found$76  = scan__found;
+  assign \scan__following__valid$75  = scan__following__valid;
+  assign \scan__following__payload$74  = scan__following__payload;
+  assign \scan__ended$73  = scan__ended;
+  assign \scan__candidates__valid$72  = scan__candidates__valid;
+  assign \scan__candidates__payload$71  = scan__candidates__payload;
+  assign \scan__best$70  = scan__best;
+  assign \scan__begins$69  = scan__begins;
+  assign \scan__leads$68  = scan__leads;
+  assign \scan__found$66  = scan__found;
+  assign \scan__following__valid$64  = scan__following__valid;
+  assign \scan__following__payload$62  = scan__following__payload;
+  assign \scan__ended$60  = scan__ended;
+  assign \scan__candidates__valid$58  = scan__candidates__valid;
+  assign \scan__candidates__payload$56  = scan__candidates__payload;
+  assign \scan__best$54  = scan__best;
+  assign \scan__begins$52  = scan__begins;
   assign control__upcoming = neurons__upcoming;
   assign control__stepped = neurons__stepped;
-  assign control__scanned = neurons__scanned;
   assign neurons__scan = control__scan;
   assign neurons__resting = 1'h0;
   assign control__resting = 1'h0;
-  assign control__next_class__valid = neurons__next_class__valid;
-  assign control__next_class__payload = neurons__next_class__payload;
+  assign neurons__may_fire = 1'h1;
+  assign control__may_fire = 1'h1;
   assign control__crossed = neurons__crossed;
-  assign control__contenders__valid = neurons__contenders__valid;
-  assign control__contenders__payload = neurons__contenders__payload;
   assign neurons__advance = control__advance;
-  assign \fetch__valid$15  = fetch__valid;
-  assign \fetch__payload$13  = fetch__payload;
-  assign o__valid = \i__valid$10 ;
-  assign o__payload = \i__payload$6 ;
-  assign \i__valid$5  = i__valid;
-  assign \i__ready$3  = i__ready;
-  assign \i__payload$1  = i__payload;
+  assign \fetch__valid$36  = fetch__valid;
+  assign \fetch__payload$34  = fetch__payload;
+  assign \again$32  = again;
+  assign \skip$31  = skip;
+  assign \rewind$29  = rewind;
+  assign replay__payload = \i__payload$13 ;
+  assign replay__valid = \i__valid$17 ;
+  assign run = \start$23 ;
+  assign \start$22  = start;
+  assign input__payload = \i__payload$13 ;
+  assign \task__payload.label  = task__payload[4:1];
+  assign o__valid = \i__valid$17 ;
+  assign o__payload = \i__payload$13 ;
+  assign \i__valid$12  = i__valid;
+  assign \i__ready$10  = i__ready;
+  assign \i__payload$8  = i__payload;
+  assign \threshold$6  = threshold;
+  assign product = threshold;
+  assign \count$3  = count;
+  assign \$signal  = start;
 endmodule
 
-module \snnhw_core.core.layer0.firing (rst, start, threshold, i__payload, neurons__contenders__valid, neurons__scanned, neurons__stepped, neurons__crossed, \port$1641$0 , \port$1645$0 , spike__payload, neurons__advance, clear, done, spike__valid, step, spike__ready, clk);
+module \snnhw_core.core.layer0.firing (rst, start, neurons__stepped, neurons__crossed, scan__ended, scan__best, scan__found, spike__payload, neurons__advance, neurons__scan, done, spike__valid, step, threshold, spike__ready, clk);
   input rst;
   wire rst;
   input start;
   wire start;
-  input [14:0] threshold;
-  wire [14:0] threshold;
-  input [27:0] i__payload;
-  wire [27:0] i__payload;
-  input neurons__contenders__valid;
-  wire neurons__contenders__valid;
-  input neurons__scanned;
-  wire neurons__scanned;
   input neurons__stepped;
   wire neurons__stepped;
   input neurons__crossed;
   wire neurons__crossed;
-  output [31:0] \port$1641$0 ;
-  wire [31:0] \port$1641$0 ;
-  output \port$1645$0 ;
-  reg \port$1645$0  = 1'h0;
+  input scan__ended;
+  wire scan__ended;
+  input [27:0] scan__best;
+  wire [27:0] scan__best;
+  input scan__found;
+  wire scan__found;
   output [9:0] spike__payload;
   wire [9:0] spike__payload;
   output neurons__advance;
   wire neurons__advance;
-  output clear;
-  wire clear;
+  output neurons__scan;
+  wire neurons__scan;
   output done;
   wire done;
   output spike__valid;
   wire spike__valid;
   output [1:0] step;
   reg [1:0] step = 2'h0;
+  input [14:0] threshold;
+  wire [14:0] threshold;
   input spike__ready;
   wire spike__ready;
   input clk;
@@ -5446,35 +4973,35 @@ module \snnhw_core.core.layer0.firing (rst, start, threshold, i__payload, neuron
   wire _006_;
   wire [2:0] _007_;
   wire _008_;
-  wire _009_;
-  wire [1:0] _010_;
-  wire [2:0] _011_;
+  wire [1:0] _009_;
+  wire [2:0] _010_;
+  wire _011_;
   wire _012_;
   wire _013_;
   wire _014_;
-  wire _015_;
+  wire [2:0] _015_;
   wire [2:0] _016_;
   wire [2:0] _017_;
-  wire [2:0] _018_;
-  wire _019_;
+  wire _018_;
+  wire [2:0] _019_;
   wire [2:0] _020_;
-  wire [2:0] _021_;
-  wire _022_;
-  wire [2:0] _023_;
-  wire _024_;
+  wire _021_;
+  wire [2:0] _022_;
+  wire _023_;
+  wire [2:0] _024_;
   wire [2:0] _025_;
-  wire [2:0] _026_;
-  wire _027_;
-  wire [2:0] _028_;
-  wire _029_;
+  wire _026_;
+  wire [2:0] _027_;
+  wire _028_;
+  wire [1:0] _029_;
   wire [1:0] _030_;
   wire [1:0] _031_;
-  wire [1:0] _032_;
-  wire _033_;
+  wire _032_;
+  wire [1:0] _033_;
   wire [1:0] _034_;
-  wire [1:0] _035_;
-  wire _036_;
-  wire [1:0] _037_;
+  wire _035_;
+  wire [1:0] _036_;
+  wire _037_;
   wire _038_;
   wire _039_;
   wire _040_;
@@ -5495,121 +5022,118 @@ module \snnhw_core.core.layer0.firing (rst, start, threshold, i__payload, neuron
   wire _055_;
   wire _056_;
   wire _057_;
-  wire _058_;
-  wire _059_;
-  wire _060_;
-  wire _061_;
-  wire _062_;
-  wire _063_;
   reg above = 1'h0;
-  wire found;
   reg [2:0] fsm_state = 3'h0;
-  wire [3:0] \i__payload.label ;
-  wire signed [15:0] \i__payload.level ;
-  wire [7:0] \i__payload.neuron ;
-  wire i__valid;
-  wire [27:0] neurons__contenders__payload;
-  wire [3:0] \neurons__contenders__payload.label ;
-  wire signed [15:0] \neurons__contenders__payload.level ;
-  wire [7:0] \neurons__contenders__payload.neuron ;
-  wire neurons__scan;
-  wire [34:0] result;
-  wire \result.fired ;
-  wire [7:0] \result.label ;
-  wire [1:0] \result.learned ;
-  wire [15:0] \result.neuron ;
-  wire [7:0] \result.step ;
+  wire neurons__may_fire;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
   wire [7:0] \spike__payload.neuron ;
   wire [1:0] \spike__payload.step ;
-  wire [27:0] winner;
-  wire [3:0] \winner.label ;
-  wire signed [15:0] \winner.level ;
-  wire [7:0] \winner.neuron ;
   assign _000_ = step == 2'h3;
   assign _008_ = neurons__crossed | _000_;
-  assign _013_ = step == 2'h3;
+  assign _012_ = step == 2'h3;
   assign _001_ = step == 2'h3;
   assign _002_ = neurons__crossed | _001_;
   assign _003_ = step + 1'h1;
-  assign _004_ = $signed(winner[15:0]) > $signed({ 1'h0, threshold });
-  assign _005_ = found & _004_;
+  assign _004_ = $signed(scan__best[15:0]) > $signed({ 1'h0, threshold });
+  assign _005_ = scan__found & _004_;
   assign _006_ = step == 2'h3;
   assign _007_ = step + 1'h1;
   always @(posedge clk)
-    \port$1645$0  <= _009_;
+    step <= _009_;
   always @(posedge clk)
-    step <= _010_;
+    fsm_state <= _010_;
   always @(posedge clk)
-    fsm_state <= _011_;
-  always @(posedge clk)
-    above <= _012_;
-  assign _014_ = neurons__scanned ? _005_ : above;
-  assign _012_ = _015_ ? _014_ : above;
-  assign _015_ = fsm_state == 3'h2;
-  assign _016_ = spike__ready ? 3'h2 : fsm_state;
-  assign _017_ = spike__ready ? 3'h0 : _016_;
-  function [2:0] _083_;
+    above <= _011_;
+  assign _013_ = scan__ended ? _005_ : above;
+  assign _011_ = _014_ ? _013_ : above;
+  assign _014_ = fsm_state == 3'h2;
+  assign _015_ = spike__ready ? 3'h2 : fsm_state;
+  assign _016_ = spike__ready ? 3'h0 : _015_;
+  function [2:0] _076_;
     input [2:0] a;
     input [14:0] b;
     input [4:0] s;
     (* parallel_case *)
     casez (s)
       5'b????1:
-        _083_ = b[2:0];
+        _076_ = b[2:0];
       5'b???1?:
-        _083_ = b[5:3];
+        _076_ = b[5:3];
       5'b??1??:
-        _083_ = b[8:6];
+        _076_ = b[8:6];
       5'b?1???:
-        _083_ = b[11:9];
+        _076_ = b[11:9];
       5'b1????:
-        _083_ = b[14:12];
+        _076_ = b[14:12];
       default:
-        _083_ = a;
+        _076_ = a;
     endcase
   endfunction
-  assign _018_ = _083_(fsm_state, { _028_, _026_, _023_, _021_, _017_ }, { _029_, _027_, _024_, _022_, _019_ });
-  assign _019_ = fsm_state == 3'h4;
-  assign _020_ = _006_ ? (* full_case = 1 *) 3'h0 : 3'h1;
-  assign _021_ = above ? (* full_case = 1 *) 3'h4 : _020_;
-  assign _022_ = fsm_state == 3'h3;
-  assign _023_ = neurons__scanned ? 3'h3 : fsm_state;
-  assign _024_ = fsm_state == 3'h2;
-  assign _025_ = _002_ ? (* full_case = 1 *) 3'h2 : 3'h1;
-  assign _026_ = neurons__stepped ? _025_ : fsm_state;
-  assign _027_ = fsm_state == 3'h1;
-  assign _028_ = start ? 3'h1 : fsm_state;
-  assign _029_ = ! fsm_state;
-  assign _011_ = rst ? 3'h0 : _018_;
-  assign _030_ = _006_ ? (* full_case = 1 *) step : _007_[1:0];
-  assign _031_ = above ? (* full_case = 1 *) step : _030_;
-  function [1:0] _098_;
+  assign _017_ = _076_(fsm_state, { _027_, _025_, _022_, _020_, _016_ }, { _028_, _026_, _023_, _021_, _018_ });
+  assign _018_ = fsm_state == 3'h4;
+  assign _019_ = _006_ ? (* full_case = 1 *) 3'h0 : 3'h1;
+  assign _020_ = above ? (* full_case = 1 *) 3'h4 : _019_;
+  assign _021_ = fsm_state == 3'h3;
+  assign _022_ = scan__ended ? 3'h3 : fsm_state;
+  assign _023_ = fsm_state == 3'h2;
+  assign _024_ = _002_ ? (* full_case = 1 *) 3'h2 : 3'h1;
+  assign _025_ = neurons__stepped ? _024_ : fsm_state;
+  assign _026_ = fsm_state == 3'h1;
+  assign _027_ = start ? 3'h1 : fsm_state;
+  assign _028_ = ! fsm_state;
+  assign _010_ = rst ? 3'h0 : _017_;
+  assign _029_ = _006_ ? (* full_case = 1 *) step : _007_[1:0];
+  assign _030_ = above ? (* full_case = 1 *) step : _029_;
+  function [1:0] _091_;
     input [1:0] a;
     input [5:0] b;
     input [2:0] s;
     (* parallel_case *)
     casez (s)
       3'b??1:
-        _098_ = b[1:0];
+        _091_ = b[1:0];
       3'b?1?:
-        _098_ = b[3:2];
+        _091_ = b[3:2];
       3'b1??:
-        _098_ = b[5:4];
+        _091_ = b[5:4];
       default:
-        _098_ = a;
+        _091_ = a;
     endcase
   endfunction
-  assign _032_ = _098_(step, { _037_, _035_, _031_ }, { _038_, _036_, _033_ });
-  assign _033_ = fsm_state == 3'h3;
-  assign _034_ = _002_ ? (* full_case = 1 *) step : _003_[1:0];
-  assign _035_ = neurons__stepped ? _034_ : step;
-  assign _036_ = fsm_state == 3'h1;
-  assign _037_ = start ? 2'h0 : step;
-  assign _038_ = ! fsm_state;
-  assign _010_ = rst ? 2'h0 : _032_;
-  assign spike__valid = _039_ ? 1'h1 : 1'h0;
-  assign _039_ = fsm_state == 3'h4;
-  assign _040_ = spike__ready ? 1'h1 : 1'h0;
+  assign _031_ = _091_(step, { _036_, _034_, _030_ }, { _037_, _035_, _032_ });
+  assign _032_ = fsm_state == 3'h3;
+  assign _033_ = _002_ ? (* full_case = 1 *) step : _003_[1:0];
+  assign _034_ = neurons__stepped ? _033_ : step;
+  assign _035_ = fsm_state == 3'h1;
+  assign _036_ = start ? 2'h0 : step;
+  assign _037_ = ! fsm_state;
+  assign _009_ = rst ? 2'h0 : _031_;
+  assign spike__valid = _038_ ? 1'h1 : 1'h0;
+  assign _038_ = fsm_state == 3'h4;
+  assign _039_ = spike__ready ? 1'h1 : 1'h0;
+  function [0:0] _102_;
+    input [0:0] a;
+    input [1:0] b;
+    input [1:0] s;
+    (* parallel_case *)
+    casez (s)
+      2'b?1:
+        _102_ = b[0:0];
+      2'b1?:
+        _102_ = b[1:1];
+      default:
+        _102_ = a;
+    endcase
+  endfunction
+  assign done = _102_(1'h0, { _042_, _039_ }, { _043_, _040_ });
+  assign _040_ = fsm_state == 3'h4;
+  assign _041_ = _012_ ? 1'h1 : 1'h0;
+  assign _042_ = above ? 1'h0 : _041_;
+  assign _043_ = fsm_state == 3'h3;
+  assign _044_ = spike__ready ? 1'h1 : 1'h0;
+  assign _045_ = spike__ready ? 1'h0 : _044_;
   function [0:0] _109_;
     input [0:0] a;
     input [1:0] b;
@@ -5624,175 +5148,46 @@ module \snnhw_core.core.layer0.firing (rst, start, threshold, i__payload, neuron
         _109_ = a;
     endcase
   endfunction
-  assign done = _109_(1'h0, { _043_, _040_ }, { _044_, _041_ });
-  assign _041_ = fsm_state == 3'h4;
-  assign _042_ = _013_ ? 1'h1 : 1'h0;
-  assign _043_ = above ? 1'h0 : _042_;
-  assign _044_ = fsm_state == 3'h3;
-  assign _045_ = spike__ready ? 1'h1 : 1'h0;
-  assign _046_ = spike__ready ? 1'h0 : _045_;
+  assign neurons__scan = _109_(1'h0, { _048_, _045_ }, { _049_, _046_ });
+  assign _046_ = fsm_state == 3'h4;
+  assign _047_ = _008_ ? 1'h1 : 1'h0;
+  assign _048_ = neurons__stepped ? _047_ : 1'h0;
+  assign _049_ = fsm_state == 3'h1;
+  assign _050_ = _012_ ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _051_ = above ? (* full_case = 1 *) 1'h0 : _050_;
   function [0:0] _116_;
-    input [0:0] a;
-    input [1:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _116_ = b[0:0];
-      2'b1?:
-        _116_ = b[1:1];
-      default:
-        _116_ = a;
-    endcase
-  endfunction
-  assign clear = _116_(1'h0, { _049_, _046_ }, { _050_, _047_ });
-  assign _047_ = fsm_state == 3'h4;
-  assign _048_ = _008_ ? 1'h1 : 1'h0;
-  assign _049_ = neurons__stepped ? _048_ : 1'h0;
-  assign _050_ = fsm_state == 3'h1;
-  assign _051_ = _013_ ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _052_ = above ? (* full_case = 1 *) 1'h0 : _051_;
-  function [0:0] _123_;
     input [0:0] a;
     input [2:0] b;
     input [2:0] s;
     (* parallel_case *)
     casez (s)
       3'b??1:
-        _123_ = b[0:0];
+        _116_ = b[0:0];
       3'b?1?:
-        _123_ = b[1:1];
+        _116_ = b[1:1];
       3'b1??:
-        _123_ = b[2:2];
+        _116_ = b[2:2];
       default:
-        _123_ = a;
+        _116_ = a;
     endcase
   endfunction
-  assign neurons__advance = _123_(1'h0, { _057_, _055_, _052_ }, { _058_, _056_, _053_ });
-  assign _053_ = fsm_state == 3'h3;
-  assign _054_ = _008_ ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign _055_ = neurons__stepped ? _054_ : 1'h0;
-  assign _056_ = fsm_state == 3'h1;
-  assign _057_ = start ? 1'h1 : 1'h0;
-  assign _058_ = ! fsm_state;
-  assign _059_ = above ? 1'h1 : \port$1645$0 ;
-  function [0:0] _131_;
-    input [0:0] a;
-    input [1:0] b;
-    input [1:0] s;
-    (* parallel_case *)
-    casez (s)
-      2'b?1:
-        _131_ = b[0:0];
-      2'b1?:
-        _131_ = b[1:1];
-      default:
-        _131_ = a;
-    endcase
-  endfunction
-  assign _060_ = _131_(\port$1645$0 , { _062_, _059_ }, { _063_, _061_ });
-  assign _061_ = fsm_state == 3'h3;
-  assign _062_ = start ? 1'h0 : \port$1645$0 ;
-  assign _063_ = ! fsm_state;
-  assign _009_ = rst ? 1'h0 : _060_;
-  \snnhw_core.core.layer0.firing.inhibition  inhibition (
-    .clear(clear),
-    .clk(clk),
-    .found(found),
-    .i__payload(i__payload),
-    .i__valid(neurons__contenders__valid),
-    .rst(rst),
-    .winner(winner)
-  );
-  assign \spike__payload.neuron  = winner[23:16];
+  assign neurons__advance = _116_(1'h0, { _056_, _054_, _051_ }, { _057_, _055_, _052_ });
+  assign _052_ = fsm_state == 3'h3;
+  assign _053_ = _008_ ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign _054_ = neurons__stepped ? _053_ : 1'h0;
+  assign _055_ = fsm_state == 3'h1;
+  assign _056_ = start ? 1'h1 : 1'h0;
+  assign _057_ = ! fsm_state;
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
+  assign \spike__payload.neuron  = scan__best[23:16];
   assign \spike__payload.step  = step;
-  assign \neurons__contenders__payload.label  = i__payload[27:24];
-  assign \neurons__contenders__payload.neuron  = i__payload[23:16];
-  assign \neurons__contenders__payload.level  = i__payload[15:0];
-  assign \i__payload.label  = i__payload[27:24];
-  assign \i__payload.neuron  = i__payload[23:16];
-  assign \i__payload.level  = i__payload[15:0];
-  assign \winner.label  = winner[27:24];
-  assign \winner.neuron  = winner[23:16];
-  assign \winner.level  = winner[15:0];
-  assign \result.learned  = 2'h0;
-  assign \result.fired  = \port$1645$0 ;
-  assign \result.step  = { 6'h00, step };
-  assign \result.neuron  = { 8'h00, winner[23:16] };
-  assign \result.label  = { 4'h0, winner[27:24] };
-  assign spike__payload = { winner[23:16], step };
-  assign \port$1641$0  = { 6'h00, step, 8'h00, winner[23:16], 4'h0, winner[27:24] };
-  assign neurons__contenders__payload = i__payload;
-  assign i__valid = neurons__contenders__valid;
-  assign neurons__scan = clear;
-  assign result = { 2'h0, \port$1645$0 , 6'h00, step, 8'h00, winner[23:16], 4'h0, winner[27:24] };
+  assign spike__payload = { scan__best[23:16], step };
+  assign neurons__may_fire = 1'h1;
 endmodule
 
-module \snnhw_core.core.layer0.firing.inhibition (rst, i__valid, i__payload, clear, winner, found, clk);
-  input rst;
-  wire rst;
-  input i__valid;
-  wire i__valid;
-  input [27:0] i__payload;
-  wire [27:0] i__payload;
-  input clear;
-  wire clear;
-  output [27:0] winner;
-  wire [27:0] winner;
-  output found;
-  reg found = 1'h0;
-  input clk;
-  wire clk;
-  wire _00_;
-  wire [27:0] _01_;
-  wire _02_;
-  wire [16:0] _03_;
-  wire _04_;
-  wire _05_;
-  wire [15:0] _06_;
-  wire _07_;
-  wire _08_;
-  wire _09_;
-  reg [27:0] best = 28'h0000000;
-  wire [3:0] \best.label ;
-  wire signed [15:0] \best.level ;
-  wire [7:0] \best.neuron ;
-  wire [3:0] \i__payload.label ;
-  wire signed [15:0] \i__payload.level ;
-  wire [7:0] \i__payload.neuron ;
-  wire leads;
-  wire [3:0] \winner.label ;
-  wire signed [15:0] \winner.level ;
-  wire [7:0] \winner.neuron ;
-  assign _00_ = ~ found;
-  assign _03_ = $signed(i__payload[15:0]) + $signed(best[15:0]);
-  assign _04_ = ~ _03_[16];
-  assign _05_ = _00_ | _04_;
-  assign leads = i__valid & _05_;
-  assign \winner.level  = ~ best[15:0];
-  assign _06_ = ~ i__payload[15:0];
-  assign _07_ = found | i__valid;
-  assign _08_ = ~ clear;
-  assign _09_ = _07_ & _08_;
-  always @(posedge clk)
-    best <= _01_;
-  always @(posedge clk)
-    found <= _02_;
-  assign _02_ = rst ? 1'h0 : _09_;
-  assign _01_[27:16] = leads ? i__payload[27:16] : best[27:16];
-  assign _01_[15:0] = leads ? _06_ : best[15:0];
-  assign \winner.neuron  = best[23:16];
-  assign \best.label  = best[27:24];
-  assign \best.neuron  = best[23:16];
-  assign \best.level  = best[15:0];
-  assign \i__payload.label  = i__payload[27:24];
-  assign \i__payload.neuron  = i__payload[23:16];
-  assign \i__payload.level  = i__payload[15:0];
-  assign \winner.label  = best[27:24];
-  assign winner = { best[27:16], \winner.level  };
-endmodule
-
-module \snnhw_core.core.layer0.homeostasis (rst, idle, read__data, offsets__write, \port$1276$25 , learn, upcoming, i__payload, done, i__valid, o__valid, i__ready, turn, offsets__done, offsets__select, turn__done, clk);
+module \snnhw_core.core.layer0.homeostasis (rst, idle, read__data, offsets__write, \port$1434$25 , learn, upcoming, i__payload, done, i__valid, o__valid, i__ready, turn, offsets__done, offsets__select, turn__done, clk);
   input rst;
   wire rst;
   output idle;
@@ -5801,8 +5196,8 @@ module \snnhw_core.core.layer0.homeostasis (rst, idle, read__data, offsets__writ
   wire [14:0] read__data;
   input offsets__write;
   wire offsets__write;
-  input [31:0] \port$1276$25 ;
-  wire [31:0] \port$1276$25 ;
+  input [31:0] \port$1434$25 ;
+  wire [31:0] \port$1434$25 ;
   input learn;
   wire learn;
   input [7:0] upcoming;
@@ -6122,7 +5517,7 @@ module \snnhw_core.core.layer0.homeostasis (rst, idle, read__data, offsets__writ
   assign _29_ = ! (* full_case = 1 *) fsm_state;
   assign _13_ = rst ? 2'h0 : _22_;
   assign _12_ = rst ? 1'h0 : _01_;
-  assign _30_ = _16_ ? \port$1276$25 [23:16] : turn;
+  assign _30_ = _16_ ? \port$1434$25 [23:16] : turn;
   assign _31_ = falling ? _08_[7:0] : _30_;
   assign _32_ = _33_ ? _31_ : _30_;
   assign _33_ = fsm_state == 2'h3;
@@ -6134,208 +5529,197 @@ module \snnhw_core.core.layer0.homeostasis (rst, idle, read__data, offsets__writ
   assign _36_ = offsets__select ? offsets__write : 1'h0;
   assign write__en = _37_ ? 1'h1 : _36_;
   assign _37_ = fsm_state == 2'h3;
-  assign _38_ = offsets__select ? \port$1276$25 [30:16] : 15'h0000;
+  assign _38_ = offsets__select ? \port$1434$25 [30:16] : 15'h0000;
   assign write__data = _39_ ? _15_[14:0] : _38_;
   assign _39_ = fsm_state == 2'h3;
-  assign read__addr = offsets__select ? \port$1276$25 [7:0] : \$like ;
+  assign read__addr = offsets__select ? \port$1434$25 [7:0] : \$like ;
   assign \o__payload.neuron  = i__payload[9:2];
   assign \o__payload.step  = i__payload[1:0];
   assign \i__payload.neuron  = i__payload[9:2];
   assign \i__payload.step  = i__payload[1:0];
-  assign turn__word = \port$1276$25 [31:16];
+  assign turn__word = \port$1434$25 [31:16];
   assign turn__write = offsets__write;
   assign o__ready = 1'h1;
   assign o__payload = i__payload;
   assign offset = read__data[14:2];
-  assign offsets__word = \port$1276$25 [31:16];
-  assign offsets__index = \port$1276$25 [15:0];
+  assign offsets__word = \port$1434$25 [31:16];
+  assign offsets__index = \port$1434$25 [15:0];
   assign offsets__reply = { 1'h0, read__data };
   assign write__addr = read__addr;
   assign turn__reply = { 8'h00, turn };
   assign turn__select = turn__done;
 endmodule
 
-module \snnhw_core.core.layer0.neurons (rst, i__payload, i__ready, written__valid, offset, start, i__valid, threshold, row, fetch__payload, control__contenders__payload, fetch__valid, control__upcoming, control__next_class__valid, control__next_class__payload, control__contenders__valid, control__scanned, control__stepped, control__crossed, written__payload, control__advance
-, control__scan, clk);
+module \snnhw_core.core.layer0.neurons (rst, \port$192$0 , \port$193$0 , \port$194$0 , \port$195$0 , \port$196$0 , \port$197$0 , \port$198$0 , \port$199$0 , i__payload, i__ready, again, peek__finished, scan__leads, offset, start, i__valid, fetch__payload, fetch__valid, control__stepped, control__crossed
+, written__payload, scan__begins, control__upcoming, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, advance, pause, threshold, clk);
   input rst;
   wire rst;
+  input [5:0] \port$192$0 ;
+  wire [5:0] \port$192$0 ;
+  input [5:0] \port$193$0 ;
+  wire [5:0] \port$193$0 ;
+  input [5:0] \port$194$0 ;
+  wire [5:0] \port$194$0 ;
+  input [5:0] \port$195$0 ;
+  wire [5:0] \port$195$0 ;
+  input [5:0] \port$196$0 ;
+  wire [5:0] \port$196$0 ;
+  input [5:0] \port$197$0 ;
+  wire [5:0] \port$197$0 ;
+  input [5:0] \port$198$0 ;
+  wire [5:0] \port$198$0 ;
+  input [5:0] \port$199$0 ;
+  wire [5:0] \port$199$0 ;
   input [11:0] i__payload;
   wire [11:0] i__payload;
   output i__ready;
   wire i__ready;
-  output written__valid;
-  wire written__valid;
+  output again;
+  wire again;
+  output peek__finished;
+  wire peek__finished;
+  output scan__leads;
+  wire scan__leads;
   input [12:0] offset;
   wire [12:0] offset;
   input start;
   wire start;
   input i__valid;
   wire i__valid;
-  input [14:0] threshold;
-  wire [14:0] threshold;
-  input [47:0] row;
-  wire [47:0] row;
   output [21:0] fetch__payload;
   wire [21:0] fetch__payload;
-  output [27:0] control__contenders__payload;
-  wire [27:0] control__contenders__payload;
   output fetch__valid;
-  reg fetch__valid = 1'h0;
-  output [7:0] control__upcoming;
-  wire [7:0] control__upcoming;
-  output control__next_class__valid;
-  wire control__next_class__valid;
-  output [3:0] control__next_class__payload;
-  wire [3:0] control__next_class__payload;
-  output control__contenders__valid;
-  wire control__contenders__valid;
-  output control__scanned;
-  reg control__scanned = 1'h0;
+  wire fetch__valid;
   output control__stepped;
   wire control__stepped;
   output control__crossed;
   wire control__crossed;
   output [127:0] written__payload;
   wire [127:0] written__payload;
-  input control__advance;
-  wire control__advance;
-  input control__scan;
-  wire control__scan;
+  output scan__begins;
+  wire scan__begins;
+  output [7:0] control__upcoming;
+  wire [7:0] control__upcoming;
+  output scan__following__valid;
+  wire scan__following__valid;
+  output scan__candidates__valid;
+  wire scan__candidates__valid;
+  output scan__ended;
+  wire scan__ended;
+  output [11:0] scan__following__payload;
+  wire [11:0] scan__following__payload;
+  output [27:0] scan__candidates__payload;
+  wire [27:0] scan__candidates__payload;
+  output [27:0] scan__best;
+  wire [27:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input advance;
+  wire advance;
+  input pause;
+  wire pause;
+  input [14:0] threshold;
+  wire [14:0] threshold;
   input clk;
   wire clk;
-  wire [8:0] _000_;
-  wire _001_;
-  wire _002_;
-  wire [8:0] _003_;
-  wire _004_;
-  wire [4:0] _005_;
-  wire [4:0] _006_;
-  wire [3:0] _007_;
-  wire _008_;
-  wire [5:0] _009_;
-  wire [15:0] _010_;
-  wire _011_;
-  wire [15:0] _012_;
-  wire [15:0] _013_;
-  wire [15:0] _014_;
-  wire [15:0] _015_;
-  wire [15:0] _016_;
-  wire [15:0] _017_;
-  wire [16:0] _018_;
-  wire _019_;
-  wire _020_;
-  wire [3:0] _021_;
-  wire _022_;
-  wire [4:0] _023_;
-  wire _024_;
-  wire [13:0] _025_;
-  wire _026_;
-  wire _027_;
-  wire _028_;
-  wire _029_;
-  wire _030_;
-  wire [20:0] _031_;
-  wire [5:0] _032_;
-  wire [20:0] _033_;
-  wire [20:0] _034_;
-  wire [20:0] _035_;
-  wire _036_;
-  wire _037_;
-  wire _038_;
-  wire [14:0] _039_;
-  wire _040_;
-  wire _041_;
-  wire [3:0] _042_;
-  wire [3:0] _043_;
-  wire _044_;
-  wire _045_;
-  wire [2:0] _046_;
-  wire [2:0] _047_;
-  wire [2:0] _048_;
-  wire [7:0] _049_;
-  wire [7:0] _050_;
-  wire [4:0] _051_;
-  wire [4:0] _052_;
-  wire [4:0] _053_;
-  wire _054_;
-  wire _055_;
-  wire _056_;
-  wire _057_;
-  wire _058_;
-  wire _059_;
-  wire _060_;
-  wire _061_;
-  wire _062_;
-  wire [4:0] _063_;
-  wire _064_;
-  wire _065_;
-  wire _066_;
-  wire _067_;
-  reg \$signal  = 1'h0;
-  reg \$signal$34  = 1'h0;
-  reg [13:0] address = 14'h0000;
-  wire [3:0] \control__contenders__payload.label ;
-  wire signed [15:0] \control__contenders__payload.level ;
-  wire [7:0] \control__contenders__payload.neuron ;
-  reg [20:0] cursor = 21'h000000;
-  wire [3:0] \cursor.label ;
-  wire [2:0] \cursor.lane ;
-  wire [7:0] \cursor.neuron ;
-  wire \cursor.valid ;
-  wire [4:0] \cursor.word ;
-  reg [20:0] cursor_1 = 21'h000000;
-  wire [3:0] \cursor_1.label ;
-  wire [2:0] \cursor_1.lane ;
-  wire [7:0] \cursor_1.neuron ;
-  wire \cursor_1.valid ;
-  wire [4:0] \cursor_1.word ;
-  reg [20:0] cursor_2 = 21'h000000;
-  wire [3:0] \cursor_2.label ;
-  wire [2:0] \cursor_2.lane ;
-  wire [7:0] \cursor_2.neuron ;
-  wire \cursor_2.valid ;
-  wire [4:0] \cursor_2.word ;
-  reg [20:0] cursor_3 = 21'h000000;
-  wire [3:0] \cursor_3.label ;
-  wire [2:0] \cursor_3.lane ;
-  wire [7:0] \cursor_3.neuron ;
-  wire \cursor_3.valid ;
-  wire [4:0] \cursor_3.word ;
+  wire [127:0] addends;
+  wire signed [15:0] \addends[0] ;
+  wire signed [15:0] \addends[1] ;
+  wire signed [15:0] \addends[2] ;
+  wire signed [15:0] \addends[3] ;
+  wire signed [15:0] \addends[4] ;
+  wire signed [15:0] \addends[5] ;
+  wire signed [15:0] \addends[6] ;
+  wire signed [15:0] \addends[7] ;
+  wire \advance$63 ;
+  wire \again$53 ;
+  wire control__advance;
+  wire control__may_fire;
+  wire control__resting;
+  wire control__scan;
+  wire [21:0] \fetch__payload$7 ;
+  wire [13:0] \fetch__payload$7.address ;
+  wire [7:0] \fetch__payload$7.wanted ;
   wire [13:0] \fetch__payload.address ;
   wire [7:0] \fetch__payload.wanted ;
-  reg free = 1'h1;
+  wire \fetch__valid$9 ;
+  wire [11:0] \i__payload$1 ;
+  wire \i__payload$1.ends_step ;
+  wire [9:0] \i__payload$1.source ;
+  wire \i__payload$1.spike ;
   wire \i__payload.ends_step ;
   wire [9:0] \i__payload.source ;
   wire \i__payload.spike ;
-  reg signed [16:0] level = 17'h00000;
-  (* init = 9'b0000xxxxx *)
+  wire \i__ready$3 ;
+  wire \i__valid$5 ;
+  wire may_fire;
+  wire [12:0] \offset$65 ;
   wire [8:0] op__payload;
+  wire [8:0] \op__payload$11 ;
+  wire \op__payload$11.check ;
+  wire \op__payload$11.clear ;
+  wire \op__payload$11.last ;
+  wire \op__payload$11.leak ;
+  wire [4:0] \op__payload$11.word ;
   wire \op__payload.check ;
   wire \op__payload.clear ;
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [4:0] \op__payload.word ;
   wire op__valid;
-  wire [4:0] peek_word;
-  wire [127:0] peeked;
-  wire signed [15:0] \peeked[0] ;
-  wire signed [15:0] \peeked[1] ;
-  wire signed [15:0] \peeked[2] ;
-  wire signed [15:0] \peeked[3] ;
-  wire signed [15:0] \peeked[4] ;
-  wire signed [15:0] \peeked[5] ;
-  wire signed [15:0] \peeked[6] ;
-  wire signed [15:0] \peeked[7] ;
-  reg signed [15:0] potential = 16'h0000;
-  wire [47:0] \row$1 ;
-  wire signed [5:0] \row$1[0] ;
-  wire signed [5:0] \row$1[1] ;
-  wire signed [5:0] \row$1[2] ;
-  wire signed [5:0] \row$1[3] ;
-  wire signed [5:0] \row$1[4] ;
-  wire signed [5:0] \row$1[5] ;
-  wire signed [5:0] \row$1[6] ;
-  wire signed [5:0] \row$1[7] ;
+  wire \op__valid$13 ;
+  wire peek__busy;
+  wire \peek__busy$15 ;
+  wire \peek__finished$17 ;
+  wire [127:0] peek__potentials;
+  wire [127:0] \peek__potentials$19 ;
+  wire signed [15:0] \peek__potentials$19[0] ;
+  wire signed [15:0] \peek__potentials$19[1] ;
+  wire signed [15:0] \peek__potentials$19[2] ;
+  wire signed [15:0] \peek__potentials$19[3] ;
+  wire signed [15:0] \peek__potentials$19[4] ;
+  wire signed [15:0] \peek__potentials$19[5] ;
+  wire signed [15:0] \peek__potentials$19[6] ;
+  wire signed [15:0] \peek__potentials$19[7] ;
+  wire signed [15:0] \peek__potentials[0] ;
+  wire signed [15:0] \peek__potentials[1] ;
+  wire signed [15:0] \peek__potentials[2] ;
+  wire signed [15:0] \peek__potentials[3] ;
+  wire signed [15:0] \peek__potentials[4] ;
+  wire signed [15:0] \peek__potentials[5] ;
+  wire signed [15:0] \peek__potentials[6] ;
+  wire signed [15:0] \peek__potentials[7] ;
+  wire [4:0] peek__word;
+  wire [4:0] \peek__word$21 ;
+  wire [12:0] peek__zero__payload;
+  wire [12:0] \peek__zero__payload$23 ;
+  wire [7:0] \peek__zero__payload$23.lanes ;
+  wire [4:0] \peek__zero__payload$23.word ;
+  wire [7:0] \peek__zero__payload.lanes ;
+  wire [4:0] \peek__zero__payload.word ;
+  wire peek__zero__valid;
+  wire \peek__zero__valid$25 ;
+  wire request;
+  wire resting;
+  wire [47:0] row;
+  wire [47:0] \row$51 ;
+  wire signed [5:0] \row$51[0] ;
+  wire signed [5:0] \row$51[1] ;
+  wire signed [5:0] \row$51[2] ;
+  wire signed [5:0] \row$51[3] ;
+  wire signed [5:0] \row$51[4] ;
+  wire signed [5:0] \row$51[5] ;
+  wire signed [5:0] \row$51[6] ;
+  wire signed [5:0] \row$51[7] ;
+  wire [127:0] \row$54 ;
+  wire signed [15:0] \row$54[0] ;
+  wire signed [15:0] \row$54[1] ;
+  wire signed [15:0] \row$54[2] ;
+  wire signed [15:0] \row$54[3] ;
+  wire signed [15:0] \row$54[4] ;
+  wire signed [15:0] \row$54[5] ;
+  wire signed [15:0] \row$54[6] ;
+  wire signed [15:0] \row$54[7] ;
   wire signed [5:0] \row[0] ;
   wire signed [5:0] \row[1] ;
   wire signed [5:0] \row[2] ;
@@ -6344,12 +5728,36 @@ module \snnhw_core.core.layer0.neurons (rst, i__payload, i__ready, written__vali
   wire signed [5:0] \row[5] ;
   wire signed [5:0] \row[6] ;
   wire signed [5:0] \row[7] ;
-  reg [4:0] slot = 5'h00;
-  reg spike = 1'h0;
+  wire \scan__begins$27 ;
+  wire [27:0] \scan__best$29 ;
+  wire [3:0] \scan__best$29.label ;
+  wire signed [15:0] \scan__best$29.level ;
+  wire [7:0] \scan__best$29.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
+  wire [27:0] \scan__candidates__payload$31 ;
+  wire [3:0] \scan__candidates__payload$31.label ;
+  wire signed [15:0] \scan__candidates__payload$31.level ;
+  wire [7:0] \scan__candidates__payload$31.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [15:0] \scan__candidates__payload.level ;
+  wire [7:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$33 ;
+  wire \scan__ended$35 ;
+  wire [11:0] \scan__following__payload$37 ;
+  wire [3:0] \scan__following__payload$37.label ;
+  wire [7:0] \scan__following__payload$37.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [7:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$39 ;
+  wire \scan__found$41 ;
+  wire \scan__leads$43 ;
+  wire \start$45 ;
   wire stepped__payload;
   wire stepped__valid;
-  reg stepping = 1'h0;
-  wire [14:0] \threshold$3 ;
+  wire [14:0] \threshold$57 ;
+  wire [7:0] upcoming;
   wire signed [15:0] \written__payload[0] ;
   wire signed [15:0] \written__payload[1] ;
   wire signed [15:0] \written__payload[2] ;
@@ -6358,301 +5766,281 @@ module \snnhw_core.core.layer0.neurons (rst, i__payload, i__ready, written__vali
   wire signed [15:0] \written__payload[5] ;
   wire signed [15:0] \written__payload[6] ;
   wire signed [15:0] \written__payload[7] ;
-  always @(posedge clk)
-    cursor_3 <= _035_;
-  always @(posedge clk)
-    potential <= _017_;
-  always @(posedge clk)
-    level <= _018_;
-  always @(posedge clk)
-    control__scanned <= _036_;
-  assign i__ready = stepping & free;
-  assign _000_ = op__payload[8] ? 9'h0ff : 9'h1ff;
-  assign _011_ = i__ready & i__valid;
-  assign _022_ = ~ i__payload[11];
-  assign _032_ = slot + 1'h1;
-  assign _037_ = slot == 5'h12;
-  assign _038_ = free | _037_;
-  assign _039_ = address + 10'h310;
-  assign _040_ = ~ op__payload[8];
-  assign _041_ = fetch__valid & _040_;
-  assign _001_ = slot == 5'h12;
-  assign _002_ = cursor[16:9] != 8'h9f;
-  assign _003_ = cursor[16:9] + 1'h1;
-  assign _004_ = cursor[20:17] == 4'h9;
-  assign _005_ = cursor[20:17] + 1'h1;
-  assign _006_ = _004_ ? 5'h00 : _005_;
-  assign _007_ = cursor[8:6] + 1'h1;
-  assign _008_ = cursor[8:6] == 3'h7;
-  assign _009_ = cursor[5:1] + 1'h1;
-  assign _010_ = cursor_1[6] ? peeked[127:112] : peeked[111:96];
-  assign _012_ = cursor_1[6] ? peeked[95:80] : peeked[79:64];
-  assign _013_ = cursor_1[7] ? _010_ : _012_;
-  assign _014_ = cursor_1[6] ? peeked[63:48] : peeked[47:32];
-  assign _015_ = cursor_1[6] ? peeked[31:16] : peeked[15:0];
-  assign _016_ = cursor_1[7] ? _014_ : _015_;
-  assign _017_ = cursor_1[8] ? _013_ : _016_;
-  assign _018_ = $signed(potential) - $signed({ 1'h0, offset });
-  assign _019_ = ~ cursor_2[0];
-  assign _020_ = cursor_3[0] & _019_;
-  reg [3:0] _101_ = 4'h0;
-  always @(posedge clk)
-    _101_ <= _021_;
-  assign op__payload[8:5] = _101_;
-  always @(posedge clk)
-    slot <= _023_;
-  always @(posedge clk)
-    free <= _024_;
-  always @(posedge clk)
-    address <= _025_;
-  always @(posedge clk)
-    spike <= _026_;
-  always @(posedge clk)
-    fetch__valid <= _027_;
-  always @(posedge clk)
-    \$signal  <= _028_;
-  always @(posedge clk)
-    \$signal$34  <= _029_;
-  always @(posedge clk)
-    stepping <= _030_;
-  always @(posedge clk)
-    cursor <= _031_;
-  always @(posedge clk)
-    cursor_1 <= _033_;
-  always @(posedge clk)
-    cursor_2 <= _034_;
-  assign _036_ = rst ? 1'h0 : _020_;
-  assign _035_ = rst ? 21'h000000 : cursor_2;
-  assign _034_ = rst ? 21'h000000 : cursor_1;
-  assign _033_ = rst ? 21'h000000 : cursor;
-  assign _042_ = cursor[0] ? _006_[3:0] : cursor[20:17];
-  assign _043_ = control__scan ? 4'h0 : _042_;
-  assign _031_[20:17] = rst ? 4'h0 : _043_;
-  assign _044_ = cursor[0] ? _002_ : cursor[0];
-  assign _045_ = control__scan ? 1'h1 : _044_;
-  assign _031_[0] = rst ? 1'h0 : _045_;
-  assign _046_ = _008_ ? 3'h0 : _007_[2:0];
-  assign _047_ = cursor[0] ? _046_ : cursor[8:6];
-  assign _048_ = control__scan ? 3'h0 : _047_;
-  assign _031_[8:6] = rst ? 3'h0 : _048_;
-  assign _049_ = cursor[0] ? _003_[7:0] : cursor[16:9];
-  assign _050_ = control__scan ? 8'h00 : _049_;
-  assign _031_[16:9] = rst ? 8'h00 : _050_;
-  assign _051_ = _008_ ? _009_[4:0] : cursor[5:1];
-  assign _052_ = cursor[0] ? _051_ : cursor[5:1];
-  assign _053_ = control__scan ? 5'h00 : _052_;
-  assign _031_[5:1] = rst ? 5'h00 : _053_;
-  assign _054_ = _011_ ? _022_ : stepping;
-  assign _055_ = control__advance ? 1'h1 : _054_;
-  assign _030_ = rst ? 1'h0 : _055_;
-  assign _056_ = _011_ ? i__payload[11] : \$signal$34 ;
-  assign _057_ = start ? 1'h0 : _056_;
-  assign _029_ = rst ? 1'h0 : _057_;
-  assign _058_ = _011_ ? 1'h0 : \$signal ;
-  assign _059_ = start ? 1'h1 : _058_;
-  assign _028_ = rst ? 1'h0 : _059_;
-  assign _060_ = _011_ ? (* full_case = 1 *) 1'h1 : _041_;
-  assign _027_ = rst ? 1'h0 : _060_;
-  assign _061_ = _011_ ? i__payload[10] : spike;
-  assign _026_ = rst ? 1'h0 : _061_;
-  assign _025_ = _011_ ? (* full_case = 1 *) { 4'h0, i__payload[9:0] } : _039_[13:0];
-  assign _062_ = _011_ ? (* full_case = 1 *) 1'h0 : _038_;
-  assign _024_ = rst ? 1'h1 : _062_;
-  assign _063_ = _011_ ? (* full_case = 1 *) 5'h00 : _032_[4:0];
-  assign _023_ = rst ? 5'h00 : _063_;
-  assign \fetch__payload.wanted  = spike ? _000_[7:0] : 8'h00;
-  assign _064_ = _011_ ? (* full_case = 1 *) 1'h0 : _001_;
-  assign _021_[3] = rst ? 1'h0 : _064_;
-  assign _065_ = _011_ ? (* full_case = 1 *) \$signal$34  : op__payload[6];
-  assign _021_[1] = rst ? 1'h0 : _065_;
-  assign _066_ = _011_ ? (* full_case = 1 *) \$signal  : op__payload[5];
-  assign _021_[0] = rst ? 1'h0 : _066_;
-  assign _067_ = _011_ ? (* full_case = 1 *) i__payload[11] : op__payload[7];
-  assign _021_[2] = rst ? 1'h0 : _067_;
+  wire written__valid;
   \snnhw_core.core.layer0.neurons.lanes  lanes (
     .clk(clk),
-    .op__valid(fetch__valid),
-    .peek_word(cursor[5:1]),
-    .\port$1555$0 (op__payload[8:5]),
-    .\port$1559$0 (slot),
-    .read__data(peeked),
-    .row(row),
+    .op__payload(op__payload),
+    .op__valid(op__valid),
+    .peek__finished(peek__finished),
+    .peek__word(peek__word),
+    .read__data(peek__potentials),
+    .row(\row$54 ),
     .rst(rst),
     .stepped__payload(control__crossed),
     .stepped__valid(control__stepped),
     .threshold(threshold),
-    .written__payload(written__payload),
-    .written__valid(written__valid)
+    .valid_1(peek__busy),
+    .written__payload(written__payload)
   );
-  assign \written__payload[7]  = written__payload[127:112];
-  assign \written__payload[6]  = written__payload[111:96];
-  assign \written__payload[5]  = written__payload[95:80];
-  assign \written__payload[4]  = written__payload[79:64];
+  \snnhw_core.core.layer0.neurons.scanner  scanner (
+    .advance(advance),
+    .clk(clk),
+    .offset(offset),
+    .peek__busy(peek__busy),
+    .peek__finished(peek__finished),
+    .peek__potentials(peek__potentials),
+    .peek__word(peek__word),
+    .request(pause),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__ended(scan__ended),
+    .scan__following__payload(scan__following__payload),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .upcoming(control__upcoming),
+    .valid_2(scan__following__valid),
+    .valid_3(scan__candidates__valid)
+  );
+  \snnhw_core.core.layer0.neurons.sweep  sweep (
+    .addends(\row$54 ),
+    .advance(advance),
+    .again(again),
+    .clk(clk),
+    .fetch__payload(fetch__payload),
+    .fetch__valid(fetch__valid),
+    .i__payload(i__payload),
+    .i__ready(i__ready),
+    .i__valid(i__valid),
+    .op__payload(op__payload),
+    .op__valid(op__valid),
+    .pause(pause),
+    .\port$192$0 (\port$192$0 ),
+    .\port$193$0 (\port$193$0 ),
+    .\port$194$0 (\port$194$0 ),
+    .\port$195$0 (\port$195$0 ),
+    .\port$196$0 (\port$196$0 ),
+    .\port$197$0 (\port$197$0 ),
+    .\port$198$0 (\port$198$0 ),
+    .\port$199$0 (\port$199$0 ),
+    .rst(rst),
+    .start(start)
+  );
   assign \written__payload[3]  = written__payload[63:48];
   assign \written__payload[2]  = written__payload[47:32];
   assign \written__payload[1]  = written__payload[31:16];
   assign \written__payload[0]  = written__payload[15:0];
-  assign \peeked[7]  = peeked[127:112];
-  assign \peeked[6]  = peeked[111:96];
-  assign \peeked[5]  = peeked[95:80];
-  assign \peeked[4]  = peeked[79:64];
-  assign \peeked[3]  = peeked[63:48];
-  assign \peeked[2]  = peeked[47:32];
-  assign \peeked[1]  = peeked[31:16];
-  assign \peeked[0]  = peeked[15:0];
-  assign \i__payload.ends_step  = i__payload[11];
-  assign \i__payload.spike  = i__payload[10];
-  assign \i__payload.source  = i__payload[9:0];
-  assign \control__contenders__payload.label  = cursor_3[20:17];
-  assign \control__contenders__payload.neuron  = cursor_3[16:9];
-  assign \control__contenders__payload.level  = level[15:0];
-  assign \cursor_3.label  = cursor_3[20:17];
-  assign \cursor_3.neuron  = cursor_3[16:9];
-  assign \cursor_3.lane  = cursor_3[8:6];
-  assign \cursor_3.word  = cursor_3[5:1];
-  assign \cursor_3.valid  = cursor_3[0];
-  assign \cursor_2.label  = cursor_2[20:17];
-  assign \cursor_2.neuron  = cursor_2[16:9];
-  assign \cursor_2.lane  = cursor_2[8:6];
-  assign \cursor_2.word  = cursor_2[5:1];
-  assign \cursor_2.valid  = cursor_2[0];
-  assign \cursor_1.label  = cursor_1[20:17];
-  assign \cursor_1.neuron  = cursor_1[16:9];
-  assign \cursor_1.lane  = cursor_1[8:6];
-  assign \cursor_1.word  = cursor_1[5:1];
-  assign \cursor_1.valid  = cursor_1[0];
-  assign \cursor.label  = cursor[20:17];
-  assign \cursor.neuron  = cursor[16:9];
-  assign \cursor.lane  = cursor[8:6];
-  assign \cursor.word  = cursor[5:1];
-  assign \cursor.valid  = cursor[0];
-  assign \fetch__payload.address  = address;
+  assign \addends[7]  = \row$54 [127:112];
+  assign \addends[6]  = \row$54 [111:96];
+  assign \addends[5]  = \row$54 [95:80];
+  assign \addends[4]  = \row$54 [79:64];
+  assign \addends[3]  = \row$54 [63:48];
+  assign \addends[2]  = \row$54 [47:32];
+  assign \addends[1]  = \row$54 [31:16];
+  assign \addends[0]  = \row$54 [15:0];
+  assign \row$54[7]  = \row$54 [127:112];
+  assign \row$54[6]  = \row$54 [111:96];
+  assign \row$54[5]  = \row$54 [95:80];
+  assign \row$54[4]  = \row$54 [79:64];
+  assign \row$54[3]  = \row$54 [63:48];
+  assign \row$54[2]  = \row$54 [47:32];
+  assign \row$54[1]  = \row$54 [31:16];
+  assign \row$54[0]  = \row$54 [15:0];
+  assign \row$51[7]  = \port$199$0 ;
+  assign \row$51[6]  = \port$198$0 ;
+  assign \row$51[5]  = \port$197$0 ;
+  assign \row$51[4]  = \port$196$0 ;
+  assign \row$51[3]  = \port$195$0 ;
+  assign \row$51[2]  = \port$194$0 ;
+  assign \row$51[1]  = \port$193$0 ;
+  assign \row$51[0]  = \port$192$0 ;
+  assign \row[7]  = \port$199$0 ;
+  assign \row[6]  = \port$198$0 ;
+  assign \row[5]  = \port$197$0 ;
+  assign \row[4]  = \port$196$0 ;
+  assign \row[3]  = \port$195$0 ;
+  assign \row[2]  = \port$194$0 ;
+  assign \row[1]  = \port$193$0 ;
+  assign \row[0]  = \port$192$0 ;
+  assign \scan__following__payload$37.label  = scan__following__payload[11:8];
+  assign \scan__following__payload$37.neuron  = scan__following__payload[7:0];
+  assign \scan__following__payload.label  = scan__following__payload[11:8];
+  assign \scan__following__payload.neuron  = scan__following__payload[7:0];
+  assign \scan__candidates__payload$31.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload$31.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload$31.level  = scan__candidates__payload[15:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[15:0];
+  assign \scan__best$29.label  = scan__best[27:24];
+  assign \scan__best$29.neuron  = scan__best[23:16];
+  assign \scan__best$29.level  = scan__best[15:0];
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
+  assign \peek__zero__payload$23.lanes  = 8'h00;
+  assign \peek__zero__payload$23.word  = 5'h00;
+  assign \peek__zero__payload.lanes  = 8'h00;
+  assign \peek__zero__payload.word  = 5'h00;
+  assign \peek__potentials$19[7]  = peek__potentials[127:112];
+  assign \peek__potentials$19[6]  = peek__potentials[111:96];
+  assign \peek__potentials$19[5]  = peek__potentials[95:80];
+  assign \peek__potentials$19[4]  = peek__potentials[79:64];
+  assign \peek__potentials$19[3]  = peek__potentials[63:48];
+  assign \peek__potentials$19[2]  = peek__potentials[47:32];
+  assign \peek__potentials$19[1]  = peek__potentials[31:16];
+  assign \peek__potentials$19[0]  = peek__potentials[15:0];
+  assign \peek__potentials[7]  = peek__potentials[127:112];
+  assign \peek__potentials[6]  = peek__potentials[111:96];
+  assign \peek__potentials[5]  = peek__potentials[95:80];
+  assign \peek__potentials[4]  = peek__potentials[79:64];
+  assign \peek__potentials[3]  = peek__potentials[63:48];
+  assign \peek__potentials[2]  = peek__potentials[47:32];
+  assign \peek__potentials[1]  = peek__potentials[31:16];
+  assign \peek__potentials[0]  = peek__potentials[15:0];
+  assign \op__payload$11.last  = op__payload[8];
+  assign \op__payload$11.check  = op__payload[7];
+  assign \op__payload$11.leak  = op__payload[6];
+  assign \op__payload$11.clear  = op__payload[5];
+  assign \op__payload$11.word  = op__payload[4:0];
   assign \op__payload.last  = op__payload[8];
   assign \op__payload.check  = op__payload[7];
   assign \op__payload.leak  = op__payload[6];
   assign \op__payload.clear  = op__payload[5];
-  assign \op__payload.word  = slot;
-  assign \row$1[7]  = row[47:42];
-  assign \row$1[6]  = row[41:36];
-  assign \row$1[5]  = row[35:30];
-  assign \row$1[4]  = row[29:24];
-  assign \row$1[3]  = row[23:18];
-  assign \row$1[2]  = row[17:12];
-  assign \row$1[1]  = row[11:6];
-  assign \row$1[0]  = row[5:0];
-  assign \row[7]  = row[47:42];
-  assign \row[6]  = row[41:36];
-  assign \row[5]  = row[35:30];
-  assign \row[4]  = row[29:24];
-  assign \row[3]  = row[23:18];
-  assign \row[2]  = row[17:12];
-  assign \row[1]  = row[11:6];
-  assign \row[0]  = row[5:0];
-  assign control__contenders__valid = cursor_3[0];
-  assign control__next_class__payload = cursor_2[20:17];
-  assign control__next_class__valid = cursor_2[0];
-  assign control__upcoming = cursor_1[16:9];
-  assign control__contenders__payload = { cursor_3[20:9], level[15:0] };
-  assign fetch__payload = { \fetch__payload.wanted , address };
-  assign peek_word = cursor[5:1];
-  assign op__valid = fetch__valid;
-  assign op__payload[4:0] = slot;
+  assign \op__payload.word  = op__payload[4:0];
+  assign \written__payload[4]  = written__payload[79:64];
+  assign \written__payload[5]  = written__payload[95:80];
+  assign \fetch__payload$7.wanted  = fetch__payload[21:14];
+  assign \fetch__payload$7.address  = fetch__payload[13:0];
+  assign \written__payload[6]  = written__payload[111:96];
+  assign \written__payload[7]  = written__payload[127:112];
+  assign \fetch__payload.wanted  = fetch__payload[21:14];
+  assign \fetch__payload.address  = fetch__payload[13:0];
+  assign \i__payload$1.ends_step  = i__payload[11];
+  assign \i__payload$1.spike  = i__payload[10];
+  assign \i__payload$1.source  = i__payload[9:0];
+  assign \i__payload.ends_step  = i__payload[11];
+  assign \i__payload.spike  = i__payload[10];
+  assign \i__payload.source  = i__payload[9:0];
+  assign written__valid = peek__finished;
+  assign upcoming = control__upcoming;
+  assign control__resting = 1'h0;
+  assign resting = 1'h0;
+  assign control__may_fire = 1'h1;
+  assign may_fire = 1'h1;
+  assign \offset$65  = offset;
+  assign \advance$63  = advance;
+  assign request = pause;
   assign stepped__payload = control__crossed;
   assign stepped__valid = control__stepped;
-  assign \threshold$3  = threshold;
-  assign \row$1  = row;
+  assign \threshold$57  = threshold;
+  assign addends = \row$54 ;
+  assign \again$53  = again;
+  assign \row$51  = { \port$199$0 , \port$198$0 , \port$197$0 , \port$196$0 , \port$195$0 , \port$194$0 , \port$193$0 , \port$192$0  };
+  assign row = { \port$199$0 , \port$198$0 , \port$197$0 , \port$196$0 , \port$195$0 , \port$194$0 , \port$193$0 , \port$192$0  };
+  assign control__scan = pause;
+  assign control__advance = advance;
+  assign \start$45  = start;
+  assign \scan__leads$43  = scan__leads;
+  assign \scan__found$41  = scan__found;
+  assign \scan__following__valid$39  = scan__following__valid;
+  assign \scan__following__payload$37  = scan__following__payload;
+  assign \scan__ended$35  = scan__ended;
+  assign \scan__candidates__valid$33  = scan__candidates__valid;
+  assign \scan__candidates__payload$31  = scan__candidates__payload;
+  assign \scan__best$29  = scan__best;
+  assign \scan__begins$27  = scan__begins;
+  assign \peek__zero__valid$25  = 1'h0;
+  assign peek__zero__valid = 1'h0;
+  assign \peek__zero__payload$23  = 13'h0000;
+  assign peek__zero__payload = 13'h0000;
+  assign \peek__word$21  = peek__word;
+  assign \peek__potentials$19  = peek__potentials;
+  assign \peek__finished$17  = peek__finished;
+  assign \peek__busy$15  = peek__busy;
+  assign \op__valid$13  = op__valid;
+  assign \op__payload$11  = op__payload;
+  assign \fetch__valid$9  = fetch__valid;
+  assign \fetch__payload$7  = fetch__payload;
+  assign \i__valid$5  = i__valid;
+  assign \i__ready$3  = i__ready;
+  assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, threshold, row, \port$1555$0 , \port$1559$0 , op__valid, peek_word, stepped__valid, stepped__payload, written__payload, clk);
+module \snnhw_core.core.layer0.neurons.lanes (rst, peek__finished, read__data, op__payload, row, op__valid, valid_1, stepped__valid, stepped__payload, written__payload, peek__word, threshold, clk);
   input rst;
   wire rst;
-  output written__valid;
-  wire written__valid;
+  output peek__finished;
+  wire peek__finished;
   output [127:0] read__data;
   wire [127:0] read__data;
-  input [14:0] threshold;
-  wire [14:0] threshold;
-  input [47:0] row;
-  wire [47:0] row;
-  input [3:0] \port$1555$0 ;
-  wire [3:0] \port$1555$0 ;
-  input [4:0] \port$1559$0 ;
-  wire [4:0] \port$1559$0 ;
+  input [8:0] op__payload;
+  wire [8:0] op__payload;
+  input [127:0] row;
+  wire [127:0] row;
   input op__valid;
   wire op__valid;
-  input [4:0] peek_word;
-  wire [4:0] peek_word;
+  output valid_1;
+  reg valid_1 = 1'h0;
   output stepped__valid;
   reg stepped__valid = 1'h0;
   output stepped__payload;
   reg stepped__payload = 1'h0;
   output [127:0] written__payload;
   wire [127:0] written__payload;
+  input [4:0] peek__word;
+  wire [4:0] peek__word;
+  input [14:0] threshold;
+  wire [14:0] threshold;
   input clk;
   wire clk;
   wire [15:0] _000_;
   wire [16:0] _001_;
   wire [16:0] _002_;
-  wire _003_;
-  wire [16:0] _004_;
+  wire [16:0] _003_;
+  wire _004_;
   wire [16:0] _005_;
-  wire _006_;
+  wire [16:0] _006_;
   wire [16:0] _007_;
-  wire [16:0] _008_;
-  wire _009_;
+  wire _008_;
+  wire [16:0] _009_;
   wire [16:0] _010_;
   wire [16:0] _011_;
-  wire _012_;
-  wire [16:0] _013_;
+  wire [16:0] _012_;
+  wire _013_;
   wire [16:0] _014_;
-  wire _015_;
+  wire [16:0] _015_;
   wire [16:0] _016_;
-  wire [16:0] _017_;
-  wire _018_;
+  wire _017_;
+  wire [16:0] _018_;
   wire [16:0] _019_;
   wire [16:0] _020_;
   wire _021_;
   wire [16:0] _022_;
   wire [16:0] _023_;
   wire [16:0] _024_;
-  wire _025_;
-  wire [16:0] _026_;
-  wire [16:0] _027_;
+  wire [16:0] _025_;
+  wire _026_;
+  wire _027_;
   wire _028_;
-  wire [16:0] _029_;
-  wire [16:0] _030_;
+  wire _029_;
+  wire _030_;
   wire _031_;
-  wire [16:0] _032_;
+  wire _032_;
   wire [16:0] _033_;
-  wire [16:0] _034_;
+  wire _034_;
   wire _035_;
-  wire [16:0] _036_;
-  wire [16:0] _037_;
+  wire _036_;
+  wire _037_;
   wire _038_;
   wire _039_;
   wire [16:0] _040_;
   wire [16:0] _041_;
-  wire _042_;
-  wire [16:0] _043_;
-  wire [16:0] _044_;
+  wire [16:0] _042_;
+  wire _043_;
+  wire _044_;
   wire _045_;
-  wire _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
-  wire [16:0] _050_;
-  wire _051_;
-  wire _052_;
-  wire _053_;
-  wire _054_;
-  wire _055_;
-  wire _056_;
-  wire _057_;
-  wire _058_;
-  wire [16:0] _059_;
-  wire _060_;
-  wire _061_;
-  wire _062_;
   reg above_0 = 1'h0;
   reg above_1 = 1'h0;
   reg above_2 = 1'h0;
@@ -6661,23 +6049,7 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   reg above_5 = 1'h0;
   reg above_6 = 1'h0;
   reg above_7 = 1'h0;
-  reg inverted_loss_0 = 1'h0;
-  reg inverted_loss_1 = 1'h0;
-  reg inverted_loss_2 = 1'h0;
-  reg inverted_loss_3 = 1'h0;
-  reg inverted_loss_4 = 1'h0;
-  reg inverted_loss_5 = 1'h0;
-  reg inverted_loss_6 = 1'h0;
-  reg inverted_loss_7 = 1'h0;
   reg signed [15:0] inverted_threshold = 16'h0000;
-  reg signed [15:0] new_0 = 16'h0000;
-  reg signed [15:0] new_1 = 16'h0000;
-  reg signed [15:0] new_2 = 16'h0000;
-  reg signed [15:0] new_3 = 16'h0000;
-  reg signed [15:0] new_4 = 16'h0000;
-  reg signed [15:0] new_5 = 16'h0000;
-  reg signed [15:0] new_6 = 16'h0000;
-  reg signed [15:0] new_7 = 16'h0000;
   reg [8:0] op_1 = 9'h000;
   wire \op_1.check ;
   wire \op_1.clear ;
@@ -6702,27 +6074,21 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   wire \op_4.last ;
   wire \op_4.leak ;
   wire [4:0] \op_4.word ;
-  reg [8:0] op_5 = 9'h000;
-  wire \op_5.check ;
-  wire \op_5.clear ;
-  wire \op_5.last ;
-  wire \op_5.leak ;
-  wire [4:0] \op_5.word ;
-  wire [8:0] op__payload;
   wire \op__payload.check ;
   wire \op__payload.clear ;
   wire \op__payload.last ;
   wire \op__payload.leak ;
   wire [4:0] \op__payload.word ;
-  wire [127:0] peeked;
-  wire signed [15:0] \peeked[0] ;
-  wire signed [15:0] \peeked[1] ;
-  wire signed [15:0] \peeked[2] ;
-  wire signed [15:0] \peeked[3] ;
-  wire signed [15:0] \peeked[4] ;
-  wire signed [15:0] \peeked[5] ;
-  wire signed [15:0] \peeked[6] ;
-  wire signed [15:0] \peeked[7] ;
+  wire peek__busy;
+  wire [127:0] peek__potentials;
+  wire signed [15:0] \peek__potentials[0] ;
+  wire signed [15:0] \peek__potentials[1] ;
+  wire signed [15:0] \peek__potentials[2] ;
+  wire signed [15:0] \peek__potentials[3] ;
+  wire signed [15:0] \peek__potentials[4] ;
+  wire signed [15:0] \peek__potentials[5] ;
+  wire signed [15:0] \peek__potentials[6] ;
+  wire signed [15:0] \peek__potentials[7] ;
   wire [4:0] read__addr;
   wire signed [15:0] \read__data[0] ;
   wire signed [15:0] \read__data[1] ;
@@ -6732,14 +6098,14 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   wire signed [15:0] \read__data[5] ;
   wire signed [15:0] \read__data[6] ;
   wire signed [15:0] \read__data[7] ;
-  wire signed [5:0] \row[0] ;
-  wire signed [5:0] \row[1] ;
-  wire signed [5:0] \row[2] ;
-  wire signed [5:0] \row[3] ;
-  wire signed [5:0] \row[4] ;
-  wire signed [5:0] \row[5] ;
-  wire signed [5:0] \row[6] ;
-  wire signed [5:0] \row[7] ;
+  wire signed [15:0] \row[0] ;
+  wire signed [15:0] \row[1] ;
+  wire signed [15:0] \row[2] ;
+  wire signed [15:0] \row[3] ;
+  wire signed [15:0] \row[4] ;
+  wire signed [15:0] \row[5] ;
+  wire signed [15:0] \row[6] ;
+  wire signed [15:0] \row[7] ;
   reg signed [15:0] total_0_1 = 16'h0000;
   reg signed [15:0] total_1_1 = 16'h0000;
   reg signed [15:0] total_2_1 = 16'h0000;
@@ -6748,11 +6114,9 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   reg signed [15:0] total_5_1 = 16'h0000;
   reg signed [15:0] total_6_1 = 16'h0000;
   reg signed [15:0] total_7_1 = 16'h0000;
-  reg valid_1 = 1'h0;
   reg valid_2 = 1'h0;
   reg valid_3 = 1'h0;
   reg valid_4 = 1'h0;
-  reg valid_5 = 1'h0;
   wire [4:0] write__addr;
   wire [127:0] write__data;
   wire signed [15:0] \write__data[0] ;
@@ -6772,6 +6136,7 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   wire signed [15:0] \written__payload[5] ;
   wire signed [15:0] \written__payload[6] ;
   wire signed [15:0] \written__payload[7] ;
+  wire written__valid;
   (* no_rw_check = 1 *)
   reg [127:0] potentials [19:0];
   initial begin
@@ -6797,56 +6162,94 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
     potentials[19] = 128'h00000000000000000000000000000000;
   end
   always @(posedge clk) begin
-    if (valid_4)
-      potentials[op_4[4:0]] <= { new_7, new_6, new_5, new_4, new_3, new_2, new_1, new_0 };
+    if (valid_3)
+      potentials[op_3[4:0]] <= { total_7_1, total_6_1, total_5_1, total_4_1, total_3_1, total_2_1, total_1_1, total_0_1 };
   end
-  reg [127:0] _173_;
+  reg [127:0] _121_;
   always @(posedge clk) begin
-    _173_ <= potentials[read__addr];
+    _121_ <= potentials[read__addr];
   end
-  assign read__data = _173_;
-  assign _010_ = $signed(total_2_1) - $signed({ 1'h0, _009_ });
-  assign _011_ = $signed(new_2) + $signed(inverted_threshold);
-  assign _012_ = ~ _011_[16];
-  assign _013_ = $signed(read__data[63:48]) + $signed(row[23:18]);
-  assign _014_ = op_2[5] ? { row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23], row[23:18] } : _013_;
-  assign _015_ = ~ inverted_loss_3;
-  assign _016_ = $signed(total_3_1) - $signed({ 1'h0, _015_ });
-  assign _017_ = $signed(new_3) + $signed(inverted_threshold);
-  assign _018_ = ~ _017_[16];
-  assign _019_ = $signed(read__data[79:64]) + $signed(row[29:24]);
-  assign _020_ = op_2[5] ? { row[29], row[29], row[29], row[29], row[29], row[29], row[29], row[29], row[29], row[29], row[29], row[29:24] } : _019_;
-  assign _021_ = ~ inverted_loss_4;
-  assign _022_ = $signed(total_4_1) - $signed({ 1'h0, _021_ });
-  assign _024_ = $signed(new_4) + $signed(inverted_threshold);
-  assign _025_ = ~ _024_[16];
-  assign _026_ = $signed(read__data[95:80]) + $signed(row[35:30]);
-  assign _027_ = op_2[5] ? { row[35], row[35], row[35], row[35], row[35], row[35], row[35], row[35], row[35], row[35], row[35], row[35:30] } : _026_;
-  assign _028_ = ~ inverted_loss_5;
-  assign _029_ = $signed(total_5_1) - $signed({ 1'h0, _028_ });
-  assign _030_ = $signed(new_5) + $signed(inverted_threshold);
-  assign _031_ = ~ _030_[16];
-  assign _033_ = $signed(read__data[111:96]) + $signed(row[41:36]);
-  assign _034_ = op_2[5] ? { row[41], row[41], row[41], row[41], row[41], row[41], row[41], row[41], row[41], row[41], row[41], row[41:36] } : _033_;
-  assign _035_ = ~ inverted_loss_6;
-  assign _036_ = $signed(total_6_1) - $signed({ 1'h0, _035_ });
-  assign _037_ = $signed(new_6) + $signed(inverted_threshold);
-  assign _038_ = ~ _037_[16];
-  assign _040_ = $signed(read__data[127:112]) + $signed(row[47:42]);
-  assign _041_ = op_2[5] ? { row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47], row[47:42] } : _040_;
-  assign _042_ = ~ inverted_loss_7;
-  assign _043_ = $signed(total_7_1) - $signed({ 1'h0, _042_ });
-  assign _044_ = $signed(new_7) + $signed(inverted_threshold);
-  assign _045_ = ~ _044_[16];
-  assign _046_ = valid_5 & op_5[7];
-  assign _047_ = _046_ & op_5[8];
-  assign _048_ = valid_5 & op_5[7];
-  assign _049_ = | { above_7, above_6, above_5, above_4, above_3, above_2, above_1, above_0 };
-  assign _051_ = _048_ & _049_;
-  assign read__addr = valid_1 ? op_1[4:0] : peek_word;
-  assign written__valid = valid_4 & op_4[7];
+  assign read__data = _121_;
   always @(posedge clk)
-    op_1 <= { \port$1555$0 , \port$1559$0  };
+    inverted_threshold <= _000_;
+  always @(posedge clk)
+    total_0_1 <= _022_[15:0];
+  always @(posedge clk)
+    above_0 <= _039_;
+  always @(posedge clk)
+    total_1_1 <= _041_[15:0];
+  always @(posedge clk)
+    above_1 <= _043_;
+  always @(posedge clk)
+    total_2_1 <= _002_[15:0];
+  always @(posedge clk)
+    above_2 <= _004_;
+  always @(posedge clk)
+    total_3_1 <= _006_[15:0];
+  always @(posedge clk)
+    above_3 <= _008_;
+  always @(posedge clk)
+    total_4_1 <= _010_[15:0];
+  always @(posedge clk)
+    above_4 <= _013_;
+  always @(posedge clk)
+    total_5_1 <= _015_[15:0];
+  always @(posedge clk)
+    above_5 <= _017_;
+  always @(posedge clk)
+    total_6_1 <= _019_[15:0];
+  always @(posedge clk)
+    above_6 <= _021_;
+  always @(posedge clk)
+    total_7_1 <= _024_[15:0];
+  always @(posedge clk)
+    above_7 <= _026_;
+  always @(posedge clk)
+    stepped__valid <= _037_;
+  always @(posedge clk)
+    stepped__payload <= _038_;
+  assign _000_ = ~ { 1'h0, threshold };
+  assign _011_ = $signed(read__data[15:0]) + $signed(row[15:0]);
+  assign _022_ = op_2[5] ? { row[15], row[15:0] } : _011_;
+  assign _033_ = $signed(total_0_1) + $signed(inverted_threshold);
+  assign _039_ = ~ _033_[16];
+  assign _040_ = $signed(read__data[31:16]) + $signed(row[31:16]);
+  assign _041_ = op_2[5] ? { row[31], row[31:16] } : _040_;
+  assign _042_ = $signed(total_1_1) + $signed(inverted_threshold);
+  assign _043_ = ~ _042_[16];
+  assign _001_ = $signed(read__data[47:32]) + $signed(row[47:32]);
+  assign _002_ = op_2[5] ? { row[47], row[47:32] } : _001_;
+  assign _003_ = $signed(total_2_1) + $signed(inverted_threshold);
+  assign _004_ = ~ _003_[16];
+  assign _005_ = $signed(read__data[63:48]) + $signed(row[63:48]);
+  assign _006_ = op_2[5] ? { row[63], row[63:48] } : _005_;
+  assign _007_ = $signed(total_3_1) + $signed(inverted_threshold);
+  assign _008_ = ~ _007_[16];
+  assign _009_ = $signed(read__data[79:64]) + $signed(row[79:64]);
+  assign _010_ = op_2[5] ? { row[79], row[79:64] } : _009_;
+  assign _012_ = $signed(total_4_1) + $signed(inverted_threshold);
+  assign _013_ = ~ _012_[16];
+  assign _014_ = $signed(read__data[95:80]) + $signed(row[95:80]);
+  assign _015_ = op_2[5] ? { row[95], row[95:80] } : _014_;
+  assign _016_ = $signed(total_5_1) + $signed(inverted_threshold);
+  assign _017_ = ~ _016_[16];
+  assign _018_ = $signed(read__data[111:96]) + $signed(row[111:96]);
+  assign _019_ = op_2[5] ? { row[111], row[111:96] } : _018_;
+  assign _020_ = $signed(total_6_1) + $signed(inverted_threshold);
+  assign _021_ = ~ _020_[16];
+  assign _023_ = $signed(read__data[127:112]) + $signed(row[127:112]);
+  assign _024_ = op_2[5] ? { row[127], row[127:112] } : _023_;
+  assign _025_ = $signed(total_7_1) + $signed(inverted_threshold);
+  assign _026_ = ~ _025_[16];
+  assign _027_ = valid_4 & op_4[7];
+  assign _028_ = _027_ & op_4[8];
+  assign _029_ = valid_4 & op_4[7];
+  assign _030_ = | { above_7, above_6, above_5, above_4, above_3, above_2, above_1, above_0 };
+  assign _031_ = _029_ & _030_;
+  assign read__addr = valid_1 ? op_1[4:0] : peek__word;
+  assign peek__finished = valid_3 & op_3[7];
+  always @(posedge clk)
+    op_1 <= op__payload;
   always @(posedge clk)
     op_2 <= op_1;
   always @(posedge clk)
@@ -6854,130 +6257,53 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   always @(posedge clk)
     op_4 <= op_3;
   always @(posedge clk)
-    op_5 <= op_4;
+    valid_1 <= _032_;
   always @(posedge clk)
-    valid_1 <= _052_;
+    valid_2 <= _034_;
   always @(posedge clk)
-    valid_2 <= _053_;
+    valid_3 <= _035_;
   always @(posedge clk)
-    valid_3 <= _054_;
-  always @(posedge clk)
-    valid_4 <= _055_;
-  always @(posedge clk)
-    valid_5 <= _056_;
-  always @(posedge clk)
-    inverted_threshold <= _000_;
-  always @(posedge clk)
-    inverted_loss_0 <= 1'h1;
-  always @(posedge clk)
-    total_0_1 <= _032_[15:0];
-  always @(posedge clk)
-    new_0 <= _050_[15:0];
-  always @(posedge clk)
-    above_0 <= _060_;
-  always @(posedge clk)
-    inverted_loss_1 <= 1'h1;
-  always @(posedge clk)
-    total_1_1 <= _002_[15:0];
-  always @(posedge clk)
-    new_1 <= _004_[15:0];
-  always @(posedge clk)
-    above_1 <= _006_;
-  always @(posedge clk)
-    inverted_loss_2 <= 1'h1;
-  always @(posedge clk)
-    total_2_1 <= _008_[15:0];
-  always @(posedge clk)
-    new_2 <= _010_[15:0];
-  always @(posedge clk)
-    above_2 <= _012_;
-  always @(posedge clk)
-    inverted_loss_3 <= 1'h1;
-  always @(posedge clk)
-    total_3_1 <= _014_[15:0];
-  always @(posedge clk)
-    new_3 <= _016_[15:0];
-  always @(posedge clk)
-    above_3 <= _018_;
-  always @(posedge clk)
-    inverted_loss_4 <= 1'h1;
-  always @(posedge clk)
-    total_4_1 <= _020_[15:0];
-  always @(posedge clk)
-    new_4 <= _022_[15:0];
-  always @(posedge clk)
-    above_4 <= _025_;
-  always @(posedge clk)
-    inverted_loss_5 <= 1'h1;
-  always @(posedge clk)
-    total_5_1 <= _027_[15:0];
-  always @(posedge clk)
-    new_5 <= _029_[15:0];
-  always @(posedge clk)
-    above_5 <= _031_;
-  always @(posedge clk)
-    inverted_loss_6 <= 1'h1;
-  always @(posedge clk)
-    total_6_1 <= _034_[15:0];
-  always @(posedge clk)
-    new_6 <= _036_[15:0];
-  always @(posedge clk)
-    above_6 <= _038_;
-  always @(posedge clk)
-    inverted_loss_7 <= 1'h1;
-  always @(posedge clk)
-    total_7_1 <= _041_[15:0];
-  always @(posedge clk)
-    new_7 <= _043_[15:0];
-  always @(posedge clk)
-    above_7 <= _045_;
-  always @(posedge clk)
-    stepped__valid <= _057_;
-  always @(posedge clk)
-    stepped__payload <= _058_;
-  assign _000_ = ~ { 1'h0, threshold };
-  assign _023_ = $signed(read__data[15:0]) + $signed(row[5:0]);
-  assign _032_ = op_2[5] ? { row[5], row[5], row[5], row[5], row[5], row[5], row[5], row[5], row[5], row[5], row[5], row[5:0] } : _023_;
-  assign _039_ = ~ inverted_loss_0;
-  assign _050_ = $signed(total_0_1) - $signed({ 1'h0, _039_ });
-  assign _059_ = $signed(new_0) + $signed(inverted_threshold);
-  assign _060_ = ~ _059_[16];
-  assign _001_ = $signed(read__data[31:16]) + $signed(row[11:6]);
-  assign _002_ = op_2[5] ? { row[11], row[11], row[11], row[11], row[11], row[11], row[11], row[11], row[11], row[11], row[11], row[11:6] } : _001_;
-  assign _003_ = ~ inverted_loss_1;
-  assign _004_ = $signed(total_1_1) - $signed({ 1'h0, _003_ });
-  assign _005_ = $signed(new_1) + $signed(inverted_threshold);
-  assign _006_ = ~ _005_[16];
-  assign _007_ = $signed(read__data[47:32]) + $signed(row[17:12]);
-  assign _008_ = op_2[5] ? { row[17], row[17], row[17], row[17], row[17], row[17], row[17], row[17], row[17], row[17], row[17], row[17:12] } : _007_;
-  assign _009_ = ~ inverted_loss_2;
-  assign _061_ = stepped__valid ? 1'h0 : stepped__payload;
-  assign _062_ = _051_ ? 1'h1 : _061_;
-  assign _058_ = rst ? 1'h0 : _062_;
-  assign _057_ = rst ? 1'h0 : _047_;
-  assign _056_ = rst ? 1'h0 : valid_4;
-  assign _055_ = rst ? 1'h0 : valid_3;
-  assign _054_ = rst ? 1'h0 : valid_2;
-  assign _053_ = rst ? 1'h0 : valid_1;
-  assign _052_ = rst ? 1'h0 : op__valid;
-  assign \written__payload[1]  = new_1;
-  assign \written__payload[0]  = new_0;
-  assign \peeked[7]  = read__data[127:112];
-  assign \peeked[6]  = read__data[111:96];
-  assign \peeked[5]  = read__data[95:80];
-  assign \peeked[4]  = read__data[79:64];
-  assign \peeked[3]  = read__data[63:48];
-  assign \peeked[2]  = read__data[47:32];
-  assign \peeked[1]  = read__data[31:16];
-  assign \peeked[0]  = read__data[15:0];
-  assign \row[7]  = row[47:42];
-  assign \row[6]  = row[41:36];
-  assign \row[5]  = row[35:30];
-  assign \row[4]  = row[29:24];
-  assign \row[3]  = row[23:18];
-  assign \row[2]  = row[17:12];
-  assign \row[1]  = row[11:6];
-  assign \row[0]  = row[5:0];
+    valid_4 <= _036_;
+  assign _044_ = stepped__valid ? 1'h0 : stepped__payload;
+  assign _045_ = _031_ ? 1'h1 : _044_;
+  assign _038_ = rst ? 1'h0 : _045_;
+  assign _037_ = rst ? 1'h0 : _028_;
+  assign _036_ = rst ? 1'h0 : valid_3;
+  assign _035_ = rst ? 1'h0 : valid_2;
+  assign _034_ = rst ? 1'h0 : valid_1;
+  assign _032_ = rst ? 1'h0 : op__valid;
+  assign \write__data[7]  = total_7_1;
+  assign \write__data[6]  = total_6_1;
+  assign \write__data[5]  = total_5_1;
+  assign \write__data[4]  = total_4_1;
+  assign \write__data[3]  = total_3_1;
+  assign \write__data[2]  = total_2_1;
+  assign \write__data[1]  = total_1_1;
+  assign \write__data[0]  = total_0_1;
+  assign \written__payload[7]  = total_7_1;
+  assign \written__payload[6]  = total_6_1;
+  assign \written__payload[5]  = total_5_1;
+  assign \written__payload[4]  = total_4_1;
+  assign \written__payload[3]  = total_3_1;
+  assign \written__payload[2]  = total_2_1;
+  assign \written__payload[1]  = total_1_1;
+  assign \written__payload[0]  = total_0_1;
+  assign \peek__potentials[7]  = read__data[127:112];
+  assign \peek__potentials[6]  = read__data[111:96];
+  assign \peek__potentials[5]  = read__data[95:80];
+  assign \peek__potentials[4]  = read__data[79:64];
+  assign \peek__potentials[3]  = read__data[63:48];
+  assign \peek__potentials[2]  = read__data[47:32];
+  assign \peek__potentials[1]  = read__data[31:16];
+  assign \peek__potentials[0]  = read__data[15:0];
+  assign \row[7]  = row[127:112];
+  assign \row[6]  = row[111:96];
+  assign \row[5]  = row[95:80];
+  assign \row[4]  = row[79:64];
+  assign \row[3]  = row[63:48];
+  assign \row[2]  = row[47:32];
+  assign \row[1]  = row[31:16];
+  assign \row[0]  = row[15:0];
   assign \read__data[7]  = read__data[127:112];
   assign \read__data[6]  = read__data[111:96];
   assign \read__data[5]  = read__data[95:80];
@@ -6986,11 +6312,6 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   assign \read__data[2]  = read__data[47:32];
   assign \read__data[1]  = read__data[31:16];
   assign \read__data[0]  = read__data[15:0];
-  assign \op_5.last  = op_5[8];
-  assign \op_5.check  = op_5[7];
-  assign \op_5.leak  = op_5[6];
-  assign \op_5.clear  = op_5[5];
-  assign \op_5.word  = op_5[4:0];
   assign \op_4.last  = op_4[8];
   assign \op_4.check  = op_4[7];
   assign \op_4.leak  = op_4[6];
@@ -7006,66 +6327,793 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, written__valid, read__data, t
   assign \op_2.leak  = op_2[6];
   assign \op_2.clear  = op_2[5];
   assign \op_2.word  = op_2[4:0];
-  assign \op__payload.last  = \port$1555$0 [3];
-  assign \op__payload.check  = \port$1555$0 [2];
-  assign \op__payload.leak  = \port$1555$0 [1];
-  assign \op__payload.clear  = \port$1555$0 [0];
-  assign \op__payload.word  = \port$1559$0 ;
+  assign \op__payload.last  = op__payload[8];
+  assign \op__payload.check  = op__payload[7];
+  assign \op__payload.leak  = op__payload[6];
+  assign \op__payload.clear  = op__payload[5];
+  assign \op__payload.word  = op__payload[4:0];
   assign \op_1.last  = op_1[8];
   assign \op_1.check  = op_1[7];
   assign \op_1.leak  = op_1[6];
   assign \op_1.clear  = op_1[5];
   assign \op_1.word  = op_1[4:0];
-  assign \write__data[7]  = new_7;
-  assign \write__data[6]  = new_6;
-  assign \write__data[5]  = new_5;
-  assign \write__data[4]  = new_4;
-  assign \write__data[3]  = new_3;
-  assign \write__data[2]  = new_2;
-  assign \write__data[1]  = new_1;
-  assign \write__data[0]  = new_0;
-  assign \written__payload[7]  = new_7;
-  assign \written__payload[6]  = new_6;
-  assign \written__payload[5]  = new_5;
-  assign \written__payload[4]  = new_4;
-  assign \written__payload[3]  = new_3;
-  assign \written__payload[2]  = new_2;
-  assign written__payload = { new_7, new_6, new_5, new_4, new_3, new_2, new_1, new_0 };
-  assign write__data = { new_7, new_6, new_5, new_4, new_3, new_2, new_1, new_0 };
-  assign write__en = valid_4;
-  assign write__addr = op_4[4:0];
-  assign peeked = read__data;
-  assign op__payload = { \port$1555$0 , \port$1559$0  };
+  assign written__payload = { total_7_1, total_6_1, total_5_1, total_4_1, total_3_1, total_2_1, total_1_1, total_0_1 };
+  assign write__data = { total_7_1, total_6_1, total_5_1, total_4_1, total_3_1, total_2_1, total_1_1, total_0_1 };
+  assign write__en = valid_3;
+  assign write__addr = op_3[4:0];
+  assign written__valid = peek__finished;
+  assign peek__potentials = read__data;
+  assign peek__busy = valid_1;
 endmodule
 
-module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__payload, edit__ready, settled, host__reply, table__reply, table__write, \port$1276$25 , replay__valid, only__payload, edit__payload, rewind, done, replay__ready, edit__valid, table__done, table__select, host__select, clk
-);
+module \snnhw_core.core.layer0.neurons.scanner (rst, peek__finished, peek__potentials, scan__leads, offset, peek__busy, scan__begins, peek__word, upcoming, valid_2, valid_3, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, advance, request, clk);
   input rst;
   wire rst;
+  input peek__finished;
+  wire peek__finished;
+  input [127:0] peek__potentials;
+  wire [127:0] peek__potentials;
+  output scan__leads;
+  wire scan__leads;
+  input [12:0] offset;
+  wire [12:0] offset;
+  input peek__busy;
+  wire peek__busy;
+  output scan__begins;
+  reg scan__begins = 1'h0;
+  output [4:0] peek__word;
+  wire [4:0] peek__word;
+  output [7:0] upcoming;
+  wire [7:0] upcoming;
+  output valid_2;
+  reg valid_2 = 1'h0;
+  output valid_3;
+  reg valid_3 = 1'h0;
+  output scan__ended;
+  reg scan__ended = 1'h0;
+  output [11:0] scan__following__payload;
+  wire [11:0] scan__following__payload;
+  output [27:0] scan__candidates__payload;
+  wire [27:0] scan__candidates__payload;
+  output [27:0] scan__best;
+  wire [27:0] scan__best;
+  output scan__found;
+  wire scan__found;
+  input advance;
+  wire advance;
+  input request;
+  wire request;
+  input clk;
+  wire clk;
+  wire [5:0] _000_;
+  wire _001_;
+  wire _002_;
+  wire _003_;
+  wire _004_;
+  wire [8:0] _005_;
+  wire _006_;
+  wire [4:0] _007_;
+  wire [4:0] _008_;
+  wire [3:0] _009_;
+  wire _010_;
+  wire [5:0] _011_;
+  wire [5:0] _012_;
+  wire _013_;
+  wire _014_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire _018_;
+  wire _019_;
+  wire _020_;
+  wire _021_;
+  wire _022_;
+  wire _023_;
+  wire [15:0] _024_;
+  wire [15:0] _025_;
+  wire [15:0] _026_;
+  wire [15:0] _027_;
+  wire [15:0] _028_;
+  wire [15:0] _029_;
+  wire [15:0] _030_;
+  wire [16:0] _031_;
+  wire _032_;
+  wire _033_;
+  wire [4:0] _034_;
+  wire _035_;
+  wire _036_;
+  wire [19:0] _037_;
+  wire _038_;
+  wire _039_;
+  wire _040_;
+  wire _041_;
+  wire _042_;
+  wire _043_;
+  wire _044_;
+  wire _045_;
+  wire _046_;
+  wire _047_;
+  wire _048_;
+  wire _049_;
+  wire _050_;
+  wire _051_;
+  wire _052_;
+  wire [3:0] _053_;
+  wire [3:0] _054_;
+  wire [4:0] _055_;
+  wire [4:0] _056_;
+  wire [4:0] _057_;
+  wire [2:0] _058_;
+  wire [2:0] _059_;
+  wire [2:0] _060_;
+  wire [7:0] _061_;
+  wire [7:0] _062_;
+  reg [4:0] \$signal  = 5'h00;
+  reg [19:0] \$signal$9  = 20'h00000;
+  wire [3:0] \$signal$9.label ;
+  wire [2:0] \$signal$9.lane ;
+  wire [7:0] \$signal$9.neuron ;
+  wire [4:0] \$signal$9.word ;
+  reg active = 1'h0;
+  wire clear;
+  reg [19:0] cursor_1 = 20'h00000;
+  wire [3:0] \cursor_1.label ;
+  wire [2:0] \cursor_1.lane ;
+  wire [7:0] \cursor_1.neuron ;
+  wire [4:0] \cursor_1.word ;
+  reg [19:0] cursor_2 = 20'h00000;
+  wire [3:0] \cursor_2.label ;
+  wire [2:0] \cursor_2.lane ;
+  wire [7:0] \cursor_2.neuron ;
+  wire [4:0] \cursor_2.word ;
+  reg [19:0] cursor_3 = 20'h00000;
+  wire [3:0] \cursor_3.label ;
+  wire [2:0] \cursor_3.lane ;
+  wire [7:0] \cursor_3.neuron ;
+  wire [4:0] \cursor_3.word ;
+  wire found;
+  wire [27:0] i__payload;
+  wire [3:0] \i__payload.label ;
+  wire signed [15:0] \i__payload.level ;
+  wire [7:0] \i__payload.neuron ;
+  wire i__valid;
+  reg last_1 = 1'h0;
+  reg last_2 = 1'h0;
+  reg last_3 = 1'h0;
+  wire leads;
+  reg signed [16:0] level = 17'h00000;
+  wire may_fire;
+  wire signed [15:0] \peek__potentials[0] ;
+  wire signed [15:0] \peek__potentials[1] ;
+  wire signed [15:0] \peek__potentials[2] ;
+  wire signed [15:0] \peek__potentials[3] ;
+  wire signed [15:0] \peek__potentials[4] ;
+  wire signed [15:0] \peek__potentials[5] ;
+  wire signed [15:0] \peek__potentials[6] ;
+  wire signed [15:0] \peek__potentials[7] ;
+  reg signed [15:0] potential = 16'h0000;
+  reg requested = 1'h0;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [15:0] \scan__candidates__payload.level ;
+  wire [7:0] \scan__candidates__payload.neuron ;
+  wire scan__candidates__valid;
+  wire [3:0] \scan__following__payload.label ;
+  wire [7:0] \scan__following__payload.neuron ;
+  wire scan__following__valid;
+  reg valid_1 = 1'h0;
+  wire [27:0] winner;
+  wire [3:0] \winner.label ;
+  wire signed [15:0] \winner.level ;
+  wire [7:0] \winner.neuron ;
+  always @(posedge clk)
+    active <= _038_;
+  always @(posedge clk)
+    cursor_1 <= \$signal$9 ;
+  always @(posedge clk)
+    cursor_2 <= cursor_1;
+  always @(posedge clk)
+    cursor_3 <= cursor_2;
+  always @(posedge clk)
+    valid_1 <= _039_;
+  always @(posedge clk)
+    valid_2 <= _040_;
+  always @(posedge clk)
+    valid_3 <= _041_;
+  always @(posedge clk)
+    last_1 <= _042_;
+  always @(posedge clk)
+    last_2 <= _043_;
+  always @(posedge clk)
+    last_3 <= _045_;
+  always @(posedge clk)
+    potential <= _030_;
+  always @(posedge clk)
+    level <= _031_;
+  always @(posedge clk)
+    scan__ended <= _046_;
+  assign _000_ = \$signal  + peek__finished;
+  assign _011_ = advance ? 6'h00 : _000_;
+  assign _022_ = ~ advance;
+  assign _033_ = requested & _022_;
+  assign _044_ = request | _033_;
+  assign _047_ = ! \$signal ;
+  assign _048_ = peek__finished & _047_;
+  assign _049_ = \$signal$9 [4:0] != \$signal ;
+  assign _050_ = ~ peek__busy;
+  assign _001_ = _049_ & _050_;
+  assign _002_ = active & _001_;
+  assign _003_ = \$signal$9 [15:8] == 8'h9f;
+  assign _004_ = ~ _003_;
+  assign _005_ = \$signal$9 [15:8] + 1'h1;
+  assign _006_ = \$signal$9 [19:16] == 4'h9;
+  assign _007_ = \$signal$9 [19:16] + 1'h1;
+  assign _008_ = _006_ ? 5'h00 : _007_;
+  assign _009_ = \$signal$9 [7:5] + 1'h1;
+  assign _010_ = \$signal$9 [7:5] == 3'h7;
+  assign _012_ = \$signal$9 [4:0] + 1'h1;
+  assign _013_ = \$signal$9 [4:0] != \$signal ;
+  assign _014_ = ~ peek__busy;
+  assign _015_ = _013_ & _014_;
+  assign _016_ = active & _015_;
+  assign _017_ = \$signal$9 [4:0] != \$signal ;
+  assign _018_ = ~ peek__busy;
+  assign _019_ = _017_ & _018_;
+  assign _020_ = active & _019_;
+  assign _021_ = \$signal$9 [15:8] == 8'h9f;
+  assign _023_ = _020_ & _021_;
+  assign _024_ = cursor_1[5] ? peek__potentials[127:112] : peek__potentials[111:96];
+  assign _025_ = cursor_1[5] ? peek__potentials[95:80] : peek__potentials[79:64];
+  assign _026_ = cursor_1[6] ? _024_ : _025_;
+  assign _027_ = cursor_1[5] ? peek__potentials[63:48] : peek__potentials[47:32];
+  assign _028_ = cursor_1[5] ? peek__potentials[31:16] : peek__potentials[15:0];
+  assign _029_ = cursor_1[6] ? _027_ : _028_;
+  assign _030_ = cursor_1[7] ? _026_ : _029_;
+  assign _031_ = $signed(potential) - $signed({ 1'h0, offset });
+  assign _032_ = last_3 & requested;
+  always @(posedge clk)
+    \$signal  <= _034_;
+  always @(posedge clk)
+    requested <= _035_;
+  always @(posedge clk)
+    scan__begins <= _036_;
+  always @(posedge clk)
+    \$signal$9  <= _037_;
+  assign _046_ = rst ? 1'h0 : _032_;
+  assign _045_ = rst ? 1'h0 : last_2;
+  assign _043_ = rst ? 1'h0 : last_1;
+  assign _042_ = rst ? 1'h0 : _023_;
+  assign _041_ = rst ? 1'h0 : valid_2;
+  assign _040_ = rst ? 1'h0 : valid_1;
+  assign _039_ = rst ? 1'h0 : _016_;
+  assign _051_ = _002_ ? _004_ : active;
+  assign _052_ = advance ? 1'h1 : _051_;
+  assign _038_ = rst ? 1'h0 : _052_;
+  assign _053_ = _002_ ? _008_[3:0] : \$signal$9 [19:16];
+  assign _054_ = advance ? 4'h0 : _053_;
+  assign _037_[19:16] = rst ? 4'h0 : _054_;
+  assign _055_ = _010_ ? _012_[4:0] : \$signal$9 [4:0];
+  assign _056_ = _002_ ? _055_ : \$signal$9 [4:0];
+  assign _057_ = advance ? 5'h00 : _056_;
+  assign _037_[4:0] = rst ? 5'h00 : _057_;
+  assign _058_ = _010_ ? 3'h0 : _009_[2:0];
+  assign _059_ = _002_ ? _058_ : \$signal$9 [7:5];
+  assign _060_ = advance ? 3'h0 : _059_;
+  assign _037_[7:5] = rst ? 3'h0 : _060_;
+  assign _061_ = _002_ ? _005_[7:0] : \$signal$9 [15:8];
+  assign _062_ = advance ? 8'h00 : _061_;
+  assign _037_[15:8] = rst ? 8'h00 : _062_;
+  assign _036_ = rst ? 1'h0 : _048_;
+  assign _035_ = rst ? 1'h0 : _044_;
+  assign _034_ = rst ? 5'h00 : _011_[4:0];
+  \snnhw_core.core.layer0.neurons.scanner.inhibition  inhibition (
+    .clear(scan__begins),
+    .clk(clk),
+    .found(scan__found),
+    .i__payload({ cursor_3[19:8], level[15:0] }),
+    .i__valid(valid_3),
+    .leads(scan__leads),
+    .rst(rst),
+    .winner(scan__best)
+  );
+  assign \winner.label  = scan__best[27:24];
+  assign \winner.neuron  = scan__best[23:16];
+  assign \winner.level  = scan__best[15:0];
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
+  assign \i__payload.label  = cursor_3[19:16];
+  assign \i__payload.neuron  = cursor_3[15:8];
+  assign \i__payload.level  = level[15:0];
+  assign \scan__candidates__payload.label  = cursor_3[19:16];
+  assign \scan__candidates__payload.neuron  = cursor_3[15:8];
+  assign \scan__candidates__payload.level  = level[15:0];
+  assign \scan__following__payload.label  = cursor_2[19:16];
+  assign \scan__following__payload.neuron  = cursor_2[15:8];
+  assign \peek__potentials[7]  = peek__potentials[127:112];
+  assign \peek__potentials[6]  = peek__potentials[111:96];
+  assign \peek__potentials[5]  = peek__potentials[95:80];
+  assign \peek__potentials[4]  = peek__potentials[79:64];
+  assign \peek__potentials[3]  = peek__potentials[63:48];
+  assign \peek__potentials[2]  = peek__potentials[47:32];
+  assign \peek__potentials[1]  = peek__potentials[31:16];
+  assign \peek__potentials[0]  = peek__potentials[15:0];
+  assign \cursor_3.label  = cursor_3[19:16];
+  assign \cursor_3.neuron  = cursor_3[15:8];
+  assign \cursor_3.lane  = cursor_3[7:5];
+  assign \cursor_3.word  = cursor_3[4:0];
+  assign \cursor_2.label  = cursor_2[19:16];
+  assign \cursor_2.neuron  = cursor_2[15:8];
+  assign \cursor_2.lane  = cursor_2[7:5];
+  assign \cursor_2.word  = cursor_2[4:0];
+  assign \cursor_1.label  = cursor_1[19:16];
+  assign \cursor_1.neuron  = cursor_1[15:8];
+  assign \cursor_1.lane  = cursor_1[7:5];
+  assign \cursor_1.word  = cursor_1[4:0];
+  assign \$signal$9.label  = \$signal$9 [19:16];
+  assign \$signal$9.neuron  = \$signal$9 [15:8];
+  assign \$signal$9.lane  = \$signal$9 [7:5];
+  assign \$signal$9.word  = \$signal$9 [4:0];
+  assign scan__candidates__payload = { cursor_3[19:8], level[15:0] };
+  assign scan__following__payload = cursor_2[19:8];
+  assign upcoming = cursor_1[15:8];
+  assign peek__word = \$signal$9 [4:0];
+  assign winner = scan__best;
+  assign found = scan__found;
+  assign leads = scan__leads;
+  assign i__payload = { cursor_3[19:8], level[15:0] };
+  assign may_fire = 1'h1;
+  assign i__valid = valid_3;
+  assign clear = scan__begins;
+  assign scan__candidates__valid = valid_3;
+  assign scan__following__valid = valid_2;
+endmodule
+
+module \snnhw_core.core.layer0.neurons.scanner.inhibition (rst, i__valid, leads, clear, i__payload, winner, found, clk);
+  input rst;
+  wire rst;
+  input i__valid;
+  wire i__valid;
+  output leads;
+  wire leads;
+  input clear;
+  wire clear;
+  input [27:0] i__payload;
+  wire [27:0] i__payload;
+  output [27:0] winner;
+  wire [27:0] winner;
+  output found;
+  reg found = 1'h0;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire [27:0] _01_;
+  wire _02_;
+  wire [16:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire [15:0] _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  reg [27:0] best = 28'h0000000;
+  wire [3:0] \best.label ;
+  wire signed [15:0] \best.level ;
+  wire [7:0] \best.neuron ;
+  wire [3:0] \i__payload.label ;
+  wire signed [15:0] \i__payload.level ;
+  wire [7:0] \i__payload.neuron ;
+  wire [3:0] \winner.label ;
+  wire signed [15:0] \winner.level ;
+  wire [7:0] \winner.neuron ;
+  assign _00_ = ~ found;
+  assign _03_ = $signed(i__payload[15:0]) + $signed(best[15:0]);
+  assign _04_ = ~ _03_[16];
+  assign _05_ = _00_ | _04_;
+  assign leads = i__valid & _05_;
+  assign \winner.level  = ~ best[15:0];
+  assign _06_ = ~ i__payload[15:0];
+  assign _07_ = found | i__valid;
+  assign _08_ = ~ clear;
+  assign _09_ = _07_ & _08_;
+  always @(posedge clk)
+    best <= _01_;
+  always @(posedge clk)
+    found <= _02_;
+  assign _02_ = rst ? 1'h0 : _09_;
+  assign _01_[27:16] = leads ? i__payload[27:16] : best[27:16];
+  assign _01_[15:0] = leads ? _06_ : best[15:0];
+  assign \winner.neuron  = best[23:16];
+  assign \best.label  = best[27:24];
+  assign \best.neuron  = best[23:16];
+  assign \best.level  = best[15:0];
+  assign \i__payload.label  = i__payload[27:24];
+  assign \i__payload.neuron  = i__payload[23:16];
+  assign \i__payload.level  = i__payload[15:0];
+  assign \winner.label  = best[27:24];
+  assign winner = { best[27:16], \winner.level  };
+endmodule
+
+module \snnhw_core.core.layer0.neurons.sweep (rst, \port$192$0 , \port$193$0 , \port$194$0 , \port$195$0 , \port$196$0 , \port$197$0 , \port$198$0 , \port$199$0 , i__payload, i__ready, again, start, i__valid, fetch__payload, op__payload, addends, fetch__valid, op__valid, advance, pause
+, clk);
+  input rst;
+  wire rst;
+  input [5:0] \port$192$0 ;
+  wire [5:0] \port$192$0 ;
+  input [5:0] \port$193$0 ;
+  wire [5:0] \port$193$0 ;
+  input [5:0] \port$194$0 ;
+  wire [5:0] \port$194$0 ;
+  input [5:0] \port$195$0 ;
+  wire [5:0] \port$195$0 ;
+  input [5:0] \port$196$0 ;
+  wire [5:0] \port$196$0 ;
+  input [5:0] \port$197$0 ;
+  wire [5:0] \port$197$0 ;
+  input [5:0] \port$198$0 ;
+  wire [5:0] \port$198$0 ;
+  input [5:0] \port$199$0 ;
+  wire [5:0] \port$199$0 ;
+  input [11:0] i__payload;
+  wire [11:0] i__payload;
+  output i__ready;
+  wire i__ready;
+  output again;
+  wire again;
+  input start;
+  wire start;
+  input i__valid;
+  wire i__valid;
+  output [21:0] fetch__payload;
+  wire [21:0] fetch__payload;
+  output [8:0] op__payload;
+  wire [8:0] op__payload;
+  output [127:0] addends;
+  wire [127:0] addends;
+  output fetch__valid;
+  reg fetch__valid = 1'h0;
+  output op__valid;
+  reg op__valid = 1'h0;
+  input advance;
+  wire advance;
+  input pause;
+  wire pause;
+  input clk;
+  wire clk;
+  wire _000_;
+  wire _001_;
+  wire _002_;
+  wire _003_;
+  wire _004_;
+  wire [5:0] _005_;
+  wire [14:0] _006_;
+  wire _007_;
+  wire _008_;
+  wire _009_;
+  wire _010_;
+  wire _011_;
+  wire _012_;
+  wire _013_;
+  wire [14:0] _014_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire [16:0] _018_;
+  wire [16:0] _019_;
+  wire _020_;
+  wire [16:0] _021_;
+  wire [16:0] _022_;
+  wire [16:0] _023_;
+  wire [16:0] _024_;
+  wire [16:0] _025_;
+  wire [16:0] _026_;
+  wire [16:0] _027_;
+  wire [16:0] _028_;
+  wire [16:0] _029_;
+  wire [16:0] _030_;
+  wire [8:0] _031_;
+  wire [16:0] _032_;
+  wire [16:0] _033_;
+  wire [16:0] _034_;
+  wire [16:0] _035_;
+  wire _036_;
+  wire [4:0] _037_;
+  wire [13:0] _038_;
+  wire _039_;
+  wire _040_;
+  wire _041_;
+  wire _042_;
+  wire _043_;
+  wire _044_;
+  wire _045_;
+  wire _046_;
+  wire _047_;
+  wire [15:0] _048_;
+  wire [15:0] _049_;
+  wire [15:0] _050_;
+  wire [15:0] _051_;
+  wire _052_;
+  wire [15:0] _053_;
+  wire [15:0] _054_;
+  wire [15:0] _055_;
+  wire [15:0] _056_;
+  wire _057_;
+  wire _058_;
+  wire _059_;
+  wire _060_;
+  wire _061_;
+  wire _062_;
+  wire _063_;
+  wire _064_;
+  wire _065_;
+  wire [13:0] _066_;
+  wire [13:0] _067_;
+  wire [4:0] _068_;
+  wire [4:0] _069_;
+  wire _070_;
+  wire _071_;
+  reg \$signal  = 1'h0;
+  reg \$signal$2  = 1'h0;
+  reg \$signal$31  = 1'h0;
+  reg [4:0] \$signal$32  = 5'h00;
+  reg \$signal$34  = 1'h0;
+  wire signed [15:0] \addends[0] ;
+  wire signed [15:0] \addends[1] ;
+  wire signed [15:0] \addends[2] ;
+  wire signed [15:0] \addends[3] ;
+  wire signed [15:0] \addends[4] ;
+  wire signed [15:0] \addends[5] ;
+  wire signed [15:0] \addends[6] ;
+  wire signed [15:0] \addends[7] ;
+  reg [13:0] address = 14'h0000;
+  reg [13:0] base = 14'h0000;
+  reg clear_1 = 1'h0;
+  reg clear_2 = 1'h0;
+  wire [13:0] \fetch__payload.address ;
+  wire [7:0] \fetch__payload.wanted ;
+  reg first_1 = 1'h0;
+  reg first_2 = 1'h0;
+  reg first_3 = 1'h0;
+  reg handed_1 = 1'h0;
+  wire handed_2;
+  wire \i__payload.ends_step ;
+  wire [9:0] \i__payload.source ;
+  wire \i__payload.spike ;
+  reg last_1 = 1'h0;
+  reg last_2 = 1'h0;
+  reg last_word = 1'h0;
+  wire \op__payload.check ;
+  wire \op__payload.clear ;
+  wire \op__payload.last ;
+  wire \op__payload.leak ;
+  wire [4:0] \op__payload.word ;
+  wire [47:0] row;
+  wire signed [5:0] \row[0] ;
+  wire signed [5:0] \row[1] ;
+  wire signed [5:0] \row[2] ;
+  wire signed [5:0] \row[3] ;
+  wire signed [5:0] \row[4] ;
+  wire signed [5:0] \row[5] ;
+  wire signed [5:0] \row[6] ;
+  wire signed [5:0] \row[7] ;
+  reg spike = 1'h0;
+  reg signed [15:0] sum_0 = 16'h0000;
+  reg signed [15:0] sum_1 = 16'h0000;
+  reg signed [15:0] sum_2 = 16'h0000;
+  reg signed [15:0] sum_3 = 16'h0000;
+  reg signed [15:0] sum_4 = 16'h0000;
+  reg signed [15:0] sum_5 = 16'h0000;
+  reg signed [15:0] sum_6 = 16'h0000;
+  reg signed [15:0] sum_7 = 16'h0000;
+  wire taken_1;
+  reg taken_2 = 1'h0;
+  reg taken_3 = 1'h0;
+  reg [4:0] word_1 = 5'h00;
+  reg [4:0] word_2 = 5'h00;
+  assign _026_ = first_3 ? { \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0 [5], \port$195$0  } : _025_;
+  assign _027_ = $signed(sum_4) + $signed(\port$196$0 );
+  assign _028_ = first_3 ? { \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0 [5], \port$196$0  } : _027_;
+  assign _029_ = $signed(sum_5) + $signed(\port$197$0 );
+  assign _030_ = first_3 ? { \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0 [5], \port$197$0  } : _029_;
+  assign _032_ = $signed(sum_6) + $signed(\port$198$0 );
+  assign _033_ = first_3 ? { \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0 [5], \port$198$0  } : _032_;
+  assign _034_ = $signed(sum_7) + $signed(\port$199$0 );
+  assign _035_ = first_3 ? { \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0 [5], \port$199$0  } : _034_;
+  always @(posedge clk)
+    \$signal$31  <= _036_;
+  always @(posedge clk)
+    \$signal$32  <= _037_;
+  always @(posedge clk)
+    base <= _038_;
+  always @(posedge clk)
+    last_word <= _039_;
+  always @(posedge clk)
+    \$signal$2  <= _040_;
+  always @(posedge clk)
+    \$signal$34  <= _041_;
+  always @(posedge clk)
+    \$signal  <= _042_;
+  always @(posedge clk)
+    fetch__valid <= _043_;
+  always @(posedge clk)
+    taken_2 <= _044_;
+  always @(posedge clk)
+    taken_3 <= _045_;
+  always @(posedge clk)
+    last_1 <= last_word;
+  always @(posedge clk)
+    last_2 <= last_1;
+  always @(posedge clk)
+    address <= _014_[13:0];
+  always @(posedge clk)
+    spike <= i__payload[10];
+  always @(posedge clk)
+    clear_1 <= \$signal$34 ;
+  always @(posedge clk)
+    clear_2 <= clear_1;
+  always @(posedge clk)
+    handed_1 <= _046_;
+  always @(posedge clk)
+    op__valid <= _047_;
+  always @(posedge clk)
+    word_1 <= \$signal$32 ;
+  always @(posedge clk)
+    word_2 <= word_1;
+  always @(posedge clk)
+    first_1 <= \$signal$31 ;
+  always @(posedge clk)
+    first_2 <= first_1;
+  always @(posedge clk)
+    first_3 <= first_2;
+  always @(posedge clk)
+    sum_0 <= _048_;
+  always @(posedge clk)
+    sum_1 <= _049_;
+  always @(posedge clk)
+    sum_2 <= _050_;
+  always @(posedge clk)
+    sum_3 <= _051_;
+  always @(posedge clk)
+    sum_4 <= _053_;
+  always @(posedge clk)
+    sum_5 <= _054_;
+  always @(posedge clk)
+    sum_6 <= _055_;
+  always @(posedge clk)
+    sum_7 <= _056_;
+  assign _000_ = ~ i__payload[11];
+  assign _011_ = \$signal$2  | _000_;
+  assign i__ready = \$signal  & _011_;
+  assign _020_ = ~ last_word;
+  assign again = \$signal  & _020_;
+  assign _031_ = last_1 ? 9'h0ff : 9'h1ff;
+  assign \op__payload.leak  = ~ clear_2;
+  assign _052_ = i__valid & i__ready;
+  assign _057_ = i__valid & i__payload[11];
+  assign _058_ = _057_ & \$signal ;
+  assign _059_ = _058_ & \$signal$2 ;
+  assign _001_ = _059_ & last_word;
+  assign _002_ = i__valid & i__payload[11];
+  assign _003_ = _002_ & \$signal ;
+  assign _004_ = _003_ & \$signal$2 ;
+  assign _005_ = \$signal$32  + 1'h1;
+  assign _006_ = base + 10'h310;
+  assign _007_ = \$signal$32  == 5'h12;
+  assign _008_ = start | advance;
+  assign _009_ = ~ pause;
+  assign _010_ = \$signal  & _009_;
+  assign _012_ = _008_ | _010_;
+  assign _013_ = i__valid & i__ready;
+  assign _014_ = base + i__payload[9:0];
+  assign _015_ = i__valid & i__payload[11];
+  assign _016_ = _015_ & \$signal ;
+  assign _017_ = _016_ & \$signal$2 ;
+  assign _018_ = $signed(sum_0) + $signed(\port$192$0 );
+  assign _019_ = first_3 ? { \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0 [5], \port$192$0  } : _018_;
+  assign _021_ = $signed(sum_1) + $signed(\port$193$0 );
+  assign _022_ = first_3 ? { \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0 [5], \port$193$0  } : _021_;
+  assign _023_ = $signed(sum_2) + $signed(\port$194$0 );
+  assign _024_ = first_3 ? { \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0 [5], \port$194$0  } : _023_;
+  assign _025_ = $signed(sum_3) + $signed(\port$195$0 );
+  assign _056_ = taken_3 ? _035_[15:0] : sum_7;
+  assign _055_ = taken_3 ? _033_[15:0] : sum_6;
+  assign _054_ = taken_3 ? _030_[15:0] : sum_5;
+  assign _053_ = taken_3 ? _028_[15:0] : sum_4;
+  assign _051_ = taken_3 ? _026_[15:0] : sum_3;
+  assign _050_ = taken_3 ? _024_[15:0] : sum_2;
+  assign _049_ = taken_3 ? _022_[15:0] : sum_1;
+  assign _048_ = taken_3 ? _019_[15:0] : sum_0;
+  assign _047_ = rst ? 1'h0 : handed_1;
+  assign _046_ = rst ? 1'h0 : _017_;
+  assign _045_ = rst ? 1'h0 : taken_2;
+  assign _044_ = rst ? 1'h0 : fetch__valid;
+  assign _043_ = rst ? 1'h0 : _013_;
+  assign _042_ = rst ? 1'h0 : _012_;
+  assign _060_ = _001_ ? 1'h0 : \$signal$34 ;
+  assign _061_ = start ? 1'h1 : _060_;
+  assign _041_ = rst ? 1'h0 : _061_;
+  assign _062_ = _001_ ? 1'h0 : \$signal$2 ;
+  assign _063_ = advance ? 1'h1 : _062_;
+  assign _040_ = rst ? 1'h0 : _063_;
+  assign _064_ = _004_ ? _007_ : last_word;
+  assign _065_ = _001_ ? 1'h0 : _064_;
+  assign _039_ = rst ? 1'h0 : _065_;
+  assign _066_ = _004_ ? _006_[13:0] : base;
+  assign _067_ = _001_ ? 14'h0000 : _066_;
+  assign _038_ = rst ? 14'h0000 : _067_;
+  assign _068_ = _004_ ? _005_[4:0] : \$signal$32 ;
+  assign _069_ = _001_ ? 5'h00 : _068_;
+  assign _037_ = rst ? 5'h00 : _069_;
+  assign _070_ = _052_ ? i__payload[11] : \$signal$31 ;
+  assign _071_ = start ? 1'h1 : _070_;
+  assign _036_ = rst ? 1'h0 : _071_;
+  assign \fetch__payload.wanted  = spike ? _031_[7:0] : 8'h00;
+  assign \row[7]  = \port$199$0 ;
+  assign \row[6]  = \port$198$0 ;
+  assign \row[5]  = \port$197$0 ;
+  assign \row[4]  = \port$196$0 ;
+  assign \row[3]  = \port$195$0 ;
+  assign \row[2]  = \port$194$0 ;
+  assign \row[1]  = \port$193$0 ;
+  assign \row[0]  = \port$192$0 ;
+  assign \addends[7]  = sum_7;
+  assign \addends[6]  = sum_6;
+  assign \addends[5]  = sum_5;
+  assign \addends[4]  = sum_4;
+  assign \addends[3]  = sum_3;
+  assign \addends[2]  = sum_2;
+  assign \addends[1]  = sum_1;
+  assign \addends[0]  = sum_0;
+  assign \op__payload.last  = last_2;
+  assign \op__payload.check  = 1'h1;
+  assign \op__payload.clear  = clear_2;
+  assign \op__payload.word  = word_2;
+  assign \fetch__payload.address  = address;
+  assign \i__payload.ends_step  = i__payload[11];
+  assign \i__payload.spike  = i__payload[10];
+  assign \i__payload.source  = i__payload[9:0];
+  assign addends = { sum_7, sum_6, sum_5, sum_4, sum_3, sum_2, sum_1, sum_0 };
+  assign op__payload = { last_2, 1'h1, \op__payload.leak , clear_2, word_2 };
+  assign fetch__payload = { \fetch__payload.wanted , address };
+  assign row = { \port$199$0 , \port$198$0 , \port$197$0 , \port$196$0 , \port$195$0 , \port$194$0 , \port$193$0 , \port$192$0  };
+  assign handed_2 = op__valid;
+  assign taken_1 = fetch__valid;
+endmodule
+
+module \snnhw_core.core.layer0.rule (rst, start, spike__valid, stopped, replay__payload, settled, edit__ready, skip, host__reply, table__reply, table__write, \port$1434$25 , replay__valid, only__payload, edit__payload, rewind, done, replay__ready, edit__valid, table__done, outcome
+, table__select, host__select, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
   input spike__valid;
   wire spike__valid;
-  input decided;
-  wire decided;
+  input stopped;
+  wire stopped;
   input [11:0] replay__payload;
   wire [11:0] replay__payload;
-  input edit__ready;
-  wire edit__ready;
   input settled;
   wire settled;
+  input edit__ready;
+  wire edit__ready;
+  output skip;
+  wire skip;
   output [15:0] host__reply;
   wire [15:0] host__reply;
   output [15:0] table__reply;
   wire [15:0] table__reply;
   input table__write;
   wire table__write;
-  input [31:0] \port$1276$25 ;
-  wire [31:0] \port$1276$25 ;
+  input [31:0] \port$1434$25 ;
+  wire [31:0] \port$1434$25 ;
   input replay__valid;
   wire replay__valid;
   input [9:0] only__payload;
   wire [9:0] only__payload;
-  output [32:0] edit__payload;
-  wire [32:0] edit__payload;
+  output [33:0] edit__payload;
+  wire [33:0] edit__payload;
   output rewind;
   wire rewind;
   output done;
@@ -7076,6 +7124,8 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   wire edit__valid;
   output table__done;
   reg table__done = 1'h0;
+  output [1:0] outcome;
+  reg [1:0] outcome = 2'h0;
   input table__select;
   wire table__select;
   input host__select;
@@ -7096,84 +7146,84 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   wire _011_;
   wire [16:0] _012_;
   wire _013_;
-  wire [2:0] _014_;
+  wire [1:0] _014_;
   wire _015_;
-  wire _016_;
+  wire [2:0] _016_;
   wire _017_;
   wire _018_;
   wire _019_;
   wire _020_;
-  wire [3:0] _021_;
-  wire [2:0] _022_;
-  wire _023_;
-  wire _024_;
+  wire _021_;
+  wire _022_;
+  wire [3:0] _023_;
+  wire [2:0] _024_;
   wire _025_;
-  wire [10:0] _026_;
+  wire _026_;
   wire _027_;
-  wire _028_;
+  wire [10:0] _028_;
   wire _029_;
-  wire [10:0] _030_;
+  wire _030_;
   wire _031_;
-  wire _032_;
+  wire [10:0] _032_;
   wire _033_;
-  wire [6:0] _034_;
-  wire [6:0] _035_;
-  wire _036_;
-  wire [3:0] _037_;
-  wire [2:0] _038_;
+  wire _034_;
+  wire _035_;
+  wire [6:0] _036_;
+  wire [6:0] _037_;
+  wire _038_;
   wire [1:0] _039_;
-  wire _040_;
-  wire [9:0] _041_;
-  wire _042_;
+  wire [3:0] _040_;
+  wire [2:0] _041_;
+  wire [1:0] _042_;
   wire _043_;
-  wire _044_;
+  wire [9:0] _044_;
   wire _045_;
-  wire [9:0] _046_;
+  wire _046_;
   wire _047_;
   wire _048_;
   wire [9:0] _049_;
   wire _050_;
   wire _051_;
-  wire _052_;
+  wire [9:0] _052_;
   wire _053_;
   wire _054_;
   wire _055_;
-  wire [1:0] _056_;
+  wire _056_;
   wire _057_;
   wire _058_;
-  wire [2:0] _059_;
-  wire [2:0] _060_;
+  wire [1:0] _059_;
+  wire _060_;
   wire _061_;
-  wire _062_;
-  wire [3:0] _063_;
-  wire [3:0] _064_;
+  wire [2:0] _062_;
+  wire [2:0] _063_;
+  wire _064_;
   wire _065_;
-  wire _066_;
+  wire [3:0] _066_;
   wire [3:0] _067_;
-  wire [3:0] _068_;
-  wire [3:0] _069_;
-  wire _070_;
+  wire _068_;
+  wire _069_;
+  wire [3:0] _070_;
   wire [3:0] _071_;
-  wire _072_;
+  wire [3:0] _072_;
   wire _073_;
   wire [3:0] _074_;
-  wire [3:0] _075_;
-  wire [3:0] _076_;
+  wire _075_;
+  wire _076_;
   wire [3:0] _077_;
-  wire _078_;
+  wire [3:0] _078_;
   wire [3:0] _079_;
   wire [3:0] _080_;
   wire _081_;
   wire [3:0] _082_;
-  wire _083_;
-  wire [3:0] _084_;
-  wire _085_;
-  wire [3:0] _086_;
-  wire _087_;
+  wire [3:0] _083_;
+  wire _084_;
+  wire [3:0] _085_;
+  wire _086_;
+  wire [3:0] _087_;
   wire _088_;
-  wire _089_;
+  wire [3:0] _089_;
   wire _090_;
-  wire _091_;
+  wire [1:0] _091_;
   wire _092_;
   wire _093_;
   wire _094_;
@@ -7189,12 +7239,17 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   wire _104_;
   wire _105_;
   wire _106_;
+  wire _107_;
+  wire _108_;
+  wire _109_;
+  wire _110_;
   reg \$signal  = 1'h0;
   reg \$signal$25  = 1'h0;
   wire \$signal$32 ;
-  reg \$signal$46  = 1'h0;
+  reg \$signal$48  = 1'h0;
   reg [6:0] change = 7'h00;
   wire draw;
+  wire \edit__payload.apart ;
   wire signed [6:0] \edit__payload.change ;
   wire [7:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -7219,7 +7274,6 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   wire \replay__payload.ends_step ;
   wire [9:0] \replay__payload.source ;
   wire \replay__payload.spike ;
-  wire skip;
   reg [2:0] slot = 3'h0;
   reg [9:0] source = 10'h000;
   wire [9:0] spike__payload;
@@ -8027,11 +8081,11 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
     if (\write__en$21 )
       marks[source] <= \write__data$23 ;
   end
-  reg [0:0] _238_;
+  reg [0:0] _247_;
   always @(posedge clk) begin
-    _238_ <= marks[\read__addr$19 ];
+    _247_ <= marks[\read__addr$19 ];
   end
-  assign \read__data$36  = _238_;
+  assign \read__data$36  = _247_;
   (* no_rw_check = 1 *)
   reg [15:0] \table  [7:0];
   initial begin
@@ -8048,57 +8102,62 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
     if (write__en)
       \table [read__addr] <= write__data;
   end
-  reg [15:0] _239_;
+  reg [15:0] _248_;
   always @(posedge clk) begin
-    _239_ <= \table [read__addr];
+    _248_ <= \table [read__addr];
   end
-  assign table__reply = _239_;
-  assign _014_ = only__payload[1:0] + 2'h3;
-  assign _015_ = replay__valid & replay__payload[10];
-  assign _016_ = _015_ & in_window;
-  assign _017_ = replay__valid & replay__payload[11];
-  assign _019_ = source == 10'h30f;
-  assign _020_ = \$signal$25  & _019_;
-  assign _021_ = slot - 1'h1;
-  assign _022_ = pre + 1'h1;
-  assign _023_ = ! slot;
-  assign _024_ = pre == 2'h3;
-  assign _025_ = _023_ | _024_;
-  assign _026_ = source + 1'h1;
-  assign _027_ = source == 10'h30f;
-  assign _028_ = \$signal$25  & _027_;
-  assign _030_ = source + 1'h1;
-  assign _031_ = source == 10'h30f;
+  assign table__reply = _248_;
+  assign _013_ = start | spike__valid;
+  assign _014_ = start ? 2'h0 : 2'h1;
+  assign _015_ = \$signal  & settled;
+  assign _016_ = only__payload[1:0] + 2'h3;
+  assign _017_ = replay__valid & replay__payload[10];
+  assign _019_ = _017_ & in_window;
+  assign _020_ = replay__valid & replay__payload[11];
+  assign _021_ = source == 10'h30f;
+  assign _022_ = \$signal$25  & _021_;
+  assign _023_ = slot - 1'h1;
+  assign _024_ = pre + 1'h1;
+  assign _025_ = ! slot;
+  assign _026_ = pre == 2'h3;
+  assign _027_ = _025_ | _026_;
+  assign _028_ = source + 1'h1;
+  assign _030_ = source == 10'h30f;
+  assign _031_ = \$signal$25  & _030_;
+  assign _032_ = source + 1'h1;
+  assign _033_ = source == 10'h30f;
   always @(posedge clk)
-    only__valid <= _032_;
+    only__valid <= _034_;
   always @(posedge clk)
     in_window <= _008_;
   always @(posedge clk)
-    table__done <= _033_;
+    table__done <= _035_;
   always @(posedge clk)
-    change <= _034_;
+    change <= _036_;
   always @(posedge clk)
-    stride <= _035_;
+    stride <= _037_;
   always @(posedge clk)
-    \$signal  <= _036_;
+    \$signal  <= _038_;
   always @(posedge clk)
-    fsm_state <= _037_;
+    outcome <= _039_;
   always @(posedge clk)
-    slot <= _038_;
+    fsm_state <= _040_;
   always @(posedge clk)
-    pre <= _039_;
+    slot <= _041_;
   always @(posedge clk)
-    \$signal$25  <= _040_;
+    pre <= _042_;
   always @(posedge clk)
-    source <= _041_;
+    \$signal$25  <= _043_;
   always @(posedge clk)
-    \$signal$46  <= _042_;
+    source <= _044_;
+  always @(posedge clk)
+    \$signal$48  <= _045_;
   assign { _002_[10], \read__addr$19  } = source + 1'h1;
   assign _009_ = ~ \$signal$25 ;
   assign \write__data$23  = edit__valid & _009_;
   assign _018_ = replay__valid & replay__payload[10];
   assign _029_ = _018_ & in_window;
-  assign _043_ = ~ \read__data$36 ;
+  assign _046_ = ~ \read__data$36 ;
   assign _000_ = ~ only__ready;
   assign _001_ = only__valid & _000_;
   assign _003_ = spike__valid | _001_;
@@ -8110,233 +8169,234 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   assign _010_ = ~ table__done;
   assign _011_ = table__select & _010_;
   assign _012_ = $signed(table__reply) + $signed({ 1'h0, word[15:6] });
-  assign _013_ = \$signal  & settled;
-  assign _044_ = _045_ ? replay__payload[11] : \$signal$46 ;
-  assign _045_ = fsm_state == 4'h4;
-  assign _042_ = rst ? 1'h0 : _044_;
-  function [9:0] _156_;
+  assign _047_ = _048_ ? replay__payload[11] : \$signal$48 ;
+  assign _048_ = fsm_state == 4'h4;
+  assign _045_ = rst ? 1'h0 : _047_;
+  function [9:0] _163_;
     input [9:0] a;
     input [39:0] b;
     input [3:0] s;
     (* parallel_case *)
     casez (s)
       4'b???1:
-        _156_ = b[9:0];
+        _163_ = b[9:0];
       4'b??1?:
-        _156_ = b[19:10];
+        _163_ = b[19:10];
       4'b?1??:
-        _156_ = b[29:20];
+        _163_ = b[29:20];
       4'b1???:
-        _156_ = b[39:30];
+        _163_ = b[39:30];
       default:
-        _156_ = a;
+        _163_ = a;
     endcase
   endfunction
-  assign _046_ = _156_(source, { replay__payload[9:0], _049_, _026_[9:0], _030_[9:0] }, { _051_, _050_, _048_, _047_ });
-  assign _047_ = fsm_state == 4'h9;
-  assign _048_ = fsm_state == 4'h3;
-  assign _049_ = _025_ ? 10'h3ff : source;
-  assign _050_ = fsm_state == 4'h6;
-  assign _051_ = fsm_state == 4'h4;
-  assign _041_ = rst ? 10'h000 : _046_;
-  assign _052_ = _025_ ? 1'h1 : \$signal$25 ;
-  function [0:0] _164_;
+  assign _049_ = _163_(source, { replay__payload[9:0], _052_, _028_[9:0], _032_[9:0] }, { _054_, _053_, _051_, _050_ });
+  assign _050_ = fsm_state == 4'h9;
+  assign _051_ = fsm_state == 4'h3;
+  assign _052_ = _027_ ? 10'h3ff : source;
+  assign _053_ = fsm_state == 4'h6;
+  assign _054_ = fsm_state == 4'h4;
+  assign _044_ = rst ? 10'h000 : _049_;
+  assign _055_ = _027_ ? 1'h1 : \$signal$25 ;
+  function [0:0] _171_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _164_ = b[0:0];
+        _171_ = b[0:0];
       2'b1?:
-        _164_ = b[1:1];
+        _171_ = b[1:1];
       default:
-        _164_ = a;
+        _171_ = a;
     endcase
   endfunction
-  assign _053_ = _164_(\$signal$25 , { 1'h0, _052_ }, { _055_, _054_ });
-  assign _054_ = fsm_state == 4'h6;
-  assign _055_ = fsm_state == 4'h1;
-  assign _040_ = rst ? 1'h0 : _053_;
-  function [1:0] _168_;
+  assign _056_ = _171_(\$signal$25 , { 1'h0, _055_ }, { _058_, _057_ });
+  assign _057_ = fsm_state == 4'h6;
+  assign _058_ = fsm_state == 4'h1;
+  assign _043_ = rst ? 1'h0 : _056_;
+  function [1:0] _175_;
     input [1:0] a;
     input [3:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _168_ = b[1:0];
+        _175_ = b[1:0];
       2'b1?:
-        _168_ = b[3:2];
+        _175_ = b[3:2];
       default:
-        _168_ = a;
+        _175_ = a;
     endcase
   endfunction
-  assign _056_ = _168_(pre, { 2'h0, _022_[1:0] }, { _058_, _057_ });
-  assign _057_ = fsm_state == 4'h6;
-  assign _058_ = fsm_state == 4'h1;
-  assign _039_ = rst ? 2'h0 : _056_;
-  assign _059_ = _025_ ? 3'h7 : _021_[2:0];
-  function [2:0] _173_;
+  assign _059_ = _175_(pre, { 2'h0, _024_[1:0] }, { _061_, _060_ });
+  assign _060_ = fsm_state == 4'h6;
+  assign _061_ = fsm_state == 4'h1;
+  assign _042_ = rst ? 2'h0 : _059_;
+  assign _062_ = _027_ ? 3'h7 : _023_[2:0];
+  function [2:0] _180_;
     input [2:0] a;
     input [5:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _173_ = b[2:0];
+        _180_ = b[2:0];
       2'b1?:
-        _173_ = b[5:3];
+        _180_ = b[5:3];
       default:
-        _173_ = a;
+        _180_ = a;
     endcase
   endfunction
-  assign _060_ = _173_(slot, { _014_, _059_ }, { _062_, _061_ });
-  assign _061_ = fsm_state == 4'h6;
-  assign _062_ = fsm_state == 4'h1;
-  assign _038_ = rst ? 3'h0 : _060_;
-  assign _063_ = _031_ ? 4'h0 : fsm_state;
-  function [3:0] _178_;
+  assign _063_ = _180_(slot, { _016_, _062_ }, { _065_, _064_ });
+  assign _064_ = fsm_state == 4'h6;
+  assign _065_ = fsm_state == 4'h1;
+  assign _041_ = rst ? 3'h0 : _063_;
+  assign _066_ = _033_ ? 4'h0 : fsm_state;
+  function [3:0] _185_;
     input [3:0] a;
     input [39:0] b;
     input [9:0] s;
     (* parallel_case *)
     casez (s)
       10'b?????????1:
-        _178_ = b[3:0];
+        _185_ = b[3:0];
       10'b????????1?:
-        _178_ = b[7:4];
+        _185_ = b[7:4];
       10'b???????1??:
-        _178_ = b[11:8];
+        _185_ = b[11:8];
       10'b??????1???:
-        _178_ = b[15:12];
+        _185_ = b[15:12];
       10'b?????1????:
-        _178_ = b[19:16];
+        _185_ = b[19:16];
       10'b????1?????:
-        _178_ = b[23:20];
+        _185_ = b[23:20];
       10'b???1??????:
-        _178_ = b[27:24];
+        _185_ = b[27:24];
       10'b??1???????:
-        _178_ = b[31:28];
+        _185_ = b[31:28];
       10'b?1????????:
-        _178_ = b[35:32];
+        _185_ = b[35:32];
       10'b1?????????:
-        _178_ = b[39:36];
+        _185_ = b[39:36];
       default:
-        _178_ = a;
+        _185_ = a;
     endcase
   endfunction
-  assign _064_ = _178_(fsm_state, { _086_, _084_, _082_, _080_, _077_, 4'h2, _071_, _069_, 4'h0, _063_ }, { _087_, _085_, _083_, _081_, _078_, _073_, _072_, _070_, _066_, _065_ });
-  assign _065_ = fsm_state == 4'h9;
-  assign _066_ = fsm_state == 4'h7;
-  assign _067_ = \$signal$46  ? (* full_case = 1 *) 4'h6 : 4'h4;
-  assign _068_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _067_;
-  assign _069_ = _028_ ? (* full_case = 1 *) 4'h7 : _068_;
-  assign _070_ = fsm_state == 4'h8;
-  assign _071_ = \read__data$36  ? (* full_case = 1 *) 4'h8 : 4'h5;
-  assign _072_ = fsm_state == 4'h3;
-  assign _073_ = fsm_state == 4'h6;
-  assign _074_ = \$signal$46  ? (* full_case = 1 *) 4'h6 : 4'h4;
-  assign _075_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _074_;
-  assign _076_ = _020_ ? (* full_case = 1 *) 4'h7 : _075_;
-  assign _077_ = edit__ready ? _076_ : fsm_state;
-  assign _078_ = fsm_state == 4'h5;
-  assign _079_ = _017_ ? 4'h6 : fsm_state;
-  assign _080_ = _016_ ? 4'h5 : _079_;
-  assign _081_ = fsm_state == 4'h4;
-  assign _082_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : 4'h4;
-  assign _083_ = fsm_state == 4'h2;
-  assign _084_ = only__valid ? (* full_case = 1 *) 4'h2 : 4'h0;
-  assign _085_ = fsm_state == 4'h1;
-  assign _086_ = _013_ ? 4'h1 : fsm_state;
-  assign _087_ = ! fsm_state;
-  assign _037_ = rst ? 4'h9 : _064_;
-  assign _088_ = decided ? 1'h1 : \$signal ;
-  assign _089_ = only__valid ? (* full_case = 1 *) _088_ : 1'h0;
-  assign _090_ = _091_ ? _089_ : _088_;
-  assign _091_ = fsm_state == 4'h1;
-  assign _036_ = rst ? 1'h0 : _090_;
-  assign _035_ = \$signal$32  ? { table__reply[15], word[5:0] } : stride;
-  assign _034_ = \$signal$32  ? _012_[16:10] : change;
-  assign _033_ = rst ? 1'h0 : _011_;
-  assign _032_ = rst ? 1'h0 : _003_;
-  assign only__ready = _092_ ? 1'h1 : 1'h0;
-  assign _092_ = fsm_state == 4'h7;
-  function [0:0] _214_;
+  assign _067_ = _185_(fsm_state, { _089_, _087_, _085_, _083_, _080_, 4'h2, _074_, _072_, 4'h0, _066_ }, { _090_, _088_, _086_, _084_, _081_, _076_, _075_, _073_, _069_, _068_ });
+  assign _068_ = fsm_state == 4'h9;
+  assign _069_ = fsm_state == 4'h7;
+  assign _070_ = \$signal$48  ? (* full_case = 1 *) 4'h6 : 4'h4;
+  assign _071_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _070_;
+  assign _072_ = _031_ ? (* full_case = 1 *) 4'h7 : _071_;
+  assign _073_ = fsm_state == 4'h8;
+  assign _074_ = \read__data$36  ? (* full_case = 1 *) 4'h8 : 4'h5;
+  assign _075_ = fsm_state == 4'h3;
+  assign _076_ = fsm_state == 4'h6;
+  assign _077_ = \$signal$48  ? (* full_case = 1 *) 4'h6 : 4'h4;
+  assign _078_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : _077_;
+  assign _079_ = _022_ ? (* full_case = 1 *) 4'h7 : _078_;
+  assign _080_ = edit__ready ? _079_ : fsm_state;
+  assign _081_ = fsm_state == 4'h5;
+  assign _082_ = _020_ ? 4'h6 : fsm_state;
+  assign _083_ = _019_ ? 4'h5 : _082_;
+  assign _084_ = fsm_state == 4'h4;
+  assign _085_ = \$signal$25  ? (* full_case = 1 *) 4'h3 : 4'h4;
+  assign _086_ = fsm_state == 4'h2;
+  assign _087_ = only__valid ? (* full_case = 1 *) 4'h2 : 4'h0;
+  assign _088_ = fsm_state == 4'h1;
+  assign _089_ = _015_ ? 4'h1 : fsm_state;
+  assign _090_ = ! fsm_state;
+  assign _040_ = rst ? 4'h9 : _067_;
+  assign _091_ = _013_ ? _014_ : outcome;
+  assign _039_ = rst ? 2'h0 : _091_;
+  assign _092_ = stopped ? 1'h1 : \$signal ;
+  assign _093_ = only__valid ? (* full_case = 1 *) _092_ : 1'h0;
+  assign _094_ = _095_ ? _093_ : _092_;
+  assign _095_ = fsm_state == 4'h1;
+  assign _038_ = rst ? 1'h0 : _094_;
+  assign _037_ = \$signal$32  ? { table__reply[15], word[5:0] } : stride;
+  assign _036_ = \$signal$32  ? _012_[16:10] : change;
+  assign _035_ = rst ? 1'h0 : _011_;
+  assign _034_ = rst ? 1'h0 : _003_;
+  assign only__ready = _096_ ? 1'h1 : 1'h0;
+  assign _096_ = fsm_state == 4'h7;
+  function [0:0] _223_;
     input [0:0] a;
     input [2:0] b;
     input [2:0] s;
     (* parallel_case *)
     casez (s)
       3'b??1:
-        _214_ = b[0:0];
+        _223_ = b[0:0];
       3'b?1?:
-        _214_ = b[1:1];
+        _223_ = b[1:1];
       3'b1??:
-        _214_ = b[2:2];
+        _223_ = b[2:2];
       default:
-        _214_ = a;
+        _223_ = a;
     endcase
   endfunction
-  assign \write__en$21  = _214_(1'h0, 3'h7, { _095_, _094_, _093_ });
-  assign _093_ = fsm_state == 4'h9;
-  assign _094_ = fsm_state == 4'h8;
-  assign _095_ = fsm_state == 4'h5;
-  assign edit__valid = _096_ ? 1'h1 : 1'h0;
-  assign _096_ = fsm_state == 4'h5;
-  function [0:0] _220_;
+  assign \write__en$21  = _223_(1'h0, 3'h7, { _099_, _098_, _097_ });
+  assign _097_ = fsm_state == 4'h9;
+  assign _098_ = fsm_state == 4'h8;
+  assign _099_ = fsm_state == 4'h5;
+  assign edit__valid = _100_ ? 1'h1 : 1'h0;
+  assign _100_ = fsm_state == 4'h5;
+  function [0:0] _229_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _220_ = b[0:0];
+        _229_ = b[0:0];
       2'b1?:
-        _220_ = b[1:1];
+        _229_ = b[1:1];
       default:
-        _220_ = a;
+        _229_ = a;
     endcase
   endfunction
-  assign \$signal$32  = _220_(1'h0, 2'h3, { _098_, _097_ });
-  assign _097_ = fsm_state == 4'h3;
-  assign _098_ = fsm_state == 4'h4;
-  assign replay__ready = _099_ ? 1'h1 : 1'h0;
-  assign _099_ = fsm_state == 4'h4;
-  assign _100_ = only__valid ? (* full_case = 1 *) 1'h0 : 1'h1;
-  assign done = _101_ ? _100_ : 1'h0;
-  assign _101_ = fsm_state == 4'h1;
-  function [0:0] _228_;
+  assign \$signal$32  = _229_(1'h0, 2'h3, { _102_, _101_ });
+  assign _101_ = fsm_state == 4'h3;
+  assign _102_ = fsm_state == 4'h4;
+  assign replay__ready = _103_ ? 1'h1 : 1'h0;
+  assign _103_ = fsm_state == 4'h4;
+  assign _104_ = only__valid ? (* full_case = 1 *) 1'h0 : 1'h1;
+  assign done = _105_ ? _104_ : 1'h0;
+  assign _105_ = fsm_state == 4'h1;
+  function [0:0] _237_;
     input [0:0] a;
     input [1:0] b;
     input [1:0] s;
     (* parallel_case *)
     casez (s)
       2'b?1:
-        _228_ = b[0:0];
+        _237_ = b[0:0];
       2'b1?:
-        _228_ = b[1:1];
+        _237_ = b[1:1];
       default:
-        _228_ = a;
+        _237_ = a;
     endcase
   endfunction
-  assign draw = _228_(1'h0, { _103_, _043_ }, { _104_, _102_ });
-  assign _102_ = fsm_state == 4'h3;
-  assign _103_ = _029_ ? 1'h1 : 1'h0;
-  assign _104_ = fsm_state == 4'h4;
-  assign _105_ = only__valid ? 1'h1 : 1'h0;
-  assign rewind = _106_ ? _105_ : 1'h0;
-  assign _106_ = fsm_state == 4'h1;
+  assign draw = _237_(1'h0, { _107_, _046_ }, { _108_, _106_ });
+  assign _106_ = fsm_state == 4'h3;
+  assign _107_ = _029_ ? 1'h1 : 1'h0;
+  assign _108_ = fsm_state == 4'h4;
+  assign _109_ = only__valid ? 1'h1 : 1'h0;
+  assign rewind = _110_ ? _109_ : 1'h0;
+  assign _110_ = fsm_state == 4'h1;
   assign write__en = table__select ? table__write : 1'h0;
-  assign write__data = table__select ? \port$1276$25 [31:16] : 16'h0000;
-  assign read__addr = table__select ? \port$1276$25 [2:0] : slot;
-  \snnhw_core.core.layer0.plasticity.random  random (
+  assign write__data = table__select ? \port$1434$25 [31:16] : 16'h0000;
+  assign read__addr = table__select ? \port$1434$25 [2:0] : slot;
+  \snnhw_core.core.layer0.rule.random  random (
     .clk(clk),
     .draw(draw),
     .host__done(host__select),
     .host__reply(host__reply),
     .host__write(table__write),
-    .\port$1276$25 (\port$1276$25 ),
+    .\port$1434$25 (\port$1434$25 ),
     .rst(rst),
     .word(word)
   );
@@ -8344,6 +8404,7 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   assign \replay__payload.spike  = replay__payload[10];
   assign \replay__payload.source  = replay__payload[9:0];
   assign \edit__payload.stride  = stride;
+  assign \edit__payload.apart  = 1'h0;
   assign \edit__payload.replace  = 1'h0;
   assign \edit__payload.change  = change;
   assign \edit__payload.source  = source;
@@ -8353,22 +8414,22 @@ module \snnhw_core.core.layer0.plasticity (rst, spike__valid, decided, replay__p
   assign \only__payload.neuron  = only__payload[9:2];
   assign \only__payload.step  = only__payload[1:0];
   assign _002_[9:0] = \read__addr$19 ;
-  assign edit__payload = { stride, 1'h0, change, source, only__payload[9:2] };
+  assign edit__payload = { stride, 2'h0, change, source, only__payload[9:2] };
+  assign skip = 1'h0;
   assign host__done = host__select;
-  assign host__index = \port$1276$25 [15:0];
-  assign host__word = \port$1276$25 [31:16];
+  assign host__index = \port$1434$25 [15:0];
+  assign host__word = \port$1434$25 [31:16];
   assign host__write = table__write;
   assign mark = \write__en$21 ;
   assign \write__addr$20  = source;
-  assign skip = 1'h0;
-  assign table__word = \port$1276$25 [31:16];
-  assign table__index = \port$1276$25 [15:0];
+  assign table__word = \port$1434$25 [31:16];
+  assign table__index = \port$1434$25 [15:0];
   assign read__data = table__reply;
   assign write__addr = read__addr;
   assign spike__payload = only__payload;
 endmodule
 
-module \snnhw_core.core.layer0.plasticity.random (rst, word, host__reply, host__write, \port$1276$25 , draw, host__done, clk);
+module \snnhw_core.core.layer0.rule.random (rst, word, host__reply, host__write, \port$1434$25 , draw, host__done, clk);
   input rst;
   wire rst;
   output [15:0] word;
@@ -8377,8 +8438,8 @@ module \snnhw_core.core.layer0.plasticity.random (rst, word, host__reply, host__
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1276$25 ;
-  wire [31:0] \port$1276$25 ;
+  input [31:0] \port$1434$25 ;
+  wire [31:0] \port$1434$25 ;
   input draw;
   wire draw;
   input host__done;
@@ -8401,29 +8462,29 @@ module \snnhw_core.core.layer0.plasticity.random (rst, word, host__reply, host__
   wire host__select;
   wire [15:0] host__word;
   reg [15:0] older = 16'h0855;
-  assign host__reply = \port$1276$25 [0] ? older : \$signal ;
+  assign host__reply = \port$1434$25 [0] ? older : \$signal ;
   assign _00_ = host__done & host__write;
-  assign _01_ = ! \port$1276$25 [0];
+  assign _01_ = ! \port$1434$25 [0];
   assign _02_ = _00_ & _01_;
   assign _03_ = host__done & host__write;
-  assign _04_ = _03_ & \port$1276$25 [0];
+  assign _04_ = _03_ & \port$1434$25 [0];
   always @(posedge clk)
     \$signal  <= _05_;
   always @(posedge clk)
     older <= _06_;
   assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
   assign _07_ = draw ? \$signal  : older;
-  assign _08_ = _04_ ? \port$1276$25 [31:16] : _07_;
+  assign _08_ = _04_ ? \port$1434$25 [31:16] : _07_;
   assign _06_ = rst ? 16'h0855 : _08_;
   assign _09_ = draw ? word : \$signal ;
-  assign _10_ = _02_ ? \port$1276$25 [31:16] : _09_;
+  assign _10_ = _02_ ? \port$1434$25 [31:16] : _09_;
   assign _05_ = rst ? 16'hc0f9 : _10_;
-  assign host__word = \port$1276$25 [31:16];
-  assign host__index = \port$1276$25 [15:0];
+  assign host__word = \port$1434$25 [31:16];
+  assign host__index = \port$1434$25 [15:0];
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payload, i__payload, \i__valid$9 , \release , count, loaded, o__valid, rewind, clk);
+module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payload, again, i__payload, \i__valid$9 , \release , count, loaded, o__valid, rewind, clk);
   input rst;
   wire rst;
   input o__ready;
@@ -8434,6 +8495,8 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire i__valid;
   output [11:0] o__payload;
   wire [11:0] o__payload;
+  input again;
+  wire again;
   input [11:0] i__payload;
   wire [11:0] i__payload;
   input \i__valid$9 ;
@@ -8452,61 +8515,81 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire clk;
   wire _000_;
   wire _001_;
-  wire [2:0] _002_;
-  wire [2:0] _003_;
+  wire [10:0] _002_;
+  wire _003_;
   wire _004_;
-  wire _005_;
+  wire [10:0] _005_;
   wire _006_;
-  wire _007_;
-  wire [10:0] _008_;
-  wire [10:0] _009_;
+  wire [2:0] _007_;
+  wire [2:0] _008_;
+  wire _009_;
   wire _010_;
   wire _011_;
   wire _012_;
-  wire [9:0] _013_;
-  wire [1:0] _014_;
+  wire _013_;
+  wire _014_;
   wire _015_;
-  wire [9:0] _016_;
+  wire _016_;
   wire _017_;
-  wire [9:0] _018_;
+  wire _018_;
   wire _019_;
-  wire [9:0] _020_;
-  wire [9:0] _021_;
+  wire _020_;
+  wire _021_;
   wire _022_;
-  wire _023_;
-  wire _024_;
+  wire [10:0] _023_;
+  wire [10:0] _024_;
   wire _025_;
   wire [10:0] _026_;
-  wire _027_;
+  wire [10:0] _027_;
   wire _028_;
-  wire [10:0] _029_;
-  wire _030_;
-  wire _031_;
+  wire _029_;
+  wire [9:0] _030_;
+  wire [1:0] _031_;
   wire _032_;
   wire _033_;
   wire [9:0] _034_;
-  wire [9:0] _035_;
+  wire _035_;
   wire [9:0] _036_;
-  wire [9:0] _037_;
-  wire _038_;
-  wire _039_;
-  wire _040_;
+  wire _037_;
+  wire [9:0] _038_;
+  wire [9:0] _039_;
+  wire [9:0] _040_;
   wire _041_;
-  wire [9:0] _042_;
+  wire _042_;
   wire _043_;
   wire _044_;
-  wire [9:0] _045_;
+  wire _045_;
   wire _046_;
   wire _047_;
   wire _048_;
-  wire [1:0] _049_;
-  wire [1:0] _050_;
-  wire [9:0] _051_;
+  wire _049_;
+  wire _050_;
+  wire _051_;
+  wire [9:0] _052_;
+  wire [9:0] _053_;
+  wire [9:0] _054_;
+  wire [9:0] _055_;
+  wire [9:0] _056_;
+  wire _057_;
+  wire _058_;
+  wire _059_;
+  wire _060_;
+  wire _061_;
+  wire [9:0] _062_;
+  wire _063_;
+  wire _064_;
+  wire [9:0] _065_;
+  wire _066_;
+  wire _067_;
+  wire _068_;
+  wire [1:0] _069_;
+  wire [1:0] _070_;
+  wire [9:0] _071_;
   reg [9:0] \$signal  = 10'h000;
+  reg [9:0] \$signal$32  = 10'h000;
   wire clear;
   reg complete = 1'h0;
-  wire [9:0] \count$25 ;
-  reg [9:0] \end  = 10'h000;
+  wire [9:0] \count$29 ;
   wire [11:0] \i__payload$3 ;
   wire \i__payload$3.ends_step ;
   wire [9:0] \i__payload$3.source ;
@@ -8522,7 +8605,8 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire \o__payload.ends_step ;
   wire [9:0] \o__payload.source ;
   wire \o__payload.spike ;
-  reg [9:0] read__addr = 10'h000;
+  reg [9:0] position = 10'h000;
+  wire [9:0] read__addr;
   wire [11:0] read__data;
   wire \read__data.ends_step ;
   wire [9:0] \read__data.source ;
@@ -8530,6 +8614,7 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
   wire read__en;
   reg room = 1'h1;
   reg [1:0] step = 2'h0;
+  reg [9:0] step_start = 10'h000;
   reg unread = 1'h0;
   reg [9:0] write__addr = 10'h000;
   wire [11:0] write__data;
@@ -9569,95 +9654,118 @@ module \snnhw_core.core.layer0.store (rst, o__ready, i__ready, i__valid, o__payl
     if (i__valid)
       ring[write__addr] <= i__payload;
   end
-  reg [11:0] _119_;
+  reg [11:0] _161_;
   always @(posedge clk) begin
     if (read__en) begin
-      _119_ <= ring[read__addr];
+      _161_ <= ring[read__addr];
     end
   end
-  assign o__payload = _119_;
+  assign o__payload = _161_;
+  always @(posedge clk)
+    count <= _034_;
+  always @(posedge clk)
+    loaded <= _035_;
+  always @(posedge clk)
+    \$signal$32  <= _036_;
+  always @(posedge clk)
+    unread <= _037_;
+  always @(posedge clk)
+    step_start <= _038_;
+  always @(posedge clk)
+    position <= _039_;
+  always @(posedge clk)
+    \$signal  <= _040_;
+  always @(posedge clk)
+    o__valid <= _041_;
   assign _000_ = ~ complete;
   assign i__ready = room & _000_;
   assign i__valid = \i__valid$9  & i__ready;
   assign _011_ = ~ loaded;
   assign _022_ = complete & _011_;
-  assign _024_ = ~ o__valid;
-  assign _025_ = _024_ | o__ready;
-  assign read__en = unread & _025_;
-  assign _026_ = write__addr - \$signal ;
-  assign _027_ = & _026_[9:1];
-  assign _028_ = ~ _027_;
-  assign _029_ = write__addr + 1'h1;
-  assign _001_ = step == 2'h3;
-  assign _002_ = step + 1'h1;
-  assign _003_ = _001_ ? 3'h0 : _002_;
-  assign _004_ = step == 2'h3;
-  assign _005_ = ~ loaded;
-  assign _006_ = complete & _005_;
-  assign _007_ = loaded | complete;
-  assign _008_ = read__addr + 1'h1;
-  assign _009_ = read__addr + 1'h1;
-  assign _010_ = _009_[9:0] != \end ;
+  assign _033_ = o__valid & o__payload[11];
+  assign _042_ = _033_ & again;
+  assign read__addr = _042_ ? step_start : position;
+  assign _043_ = o__valid & o__payload[11];
+  assign _044_ = _043_ & again;
+  assign _045_ = unread | _044_;
+  assign _046_ = ~ o__valid;
+  assign _001_ = _046_ | o__ready;
+  assign read__en = _045_ & _001_;
+  assign _002_ = write__addr - \$signal ;
+  assign _003_ = & _002_[9:1];
+  assign _004_ = ~ _003_;
+  assign _005_ = write__addr + 1'h1;
+  assign _006_ = step == 2'h3;
+  assign _007_ = step + 1'h1;
+  assign _008_ = _006_ ? 3'h0 : _007_;
+  assign _009_ = step == 2'h3;
+  assign _010_ = ~ loaded;
+  assign _012_ = complete & _010_;
+  assign _013_ = ~ o__valid;
+  assign _014_ = o__ready & o__payload[11];
+  assign _015_ = ~ again;
+  assign _016_ = _014_ & _015_;
+  assign _017_ = _013_ | _016_;
+  assign _018_ = o__valid & o__payload[11];
+  assign _019_ = _018_ & again;
+  assign _020_ = _019_ & o__ready;
+  assign _021_ = loaded | complete;
+  assign _023_ = step_start + 1'h1;
+  assign _024_ = step_start + 1'h1;
+  assign _025_ = _024_[9:0] != \$signal$32 ;
+  assign _026_ = position + 1'h1;
+  assign _027_ = position + 1'h1;
+  assign _028_ = _027_[9:0] != \$signal$32 ;
   always @(posedge clk)
-    room <= _012_;
+    room <= _029_;
   always @(posedge clk)
-    write__addr <= _013_;
+    write__addr <= _030_;
   always @(posedge clk)
-    step <= _014_;
+    step <= _031_;
   always @(posedge clk)
-    complete <= _015_;
-  always @(posedge clk)
-    count <= _016_;
-  always @(posedge clk)
-    loaded <= _017_;
-  always @(posedge clk)
-    \end  <= _018_;
-  always @(posedge clk)
-    unread <= _019_;
-  always @(posedge clk)
-    read__addr <= _020_;
-  always @(posedge clk)
-    \$signal  <= _021_;
-  always @(posedge clk)
-    o__valid <= _023_;
-  assign _030_ = o__ready ? 1'h0 : o__valid;
-  assign _031_ = read__en ? 1'h1 : _030_;
-  assign _032_ = rewind ? 1'h0 : _031_;
-  assign _033_ = \release  ? 1'h0 : _032_;
-  assign _023_ = rst ? 1'h0 : _033_;
-  assign _034_ = \release  ? \end  : \$signal ;
-  assign _021_ = rst ? 10'h000 : _034_;
-  assign _035_ = read__en ? _008_[9:0] : read__addr;
-  assign _036_ = rewind ? \$signal  : _035_;
-  assign _037_ = \release  ? \end  : _036_;
-  assign _020_ = rst ? 10'h000 : _037_;
-  assign _038_ = _006_ ? 1'h1 : unread;
-  assign _039_ = read__en ? _010_ : _038_;
-  assign _040_ = rewind ? _007_ : _039_;
-  assign _041_ = \release  ? 1'h0 : _040_;
-  assign _019_ = rst ? 1'h0 : _041_;
-  assign _042_ = _006_ ? write__addr : \end ;
-  assign _018_ = rst ? 10'h000 : _042_;
-  assign _043_ = _006_ ? 1'h1 : loaded;
-  assign _044_ = \release  ? 1'h0 : _043_;
-  assign _017_ = rst ? 1'h0 : _044_;
-  assign _045_ = _006_ ? \count$25  : count;
-  assign _016_ = rst ? 10'h000 : _045_;
-  assign _046_ = i__payload[11] ? _004_ : complete;
-  assign _047_ = i__valid ? _046_ : complete;
-  assign _048_ = _006_ ? 1'h0 : _047_;
-  assign _015_ = rst ? 1'h0 : _048_;
-  assign _049_ = i__payload[11] ? _003_[1:0] : step;
-  assign _050_ = i__valid ? _049_ : step;
-  assign _014_ = rst ? 2'h0 : _050_;
-  assign _051_ = i__valid ? _029_[9:0] : write__addr;
-  assign _013_ = rst ? 10'h000 : _051_;
-  assign _012_ = rst ? 1'h1 : _028_;
+    complete <= _032_;
+  assign _047_ = o__ready ? 1'h0 : o__valid;
+  assign _048_ = read__en ? 1'h1 : _047_;
+  assign _049_ = _020_ ? 1'h1 : _048_;
+  assign _050_ = rewind ? 1'h0 : _049_;
+  assign _051_ = \release  ? 1'h0 : _050_;
+  assign _041_ = rst ? 1'h0 : _051_;
+  assign _052_ = \release  ? \$signal$32  : \$signal ;
+  assign _040_ = rst ? 10'h000 : _052_;
+  assign _053_ = read__en ? _026_[9:0] : position;
+  assign _054_ = _020_ ? _023_[9:0] : _053_;
+  assign _055_ = rewind ? \$signal  : _054_;
+  assign _056_ = \release  ? \$signal$32  : _055_;
+  assign _039_ = rst ? 10'h000 : _056_;
+  assign _038_ = _017_ ? position : step_start;
+  assign _057_ = _012_ ? 1'h1 : unread;
+  assign _058_ = read__en ? _028_ : _057_;
+  assign _059_ = _020_ ? _025_ : _058_;
+  assign _060_ = rewind ? _021_ : _059_;
+  assign _061_ = \release  ? 1'h0 : _060_;
+  assign _037_ = rst ? 1'h0 : _061_;
+  assign _062_ = _012_ ? write__addr : \$signal$32 ;
+  assign _036_ = rst ? 10'h000 : _062_;
+  assign _063_ = _012_ ? 1'h1 : loaded;
+  assign _064_ = \release  ? 1'h0 : _063_;
+  assign _035_ = rst ? 1'h0 : _064_;
+  assign _065_ = _012_ ? \count$29  : count;
+  assign _034_ = rst ? 10'h000 : _065_;
+  assign _066_ = i__payload[11] ? _009_ : complete;
+  assign _067_ = i__valid ? _066_ : complete;
+  assign _068_ = _012_ ? 1'h0 : _067_;
+  assign _032_ = rst ? 1'h0 : _068_;
+  assign _069_ = i__payload[11] ? _008_[1:0] : step;
+  assign _070_ = i__valid ? _069_ : step;
+  assign _031_ = rst ? 2'h0 : _070_;
+  assign _071_ = i__valid ? _005_[9:0] : write__addr;
+  assign _030_ = rst ? 10'h000 : _071_;
+  assign _029_ = rst ? 1'h1 : _004_;
   assign clear = _022_ ? 1'h1 : 1'h0;
   \snnhw_core.core.layer0.store.meter  meter (
     .clear(clear),
     .clk(clk),
-    .count(\count$25 ),
+    .count(\count$29 ),
     .i__payload(i__payload),
     .i__valid(i__valid),
     .rst(rst)
@@ -9721,19 +9829,19 @@ module \snnhw_core.core.layer0.store.meter (rst, i__valid, i__payload, clear, co
   assign \i__payload.source  = i__payload[9:0];
 endmodule
 
-module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, host__write, \port$1276$9 , host__done, row, edited__payload, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
+module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, edited__valid, host__write, \port$1434$9 , host__done, row, edited__payload, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
   input rst;
   wire rst;
-  output edit__ready;
-  wire edit__ready;
   output idle;
   wire idle;
+  output edit__ready;
+  wire edit__ready;
   output edited__valid;
   wire edited__valid;
   input host__write;
   wire host__write;
-  input [47:0] \port$1276$9 ;
-  wire [47:0] \port$1276$9 ;
+  input [47:0] \port$1434$9 ;
+  wire [47:0] \port$1434$9 ;
   output host__done;
   wire host__done;
   output [47:0] row;
@@ -9742,8 +9850,8 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   wire [23:0] edited__payload;
   input [21:0] fetch__payload;
   wire [21:0] fetch__payload;
-  input [32:0] \edit__payload$1 ;
-  wire [32:0] \edit__payload$1 ;
+  input [33:0] \edit__payload$1 ;
+  wire [33:0] \edit__payload$1 ;
   input \edit__valid$5 ;
   wire \edit__valid$5 ;
   input host__select;
@@ -9751,21 +9859,21 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   input clk;
   wire clk;
   wire [5:0] _000_;
-  wire _001_;
-  wire [9:0] _002_;
-  wire [9:0] _003_;
-  wire [9:0] _004_;
-  wire [9:0] _005_;
-  wire _006_;
-  wire _007_;
-  wire _008_;
-  wire _009_;
-  wire _010_;
-  wire _011_;
-  wire _012_;
-  wire _013_;
-  wire _014_;
-  wire _015_;
+  wire [13:0] _001_;
+  wire [6:0] _002_;
+  wire [6:0] _003_;
+  wire [6:0] _004_;
+  wire [2:0] _005_;
+  wire [2:0] _006_;
+  wire [7:0] _007_;
+  wire [7:0] _008_;
+  wire [7:0] _009_;
+  wire [7:0] _010_;
+  wire [9:0] _011_;
+  wire [9:0] _012_;
+  wire [9:0] _013_;
+  wire [9:0] _014_;
+  wire [13:0] _015_;
   wire _016_;
   wire _017_;
   wire _018_;
@@ -9776,30 +9884,30 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   wire _023_;
   wire _024_;
   wire _025_;
-  wire [14:0] _026_;
-  wire [8:0] _027_;
-  wire [5:0] _028_;
+  wire _026_;
+  wire _027_;
+  wire _028_;
   wire _029_;
-  wire [5:0] _030_;
-  wire [5:0] _031_;
-  wire [5:0] _032_;
-  wire [5:0] _033_;
-  wire [5:0] _034_;
-  wire [5:0] _035_;
-  wire [5:0] _036_;
-  wire [5:0] _037_;
-  wire [5:0] _038_;
-  wire [5:0] _039_;
-  wire _040_;
+  wire _030_;
+  wire _031_;
+  wire _032_;
+  wire _033_;
+  wire _034_;
+  wire _035_;
+  wire _036_;
+  wire _037_;
+  wire _038_;
+  wire [14:0] _039_;
+  wire [5:0] _040_;
   wire [5:0] _041_;
   wire [5:0] _042_;
-  wire [5:0] _043_;
+  wire _043_;
   wire [5:0] _044_;
   wire [5:0] _045_;
-  wire [7:0] _046_;
-  wire _047_;
-  wire _048_;
-  wire _049_;
+  wire [5:0] _046_;
+  wire [5:0] _047_;
+  wire [5:0] _048_;
+  wire [7:0] _049_;
   wire _050_;
   wire _051_;
   wire _052_;
@@ -9807,60 +9915,68 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   wire _054_;
   wire _055_;
   wire _056_;
-  wire [7:0] _057_;
-  wire [7:0] _058_;
-  wire [5:0] _059_;
+  wire _057_;
+  wire _058_;
+  wire _059_;
   wire [7:0] _060_;
-  wire _061_;
-  wire [13:0] _062_;
-  wire _063_;
+  wire [7:0] _061_;
+  wire [5:0] _062_;
+  wire [7:0] _063_;
   wire _064_;
   wire _065_;
   wire _066_;
-  wire _067_;
-  wire _068_;
-  wire _069_;
-  wire _070_;
-  wire _071_;
-  wire _072_;
-  wire [13:0] _073_;
-  wire [16:0] _074_;
-  wire [9:0] _075_;
-  wire [13:0] _076_;
-  wire [13:0] _077_;
-  wire [13:0] _078_;
-  wire [2:0] _079_;
+  wire [8:0] _067_;
+  wire [5:0] _068_;
+  wire [5:0] _069_;
+  wire [5:0] _070_;
+  wire [5:0] _071_;
+  wire [5:0] _072_;
+  wire [5:0] _073_;
+  wire [5:0] _074_;
+  wire [5:0] _075_;
+  wire _076_;
+  wire _077_;
+  wire _078_;
+  wire _079_;
   wire _080_;
   wire _081_;
-  wire [6:0] _082_;
-  wire [6:0] _083_;
-  wire _084_;
-  wire [6:0] _085_;
-  wire [6:0] _086_;
-  wire [6:0] _087_;
-  wire [6:0] _088_;
+  wire _082_;
+  wire _083_;
+  wire [16:0] _084_;
+  wire [9:0] _085_;
+  wire [13:0] _086_;
+  wire [13:0] _087_;
+  wire [13:0] _088_;
   wire [2:0] _089_;
-  wire [2:0] _090_;
-  wire [7:0] _091_;
-  wire [7:0] _092_;
-  wire [7:0] _093_;
-  wire [7:0] _094_;
+  wire _090_;
+  wire _091_;
+  wire [6:0] _092_;
+  wire [6:0] _093_;
+  wire [6:0] _094_;
   wire _095_;
   wire _096_;
   wire _097_;
   wire _098_;
   wire _099_;
   wire _100_;
+  wire [13:0] \$signature__addr ;
+  wire [13:0] \$signature__addr$30 ;
+  wire [63:0] \$signature__data ;
+  wire [63:0] \$signature__data$67 ;
+  wire \$signature__en ;
+  wire [7:0] \$signature__en$34 ;
   reg [13:0] address_2 = 14'h0000;
   reg signed [6:0] change_1 = 7'h00;
   reg signed [6:0] change_3 = 7'h00;
   reg signed [6:0] change_5 = 7'h00;
-  wire [32:0] edit__payload;
+  wire [33:0] edit__payload;
+  wire \edit__payload$1.apart ;
   wire signed [6:0] \edit__payload$1.change ;
   wire [7:0] \edit__payload$1.neuron ;
   wire \edit__payload$1.replace ;
   wire [9:0] \edit__payload$1.source ;
   wire signed [6:0] \edit__payload$1.stride ;
+  wire \edit__payload.apart ;
   wire signed [6:0] \edit__payload.change ;
   wire [7:0] \edit__payload.neuron ;
   wire \edit__payload.replace ;
@@ -9903,9 +10019,6 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   wire [13:0] \place_1.base ;
   wire [2:0] \place_1.lane ;
   reg signed [7:0] reach = 8'h00;
-  wire [13:0] read__addr;
-  wire [63:0] read__data;
-  wire read__en;
   reg reading = 1'h0;
   reg replace_1 = 1'h0;
   reg replace_3 = 1'h0;
@@ -9932,13 +10045,38 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   reg signed [7:0] total = 8'h00;
   reg [7:0] wanted = 8'h00;
   reg \within  = 1'h0;
-  wire [13:0] write__addr;
-  wire [63:0] write__data;
-  wire [7:0] write__en;
   reg [13:0] write_address_4 = 14'h0000;
   reg [13:0] write_address_6 = 14'h0000;
   reg [2:0] write_lane_5 = 3'h0;
   reg [2:0] write_lane_7 = 3'h0;
+  (* no_rw_check = 1 *)
+  (* ram_style = "huge" *)
+  reg [63:0] bank0_weights [15679:0];
+  always @(posedge clk) begin
+    if (\$signature__en$34 [0])
+      bank0_weights[\$signature__addr$30 ][7:0] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [1])
+      bank0_weights[\$signature__addr$30 ][15:8] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [2])
+      bank0_weights[\$signature__addr$30 ][23:16] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [3])
+      bank0_weights[\$signature__addr$30 ][31:24] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [4])
+      bank0_weights[\$signature__addr$30 ][39:32] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [5])
+      bank0_weights[\$signature__addr$30 ][47:40] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [6])
+      bank0_weights[\$signature__addr$30 ][55:48] <= { \new [5], \new [5], \new  };
+    if (\$signature__en$34 [7])
+      bank0_weights[\$signature__addr$30 ][63:56] <= { \new [5], \new [5], \new  };
+  end
+  reg [63:0] _269_;
+  always @(posedge clk) begin
+    if (\$signature__en ) begin
+      _269_ <= bank0_weights[\$signature__addr ];
+    end
+  end
+  assign \$signature__data$67  = _269_;
   (* no_rw_check = 1 *)
   (* rom_style = "logic" *)
   reg [16:0] places [159:0];
@@ -10105,248 +10243,234 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
     places[159] = 17'h1fa30;
   end
   assign lookup__data = places[\edit__payload.neuron ];
-  (* no_rw_check = 1 *)
-  (* ram_style = "huge" *)
-  reg [63:0] weights [15679:0];
-  always @(posedge clk) begin
-    if (write__en[0])
-      weights[write__addr][7:0] <= { \new [5], \new [5], \new  };
-    if (write__en[1])
-      weights[write__addr][15:8] <= { \new [5], \new [5], \new  };
-    if (write__en[2])
-      weights[write__addr][23:16] <= { \new [5], \new [5], \new  };
-    if (write__en[3])
-      weights[write__addr][31:24] <= { \new [5], \new [5], \new  };
-    if (write__en[4])
-      weights[write__addr][39:32] <= { \new [5], \new [5], \new  };
-    if (write__en[5])
-      weights[write__addr][47:40] <= { \new [5], \new [5], \new  };
-    if (write__en[6])
-      weights[write__addr][55:48] <= { \new [5], \new [5], \new  };
-    if (write__en[7])
-      weights[write__addr][63:56] <= { \new [5], \new [5], \new  };
-  end
-  reg [63:0] _269_;
-  always @(posedge clk) begin
-    if (read__en) begin
-      _269_ <= weights[read__addr];
-    end
-  end
-  assign read__data = _269_;
-  assign _000_ = host__write ? \port$1276$9 [37:32] : 6'h00;
-  assign _012_ = host__select & host__write;
-  assign _019_ = host__select & idle;
-  assign _029_ = ~ editing_1;
-  assign _040_ = ~ editing_5;
-  assign edit__ready = _029_ & _040_;
-  assign _051_ = | { editing_7, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
-  assign idle = ~ _051_;
-  assign _062_ = editing_2 ? address_2 : fetch__payload[13:0];
-  assign read__addr = editing_7 ? write_address_6 : _062_;
-  assign _073_ = editing_2 ? address_2 : fetch__payload[13:0];
-  assign write__addr = editing_7 ? write_address_6 : _073_;
-  assign read__en = ~ editing_7;
-  assign _084_ = editing_7 & \within ;
-  assign _001_ = ! write_lane_7;
-  assign write__en[0] = _084_ & _001_;
-  assign _006_ = editing_7 & \within ;
-  assign _007_ = write_lane_7 == 1'h1;
-  assign write__en[1] = _006_ & _007_;
-  assign _008_ = editing_7 & \within ;
-  assign _009_ = write_lane_7 == 2'h2;
-  assign write__en[2] = _008_ & _009_;
-  assign _010_ = editing_7 & \within ;
-  assign _011_ = write_lane_7 == 2'h3;
-  assign write__en[3] = _010_ & _011_;
-  assign _013_ = editing_7 & \within ;
-  assign _014_ = write_lane_7 == 3'h4;
-  assign write__en[4] = _013_ & _014_;
-  assign _015_ = editing_7 & \within ;
-  assign _016_ = write_lane_7 == 3'h5;
-  assign write__en[5] = _015_ & _016_;
-  assign _017_ = editing_7 & \within ;
-  assign _018_ = write_lane_7 == 3'h6;
-  assign write__en[6] = _017_ & _018_;
-  assign _020_ = editing_7 & \within ;
-  assign _021_ = write_lane_7 == 3'h7;
-  assign write__en[7] = _020_ & _021_;
+  assign _000_ = host__write ? \port$1434$9 [37:32] : 6'h00;
+  assign _018_ = host__select & host__write;
+  assign _025_ = host__select & idle;
+  assign _033_ = | { editing_7, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
+  assign idle = ~ _033_;
+  assign _043_ = ~ editing_1;
+  assign _054_ = ~ editing_5;
+  assign edit__ready = _043_ & _054_;
+  assign _001_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr  = editing_7 ? write_address_6 : _001_;
+  assign _015_ = editing_2 ? address_2 : fetch__payload[13:0];
+  assign \$signature__addr$30  = editing_7 ? write_address_6 : _015_;
+  assign \$signature__en  = ~ editing_7;
+  assign _016_ = editing_7 & \within ;
+  assign _017_ = ! write_lane_7;
+  assign \$signature__en$34 [0] = _016_ & _017_;
+  assign _019_ = editing_7 & \within ;
+  assign _020_ = write_lane_7 == 1'h1;
+  assign \$signature__en$34 [1] = _019_ & _020_;
+  assign _021_ = editing_7 & \within ;
+  assign _022_ = write_lane_7 == 2'h2;
+  assign \$signature__en$34 [2] = _021_ & _022_;
+  assign _023_ = editing_7 & \within ;
+  assign _024_ = write_lane_7 == 2'h3;
+  assign \$signature__en$34 [3] = _023_ & _024_;
+  assign _026_ = editing_7 & \within ;
+  assign _027_ = write_lane_7 == 3'h4;
+  assign \$signature__en$34 [4] = _026_ & _027_;
+  assign _028_ = editing_7 & \within ;
+  assign _029_ = write_lane_7 == 3'h5;
+  assign \$signature__en$34 [5] = _028_ & _029_;
+  assign _030_ = editing_7 & \within ;
+  assign _031_ = write_lane_7 == 3'h6;
+  assign \$signature__en$34 [6] = _030_ & _031_;
+  assign _032_ = editing_7 & \within ;
+  assign _034_ = write_lane_7 == 3'h7;
+  assign \$signature__en$34 [7] = _032_ & _034_;
   assign edited__valid = editing_7 & \within ;
-  assign _022_ = host__select & host__write;
-  assign _023_ = host__select & idle;
-  assign _024_ = ~ edited__valid;
-  assign _025_ = edit__valid & edit__ready;
-  assign _026_ = place_1[13:0] + source_1;
-  assign _027_ = editing_2 ? 9'h1ff : { 1'h0, fetch__payload[21:14] };
-  assign _028_ = wanted[0] ? read__data[5:0] : 6'h00;
-  assign _030_ = wanted[1] ? read__data[13:8] : 6'h00;
-  assign _031_ = wanted[2] ? read__data[21:16] : 6'h00;
-  assign _032_ = wanted[3] ? read__data[29:24] : 6'h00;
-  assign _033_ = wanted[4] ? read__data[37:32] : 6'h00;
-  assign _034_ = wanted[5] ? read__data[45:40] : 6'h00;
-  assign _035_ = wanted[6] ? read__data[53:48] : 6'h00;
-  assign _036_ = wanted[7] ? read__data[61:56] : 6'h00;
-  assign _037_ = lane_3[0] ? row_7 : row_6;
-  assign _038_ = lane_3[0] ? row_5 : row_4;
-  assign _039_ = lane_3[1] ? _037_ : _038_;
-  assign _041_ = lane_3[0] ? row_3 : row_2;
-  assign _042_ = lane_3[0] ? row_1 : row_0;
-  assign _043_ = lane_3[1] ? _041_ : _042_;
-  assign _044_ = lane_3[2] ? _039_ : _043_;
-  assign _045_ = replace_3 ? 6'h00 : _044_;
-  assign _046_ = $signed(old) + $signed(change_5);
-  assign _047_ = $signed(total) < $signed(6'h2d);
-  assign _048_ = ~ total[7];
-  assign _049_ = | total[7:5];
-  assign _050_ = _048_ & _049_;
-  assign _052_ = & total[7:5];
-  assign _053_ = | total[4:0];
-  assign _054_ = _052_ & _053_;
-  assign _055_ = ~ _054_;
-  assign _056_ = total[7] & _055_;
-  assign _057_ = _056_ ? 8'he1 : total;
-  assign _058_ = _050_ ? 8'h1f : _057_;
-  assign _059_ = _047_ ? 6'h2d : _058_[5:0];
-  assign _060_ = $signed(old) + $signed(stride_5);
-  assign _061_ = $signed(reach) >= $signed(6'h2d);
-  assign _063_ = $signed(reach) <= $signed(6'h1f);
-  assign _064_ = _061_ & _063_;
+  assign _035_ = host__select & host__write;
+  assign _036_ = host__select & idle;
+  assign _037_ = ~ edited__valid;
+  assign _038_ = edit__valid & edit__ready;
+  assign _039_ = place_1[13:0] + source_1;
+  assign _040_ = lane_3[0] ? row_7 : row_6;
+  assign _041_ = lane_3[0] ? row_5 : row_4;
+  assign _042_ = lane_3[1] ? _040_ : _041_;
+  assign _044_ = lane_3[0] ? row_3 : row_2;
+  assign _045_ = lane_3[0] ? row_1 : row_0;
+  assign _046_ = lane_3[1] ? _044_ : _045_;
+  assign _047_ = lane_3[2] ? _042_ : _046_;
+  assign _048_ = replace_3 ? 6'h00 : _047_;
+  assign _049_ = $signed(old) + $signed(change_5);
+  assign _050_ = $signed(total) < $signed(6'h2d);
+  assign _051_ = ~ total[7];
+  assign _052_ = | total[7:5];
+  assign _053_ = _051_ & _052_;
+  assign _055_ = & total[7:5];
+  assign _056_ = | total[4:0];
+  assign _057_ = _055_ & _056_;
+  assign _058_ = ~ _057_;
+  assign _059_ = total[7] & _058_;
+  assign _060_ = _059_ ? 8'he1 : total;
+  assign _061_ = _053_ ? 8'h1f : _060_;
+  assign _062_ = _050_ ? 6'h2d : _061_[5:0];
+  assign _063_ = $signed(old) + $signed(stride_5);
+  assign _064_ = $signed(reach) >= $signed(6'h2d);
+  assign _065_ = $signed(reach) <= $signed(6'h1f);
+  assign _066_ = _064_ & _065_;
+  assign _067_ = editing_2 ? 9'h1ff : { 1'h0, fetch__payload[21:14] };
+  assign _068_ = wanted[0] ? \$signature__data$67 [5:0] : 6'h00;
+  assign _069_ = wanted[1] ? \$signature__data$67 [13:8] : 6'h00;
+  assign _070_ = wanted[2] ? \$signature__data$67 [21:16] : 6'h00;
+  assign _071_ = wanted[3] ? \$signature__data$67 [29:24] : 6'h00;
+  assign _072_ = wanted[4] ? \$signature__data$67 [37:32] : 6'h00;
+  assign _073_ = wanted[5] ? \$signature__data$67 [45:40] : 6'h00;
+  assign _074_ = wanted[6] ? \$signature__data$67 [53:48] : 6'h00;
+  assign _075_ = wanted[7] ? \$signature__data$67 [61:56] : 6'h00;
   always @(posedge clk)
-    reading <= _065_;
+    reading <= _076_;
   always @(posedge clk)
-    editing_1 <= _066_;
+    editing_1 <= _077_;
   always @(posedge clk)
-    editing_2 <= _067_;
+    editing_2 <= _078_;
   always @(posedge clk)
-    editing_3 <= _068_;
+    editing_3 <= _079_;
   always @(posedge clk)
-    editing_4 <= _069_;
+    editing_4 <= _080_;
   always @(posedge clk)
-    editing_5 <= _070_;
+    editing_5 <= _081_;
   always @(posedge clk)
-    editing_6 <= _071_;
+    editing_6 <= _082_;
   always @(posedge clk)
-    editing_7 <= _072_;
+    editing_7 <= _083_;
   always @(posedge clk)
-    place_1 <= _074_;
+    place_1 <= _084_;
   always @(posedge clk)
-    source_1 <= _075_;
+    source_1 <= _085_;
   always @(posedge clk)
-    address_2 <= _076_;
+    address_2 <= _086_;
   always @(posedge clk)
-    write_address_4 <= _077_;
+    write_address_4 <= _087_;
   always @(posedge clk)
-    write_address_6 <= _078_;
+    write_address_6 <= _088_;
   always @(posedge clk)
-    wanted <= _027_[7:0];
+    lane_3 <= _089_;
   always @(posedge clk)
-    row_0 <= _028_;
+    replace_1 <= _090_;
   always @(posedge clk)
-    row_1 <= _030_;
+    replace_3 <= _091_;
   always @(posedge clk)
-    row_2 <= _031_;
+    old <= _048_;
   always @(posedge clk)
-    row_3 <= _032_;
+    change_1 <= _092_;
   always @(posedge clk)
-    row_4 <= _033_;
+    change_3 <= _093_;
   always @(posedge clk)
-    row_5 <= _034_;
+    change_5 <= _094_;
   always @(posedge clk)
-    row_6 <= _035_;
+    total <= _049_;
   always @(posedge clk)
-    row_7 <= _036_;
+    \new  <= _062_;
   always @(posedge clk)
-    lane_3 <= _079_;
+    stride_1 <= _002_;
   always @(posedge clk)
-    replace_1 <= _080_;
+    stride_3 <= _003_;
   always @(posedge clk)
-    replace_3 <= _081_;
+    stride_5 <= _004_;
   always @(posedge clk)
-    old <= _045_;
+    reach <= _063_;
   always @(posedge clk)
-    change_1 <= _082_;
+    \within  <= _066_;
   always @(posedge clk)
-    change_3 <= _083_;
+    write_lane_5 <= _005_;
   always @(posedge clk)
-    change_5 <= _085_;
+    write_lane_7 <= _006_;
   always @(posedge clk)
-    total <= _046_;
+    wanted <= _067_[7:0];
   always @(posedge clk)
-    \new  <= _059_;
+    row_0 <= _068_;
   always @(posedge clk)
-    stride_1 <= _086_;
+    row_1 <= _069_;
   always @(posedge clk)
-    stride_3 <= _087_;
+    row_2 <= _070_;
   always @(posedge clk)
-    stride_5 <= _088_;
+    row_3 <= _071_;
   always @(posedge clk)
-    reach <= _060_;
+    row_4 <= _072_;
   always @(posedge clk)
-    \within  <= _064_;
+    row_5 <= _073_;
   always @(posedge clk)
-    write_lane_5 <= _089_;
+    row_6 <= _074_;
   always @(posedge clk)
-    write_lane_7 <= _090_;
+    row_7 <= _075_;
   always @(posedge clk)
-    edited_neuron_1 <= _091_;
+    edited_neuron_1 <= _007_;
   always @(posedge clk)
-    edited_neuron_3 <= _092_;
+    edited_neuron_3 <= _008_;
   always @(posedge clk)
-    edited_neuron_5 <= _093_;
+    edited_neuron_5 <= _009_;
   always @(posedge clk)
-    edited_neuron_7 <= _094_;
+    edited_neuron_7 <= _010_;
   always @(posedge clk)
-    edited_source_1 <= _002_;
+    edited_source_1 <= _011_;
   always @(posedge clk)
-    edited_source_3 <= _003_;
+    edited_source_3 <= _012_;
   always @(posedge clk)
-    edited_source_5 <= _004_;
+    edited_source_5 <= _013_;
   always @(posedge clk)
-    edited_source_7 <= _005_;
-  assign _005_ = editing_6 ? edited_source_5 : edited_source_7;
-  assign _004_ = editing_4 ? edited_source_3 : edited_source_5;
-  assign _003_ = editing_2 ? edited_source_1 : edited_source_3;
-  assign _002_ = edit__ready ? \edit__payload.source  : edited_source_1;
-  assign _094_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
-  assign _093_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
-  assign _092_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
-  assign _091_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
-  assign _090_ = editing_6 ? write_lane_5 : write_lane_7;
-  assign _089_ = editing_4 ? lane_3 : write_lane_5;
-  assign _088_ = editing_4 ? stride_3 : stride_5;
-  assign _087_ = editing_2 ? stride_1 : stride_3;
-  assign _086_ = edit__ready ? \edit__payload.stride  : stride_1;
-  assign _085_ = editing_4 ? change_3 : change_5;
-  assign _083_ = editing_2 ? change_1 : change_3;
-  assign _082_ = edit__ready ? \edit__payload.change  : change_1;
-  assign _081_ = editing_2 ? replace_1 : replace_3;
-  assign _080_ = edit__ready ? \edit__payload.replace  : replace_1;
-  assign _079_ = editing_2 ? place_1[16:14] : lane_3;
-  assign _078_ = editing_5 ? write_address_4 : write_address_6;
-  assign _077_ = editing_3 ? address_2 : write_address_4;
-  assign _076_ = editing_1 ? _026_[13:0] : address_2;
-  assign _075_ = edit__ready ? \edit__payload.source  : source_1;
-  assign _074_ = edit__ready ? lookup__data : place_1;
-  assign _072_ = rst ? 1'h0 : editing_6;
-  assign _071_ = rst ? 1'h0 : editing_5;
-  assign _070_ = rst ? 1'h0 : editing_4;
-  assign _069_ = rst ? 1'h0 : editing_3;
-  assign _068_ = rst ? 1'h0 : editing_2;
-  assign _067_ = rst ? 1'h0 : editing_1;
-  assign _066_ = rst ? 1'h0 : _025_;
-  assign _095_ = _023_ ? 1'h1 : reading;
-  assign _096_ = _022_ ? reading : _095_;
-  assign _097_ = reading ? _024_ : _096_;
-  assign _065_ = rst ? 1'h0 : _097_;
-  assign _098_ = _012_ ? edit__ready : 1'h0;
+    edited_source_7 <= _014_;
+  assign _014_ = editing_6 ? edited_source_5 : edited_source_7;
+  assign _013_ = editing_4 ? edited_source_3 : edited_source_5;
+  assign _012_ = editing_2 ? edited_source_1 : edited_source_3;
+  assign _011_ = edit__ready ? \edit__payload.source  : edited_source_1;
+  assign _010_ = editing_6 ? edited_neuron_5 : edited_neuron_7;
+  assign _009_ = editing_4 ? edited_neuron_3 : edited_neuron_5;
+  assign _008_ = editing_2 ? edited_neuron_1 : edited_neuron_3;
+  assign _007_ = edit__ready ? \edit__payload.neuron  : edited_neuron_1;
+  assign _006_ = editing_6 ? write_lane_5 : write_lane_7;
+  assign _005_ = editing_4 ? lane_3 : write_lane_5;
+  assign _004_ = editing_4 ? stride_3 : stride_5;
+  assign _003_ = editing_2 ? stride_1 : stride_3;
+  assign _002_ = edit__ready ? \edit__payload.stride  : stride_1;
+  assign _094_ = editing_4 ? change_3 : change_5;
+  assign _093_ = editing_2 ? change_1 : change_3;
+  assign _092_ = edit__ready ? \edit__payload.change  : change_1;
+  assign _091_ = editing_2 ? replace_1 : replace_3;
+  assign _090_ = edit__ready ? \edit__payload.replace  : replace_1;
+  assign _089_ = editing_2 ? place_1[16:14] : lane_3;
+  assign _088_ = editing_5 ? write_address_4 : write_address_6;
+  assign _087_ = editing_3 ? address_2 : write_address_4;
+  assign _086_ = editing_1 ? _039_[13:0] : address_2;
+  assign _085_ = edit__ready ? \edit__payload.source  : source_1;
+  assign _084_ = edit__ready ? lookup__data : place_1;
+  assign _083_ = rst ? 1'h0 : editing_6;
+  assign _082_ = rst ? 1'h0 : editing_5;
+  assign _081_ = rst ? 1'h0 : editing_4;
+  assign _080_ = rst ? 1'h0 : editing_3;
+  assign _079_ = rst ? 1'h0 : editing_2;
+  assign _078_ = rst ? 1'h0 : editing_1;
+  assign _077_ = rst ? 1'h0 : _038_;
+  assign _095_ = _036_ ? edit__ready : reading;
+  assign _096_ = _035_ ? reading : _095_;
+  assign _097_ = reading ? _037_ : _096_;
+  assign _076_ = rst ? 1'h0 : _097_;
+  assign _098_ = _018_ ? edit__ready : 1'h0;
   assign host__done = reading ? edited__valid : _098_;
-  assign _099_ = _019_ ? 1'h1 : \edit__valid$5 ;
-  assign _100_ = _012_ ? 1'h1 : _099_;
+  assign _099_ = _025_ ? 1'h1 : \edit__valid$5 ;
+  assign _100_ = _018_ ? 1'h1 : _099_;
   assign edit__valid = reading ? \edit__valid$5  : _100_;
-  assign \edit__payload.stride  = host__select ? 7'h00 : \edit__payload$1 [32:26];
+  assign \edit__payload.stride  = host__select ? 7'h00 : \edit__payload$1 [33:27];
   assign \edit__payload.replace  = host__select ? host__write : \edit__payload$1 [25];
   assign \edit__payload.change  = host__select ? { _000_[5], _000_ } : \edit__payload$1 [24:18];
-  assign \edit__payload.source  = host__select ? \port$1276$9 [25:16] : \edit__payload$1 [17:8];
-  assign \edit__payload.neuron  = host__select ? \port$1276$9 [7:0] : \edit__payload$1 [7:0];
+  assign \edit__payload.source  = host__select ? \port$1434$9 [25:16] : \edit__payload$1 [17:8];
+  assign \edit__payload.neuron  = host__select ? \port$1434$9 [7:0] : \edit__payload$1 [7:0];
+  assign \fetch__payload.wanted  = fetch__payload[21:14];
+  assign \fetch__payload.address  = fetch__payload[13:0];
+  assign \edited__payload.weight  = \new ;
+  assign \edited__payload.source  = edited_source_7;
+  assign \edited__payload.neuron  = edited_neuron_7;
+  assign \edit__payload$1.stride  = \edit__payload$1 [33:27];
+  assign \edit__payload$1.apart  = \edit__payload$1 [26];
+  assign \edit__payload$1.replace  = \edit__payload$1 [25];
+  assign \edit__payload$1.change  = \edit__payload$1 [24:18];
+  assign \edit__payload$1.source  = \edit__payload$1 [17:8];
+  assign \edit__payload$1.neuron  = \edit__payload$1 [7:0];
+  assign \edit__payload.apart  = \edit__payload$1 [26];
+  assign \lookup__data.lane  = lookup__data[16:14];
+  assign \lookup__data.base  = lookup__data[13:0];
   assign \place_1.lane  = place_1[16:14];
   assign \place_1.base  = place_1[13:0];
   assign \row[7]  = row_7;
@@ -10357,31 +10481,19 @@ module \snnhw_core.core.layer0.synapses (rst, edit__ready, idle, edited__valid, 
   assign \row[2]  = row_2;
   assign \row[1]  = row_1;
   assign \row[0]  = row_0;
-  assign \fetch__payload.wanted  = fetch__payload[21:14];
-  assign \fetch__payload.address  = fetch__payload[13:0];
-  assign \edited__payload.weight  = \new ;
-  assign \edited__payload.source  = edited_source_7;
-  assign \edited__payload.neuron  = edited_neuron_7;
-  assign \edit__payload$1.stride  = \edit__payload$1 [32:26];
-  assign \edit__payload$1.replace  = \edit__payload$1 [25];
-  assign \edit__payload$1.change  = \edit__payload$1 [24:18];
-  assign \edit__payload$1.source  = \edit__payload$1 [17:8];
-  assign \edit__payload$1.neuron  = \edit__payload$1 [7:0];
-  assign \lookup__data.lane  = lookup__data[16:14];
-  assign \lookup__data.base  = lookup__data[13:0];
   assign edited__payload = { \new , edited_source_7, edited_neuron_7 };
   assign row = { row_7, row_6, row_5, row_4, row_3, row_2, row_1, row_0 };
-  assign write__data = { \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new  };
+  assign \$signature__data  = { \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new , \new [5], \new [5], \new  };
   assign lookup__addr = \edit__payload.neuron ;
   assign host__reply = { \new [5], \new [5], \new [5], \new [5], \new [5], \new [5], \new [5], \new [5], \new [5], \new [5], \new  };
-  assign host__word = \port$1276$9 [47:32];
-  assign host__index = \port$1276$9 [31:16];
-  assign host__row = \port$1276$9 [15:0];
+  assign host__word = \port$1434$9 [47:32];
+  assign host__index = \port$1434$9 [31:16];
+  assign host__row = \port$1434$9 [15:0];
   assign \edit__ready$3  = edit__ready;
-  assign edit__payload = { \edit__payload.stride , \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
+  assign edit__payload = { \edit__payload.stride , \edit__payload$1 [26], \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
 endmodule
 
-module \snnhw_core.core.layer0.threshold$148 (rst, host__write, host__word, start, count, factor, product, busy, host__done, clk);
+module \snnhw_core.core.layer0.threshold$193 (rst, host__write, host__word, start, count, factor, product, busy, host__done, clk);
   input rst;
   wire rst;
   input host__write;
@@ -10456,8 +10568,1309 @@ module \snnhw_core.core.layer0.threshold$148 (rst, host__write, host__word, star
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 , \host__reply$77 , table__reply, labels__reply, access__payload, \port$1282$0 , \port$1456$0 , host__done, \port$1471$18 , \port$1672$0 , offsets__done, table__done, labels__done, tally__done, votes__done, learners__select, labels__select
-, votes__select, tally__select, host__select, \host__select$58 , table__select, \host__select$62 , offsets__select, turn__select, access__ready, reply__payload, reply__valid, access__valid);
+module \snnhw_core.core.readout (clk, rst, vote, spike, scan__leads, i__ready, labels__reply, labels__write, \port$1434$25 , i__payload, i__valid, count, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, step
+, decided__payload, \port$1936$0 , labels__done, tally__done, votes__done, o__valid, \label$41 , labels__select, votes__select, tally__select, host__select, o__ready);
+  input clk;
+  wire clk;
+  input rst;
+  wire rst;
+  input vote;
+  wire vote;
+  input spike;
+  wire spike;
+  input scan__leads;
+  wire scan__leads;
+  output i__ready;
+  wire i__ready;
+  output [15:0] labels__reply;
+  wire [15:0] labels__reply;
+  input labels__write;
+  wire labels__write;
+  input [31:0] \port$1434$25 ;
+  wire [31:0] \port$1434$25 ;
+  input [1:0] i__payload;
+  wire [1:0] i__payload;
+  input i__valid;
+  wire i__valid;
+  input [9:0] count;
+  wire [9:0] count;
+  input scan__begins;
+  wire scan__begins;
+  input scan__following__valid;
+  wire scan__following__valid;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input scan__ended;
+  wire scan__ended;
+  input [11:0] scan__following__payload;
+  wire [11:0] scan__following__payload;
+  input [27:0] scan__candidates__payload;
+  wire [27:0] scan__candidates__payload;
+  input [27:0] scan__best;
+  wire [27:0] scan__best;
+  input scan__found;
+  wire scan__found;
+  input [1:0] step;
+  wire [1:0] step;
+  output [59:0] decided__payload;
+  wire [59:0] decided__payload;
+  output [14:0] \port$1936$0 ;
+  wire [14:0] \port$1936$0 ;
+  output labels__done;
+  wire labels__done;
+  output tally__done;
+  wire tally__done;
+  output votes__done;
+  wire votes__done;
+  output o__valid;
+  wire o__valid;
+  input [3:0] \label$41 ;
+  wire [3:0] \label$41 ;
+  input labels__select;
+  wire labels__select;
+  input votes__select;
+  wire votes__select;
+  input tally__select;
+  wire tally__select;
+  input host__select;
+  wire host__select;
+  input o__ready;
+  wire o__ready;
+  wire _00_;
+  wire _01_;
+  wire _02_;
+  wire _03_;
+  wire _04_;
+  wire [1:0] _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire _11_;
+  wire _12_;
+  wire _13_;
+  wire busy;
+  wire closed;
+  wire [9:0] \count$36 ;
+  wire \decided__payload.fired ;
+  wire [7:0] \decided__payload.label ;
+  wire [23:0] \decided__payload.lead ;
+  wire [1:0] \decided__payload.learned ;
+  wire [15:0] \decided__payload.neuron ;
+  wire [7:0] \decided__payload.step ;
+  wire \decided__payload.unsure ;
+  wire decided__ready;
+  reg decided__valid = 1'h0;
+  reg [1:0] deciding_step = 2'h0;
+  reg fired = 1'h0;
+  wire [3:0] found;
+  wire host__done;
+  wire [15:0] host__reply;
+  wire [15:0] host__word;
+  wire host__write;
+  wire [59:0] \i__payload$47 ;
+  wire \i__payload$47.fired ;
+  wire [7:0] \i__payload$47.label ;
+  wire [23:0] \i__payload$47.lead ;
+  wire [1:0] \i__payload$47.learned ;
+  wire [15:0] \i__payload$47.neuron ;
+  wire [7:0] \i__payload$47.step ;
+  wire \i__payload$47.unsure ;
+  wire \i__ready$48 ;
+  wire \i__valid$49 ;
+  wire [3:0] label;
+  wire [3:0] \label$42 ;
+  wire [15:0] labels__index;
+  wire [15:0] labels__word;
+  wire [15:0] lead;
+  wire [7:0] lookup;
+  wire [7:0] neuron;
+  wire [59:0] o__payload;
+  wire [59:0] \o__payload$51 ;
+  wire \o__payload$51.fired ;
+  wire [7:0] \o__payload$51.label ;
+  wire [23:0] \o__payload$51.lead ;
+  wire [1:0] \o__payload$51.learned ;
+  wire [15:0] \o__payload$51.neuron ;
+  wire [7:0] \o__payload$51.step ;
+  wire \o__payload$51.unsure ;
+  wire \o__payload.fired ;
+  wire [7:0] \o__payload.label ;
+  wire [23:0] \o__payload.lead ;
+  wire [1:0] \o__payload.learned ;
+  wire [15:0] \o__payload.neuron ;
+  wire [7:0] \o__payload.step ;
+  wire \o__payload.unsure ;
+  wire \o__ready$53 ;
+  wire \o__valid$55 ;
+  wire [14:0] product;
+  wire \scan__begins$15 ;
+  wire [27:0] \scan__best$17 ;
+  wire [3:0] \scan__best$17.label ;
+  wire signed [15:0] \scan__best$17.level ;
+  wire [7:0] \scan__best$17.neuron ;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
+  wire [27:0] \scan__candidates__payload$19 ;
+  wire [3:0] \scan__candidates__payload$19.label ;
+  wire signed [15:0] \scan__candidates__payload$19.level ;
+  wire [7:0] \scan__candidates__payload$19.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [15:0] \scan__candidates__payload.level ;
+  wire [7:0] \scan__candidates__payload.neuron ;
+  wire \scan__candidates__valid$21 ;
+  wire \scan__ended$23 ;
+  wire [11:0] \scan__following__payload$25 ;
+  wire [3:0] \scan__following__payload$25.label ;
+  wire [7:0] \scan__following__payload$25.neuron ;
+  wire [3:0] \scan__following__payload.label ;
+  wire [7:0] \scan__following__payload.neuron ;
+  wire \scan__following__valid$27 ;
+  wire \scan__found$29 ;
+  wire \scan__leads$31 ;
+  wire start;
+  wire [15:0] tally__index;
+  wire [15:0] tally__reply;
+  wire [15:0] tally__word;
+  wire tally__write;
+  reg unsure = 1'h0;
+  wire \vote$40 ;
+  wire [15:0] votes__index;
+  wire [15:0] votes__reply;
+  wire [15:0] votes__word;
+  wire votes__write;
+  wire [3:0] winning_label;
+  assign _00_ = fired | spike;
+  assign _07_ = i__valid & i__ready;
+  assign _08_ = ~ _07_;
+  assign _09_ = _00_ & _08_;
+  assign _10_ = lead <= product;
+  assign _11_ = ~ busy;
+  assign _12_ = i__valid & _11_;
+  assign _13_ = decided__valid & decided__ready;
+  assign _01_ = ~ _13_;
+  assign _02_ = _12_ & _01_;
+  assign _03_ = ~ fired;
+  assign start = scan__begins & _03_;
+  assign i__ready = decided__valid & decided__ready;
+  always @(posedge clk)
+    fired <= _04_;
+  always @(posedge clk)
+    deciding_step <= _05_;
+  always @(posedge clk)
+    unsure <= _10_;
+  always @(posedge clk)
+    decided__valid <= _06_;
+  assign _06_ = rst ? 1'h0 : _02_;
+  assign _05_ = fired ? deciding_step : step;
+  assign _04_ = rst ? 1'h0 : _09_;
+  \snnhw_core.core.readout.labeller  labeller (
+    .clk(clk),
+    .i__payload({ unsure, 8'h00, lead, i__payload, fired, 6'h00, deciding_step, 8'h00, scan__best[23:16], 4'h0, winning_label }),
+    .i__ready(decided__ready),
+    .i__valid(decided__valid),
+    .label(\label$41 ),
+    .labels__done(labels__done),
+    .labels__select(labels__select),
+    .labels__write(labels__write),
+    .lookup(scan__following__payload[7:0]),
+    .o__ready(o__ready),
+    .o__valid(o__valid),
+    .\port$1434$25 (\port$1434$25 ),
+    .read__data(labels__reply),
+    .rst(rst),
+    .tally__done(tally__done),
+    .tally__select(tally__select),
+    .vote(vote),
+    .votes__done(votes__done),
+    .votes__select(votes__select)
+  );
+  \snnhw_core.core.readout.min_lead  min_lead (
+    .busy(busy),
+    .clk(clk),
+    .count(count),
+    .factor(\port$1936$0 ),
+    .host__done(host__select),
+    .host__word(\port$1434$25 [31:16]),
+    .host__write(labels__write),
+    .product(product),
+    .rst(rst),
+    .start(start)
+  );
+  \snnhw_core.core.readout.ranking  ranking (
+    .clk(clk),
+    .closed(fired),
+    .label(labels__reply[3:0]),
+    .lead(lead),
+    .rst(rst),
+    .scan__begins(scan__begins),
+    .scan__best(scan__best),
+    .scan__candidates__payload(scan__candidates__payload),
+    .scan__candidates__valid(scan__candidates__valid),
+    .scan__found(scan__found),
+    .scan__leads(scan__leads),
+    .winning_label(winning_label)
+  );
+  assign \o__payload$51.step  = { 6'h00, deciding_step };
+  assign \o__payload$51.neuron  = { 8'h00, scan__best[23:16] };
+  assign \o__payload$51.label  = { 4'h0, winning_label };
+  assign \o__payload.unsure  = unsure;
+  assign \o__payload.lead  = { 8'h00, lead };
+  assign \o__payload.learned  = i__payload;
+  assign \o__payload.fired  = fired;
+  assign \o__payload.step  = { 6'h00, deciding_step };
+  assign \o__payload.neuron  = { 8'h00, scan__best[23:16] };
+  assign \o__payload.label  = { 4'h0, winning_label };
+  assign \i__payload$47.unsure  = unsure;
+  assign \i__payload$47.lead  = { 8'h00, lead };
+  assign \i__payload$47.learned  = i__payload;
+  assign \i__payload$47.fired  = fired;
+  assign \i__payload$47.step  = { 6'h00, deciding_step };
+  assign \i__payload$47.neuron  = { 8'h00, scan__best[23:16] };
+  assign \i__payload$47.label  = { 4'h0, winning_label };
+  assign \decided__payload.unsure  = unsure;
+  assign \decided__payload.lead  = { 8'h00, lead };
+  assign \decided__payload.learned  = i__payload;
+  assign \decided__payload.fired  = fired;
+  assign \decided__payload.step  = { 6'h00, deciding_step };
+  assign \decided__payload.neuron  = { 8'h00, scan__best[23:16] };
+  assign \decided__payload.label  = { 4'h0, winning_label };
+  assign \scan__following__payload$25.label  = scan__following__payload[11:8];
+  assign \scan__following__payload$25.neuron  = scan__following__payload[7:0];
+  assign \scan__following__payload.label  = scan__following__payload[11:8];
+  assign \scan__following__payload.neuron  = scan__following__payload[7:0];
+  assign \scan__candidates__payload$19.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload$19.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload$19.level  = scan__candidates__payload[15:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[15:0];
+  assign \scan__best$17.label  = scan__best[27:24];
+  assign \scan__best$17.neuron  = scan__best[23:16];
+  assign \scan__best$17.level  = scan__best[15:0];
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
+  assign \o__payload$51.unsure  = unsure;
+  assign \o__payload$51.lead  = { 8'h00, lead };
+  assign \o__payload$51.learned  = i__payload;
+  assign \o__payload$51.fired  = fired;
+  assign decided__payload = { unsure, 8'h00, lead, i__payload, fired, 6'h00, deciding_step, 8'h00, scan__best[23:16], 4'h0, winning_label };
+  assign host__reply = { 1'h0, \port$1936$0  };
+  assign tally__reply = labels__reply;
+  assign votes__reply = labels__reply;
+  assign host__done = host__select;
+  assign host__word = \port$1434$25 [31:16];
+  assign host__write = labels__write;
+  assign tally__index = \port$1434$25 [15:0];
+  assign tally__word = \port$1434$25 [31:16];
+  assign tally__write = labels__write;
+  assign votes__index = \port$1434$25 [15:0];
+  assign votes__word = \port$1434$25 [31:16];
+  assign votes__write = labels__write;
+  assign labels__index = \port$1434$25 [15:0];
+  assign labels__word = \port$1434$25 [31:16];
+  assign \o__valid$55  = o__valid;
+  assign \o__ready$53  = o__ready;
+  assign \o__payload$51  = { unsure, 8'h00, lead, i__payload, fired, 6'h00, deciding_step, 8'h00, scan__best[23:16], 4'h0, winning_label };
+  assign o__payload = { unsure, 8'h00, lead, i__payload, fired, 6'h00, deciding_step, 8'h00, scan__best[23:16], 4'h0, winning_label };
+  assign \i__valid$49  = decided__valid;
+  assign \i__ready$48  = decided__ready;
+  assign \i__payload$47  = { unsure, 8'h00, lead, i__payload, fired, 6'h00, deciding_step, 8'h00, scan__best[23:16], 4'h0, winning_label };
+  assign neuron = scan__best[23:16];
+  assign \label$42  = \label$41 ;
+  assign \vote$40  = vote;
+  assign found = labels__reply[3:0];
+  assign lookup = scan__following__payload[7:0];
+  assign \count$36  = count;
+  assign label = labels__reply[3:0];
+  assign closed = fired;
+  assign \scan__leads$31  = scan__leads;
+  assign \scan__found$29  = scan__found;
+  assign \scan__following__valid$27  = scan__following__valid;
+  assign \scan__following__payload$25  = scan__following__payload;
+  assign \scan__ended$23  = scan__ended;
+  assign \scan__candidates__valid$21  = scan__candidates__valid;
+  assign \scan__candidates__payload$19  = scan__candidates__payload;
+  assign \scan__best$17  = scan__best;
+  assign \scan__begins$15  = scan__begins;
+endmodule
+
+module \snnhw_core.core.readout.labeller (clk, rst, vote, read__data, labels__write, \port$1434$25 , lookup, i__valid, i__payload, labels__done, tally__done, votes__done, o__valid, i__ready, label, labels__select, votes__select, tally__select, o__ready);
+  input clk;
+  wire clk;
+  input rst;
+  wire rst;
+  input vote;
+  wire vote;
+  output [15:0] read__data;
+  wire [15:0] read__data;
+  input labels__write;
+  wire labels__write;
+  input [31:0] \port$1434$25 ;
+  wire [31:0] \port$1434$25 ;
+  input [7:0] lookup;
+  wire [7:0] lookup;
+  input i__valid;
+  wire i__valid;
+  input [59:0] i__payload;
+  wire [59:0] i__payload;
+  output labels__done;
+  reg labels__done = 1'h0;
+  output tally__done;
+  reg tally__done = 1'h0;
+  output votes__done;
+  reg votes__done = 1'h0;
+  output o__valid;
+  wire o__valid;
+  output i__ready;
+  wire i__ready;
+  input [3:0] label;
+  wire [3:0] label;
+  input labels__select;
+  wire labels__select;
+  input votes__select;
+  wire votes__select;
+  input tally__select;
+  wire tally__select;
+  input o__ready;
+  wire o__ready;
+  wire _000_;
+  wire [7:0] _001_;
+  wire [8:0] _002_;
+  wire [9:0] _003_;
+  wire [7:0] _004_;
+  wire [8:0] _005_;
+  wire [9:0] _006_;
+  wire _007_;
+  wire _008_;
+  wire [2:0] _009_;
+  wire [16:0] _010_;
+  wire _011_;
+  wire _012_;
+  wire _013_;
+  wire [16:0] _014_;
+  wire _015_;
+  wire _016_;
+  wire _017_;
+  wire _018_;
+  wire _019_;
+  wire _020_;
+  wire _021_;
+  wire _022_;
+  wire _023_;
+  wire _024_;
+  wire _025_;
+  wire _026_;
+  wire _027_;
+  wire _028_;
+  wire [1:0] _029_;
+  wire _030_;
+  wire _031_;
+  wire _032_;
+  wire _033_;
+  wire [1:0] _034_;
+  wire [1:0] _035_;
+  wire [15:0] _036_;
+  wire _037_;
+  wire [15:0] _038_;
+  wire [15:0] _039_;
+  wire [7:0] _040_;
+  wire _041_;
+  wire [7:0] _042_;
+  wire [7:0] _043_;
+  wire _044_;
+  wire [2:0] _045_;
+  wire [2:0] _046_;
+  wire _047_;
+  wire _048_;
+  wire [2:0] _049_;
+  wire _050_;
+  wire [2:0] _051_;
+  wire _052_;
+  wire _053_;
+  wire _054_;
+  wire [2:0] _055_;
+  wire [2:0] _056_;
+  wire _057_;
+  wire [1:0] \$signal ;
+  wire [3:0] found;
+  reg [2:0] fsm_state = 3'h0;
+  wire \i__payload.fired ;
+  wire [7:0] \i__payload.label ;
+  wire [23:0] \i__payload.lead ;
+  wire [1:0] \i__payload.learned ;
+  wire [15:0] \i__payload.neuron ;
+  wire [7:0] \i__payload.step ;
+  wire \i__payload.unsure ;
+  wire [15:0] labels__index;
+  wire [15:0] labels__reply;
+  wire [15:0] labels__word;
+  reg leads = 1'h0;
+  wire [7:0] neuron;
+  wire [59:0] o__payload;
+  wire \o__payload.fired ;
+  wire [7:0] \o__payload.label ;
+  wire [23:0] \o__payload.lead ;
+  wire [1:0] \o__payload.learned ;
+  wire [15:0] \o__payload.neuron ;
+  wire [7:0] \o__payload.step ;
+  wire \o__payload.unsure ;
+  wire [8:0] read__addr;
+  reg [16:0] tally = 17'h00000;
+  wire [15:0] tally__index;
+  wire [15:0] tally__reply;
+  wire [15:0] tally__word;
+  wire tally__write;
+  wire [15:0] votes__index;
+  wire [15:0] votes__reply;
+  wire [15:0] votes__word;
+  wire votes__write;
+  wire [8:0] write__addr;
+  wire [15:0] write__data;
+  wire write__en;
+  (* no_rw_check = 1 *)
+  reg [15:0] counts [479:0];
+  initial begin
+    counts[0] = 16'h0000;
+    counts[1] = 16'h0000;
+    counts[2] = 16'h0000;
+    counts[3] = 16'h0000;
+    counts[4] = 16'h0000;
+    counts[5] = 16'h0000;
+    counts[6] = 16'h0000;
+    counts[7] = 16'h0000;
+    counts[8] = 16'h0000;
+    counts[9] = 16'h0000;
+    counts[10] = 16'h0000;
+    counts[11] = 16'h0000;
+    counts[12] = 16'h0000;
+    counts[13] = 16'h0000;
+    counts[14] = 16'h0000;
+    counts[15] = 16'h0000;
+    counts[16] = 16'h0000;
+    counts[17] = 16'h0000;
+    counts[18] = 16'h0000;
+    counts[19] = 16'h0000;
+    counts[20] = 16'h0000;
+    counts[21] = 16'h0000;
+    counts[22] = 16'h0000;
+    counts[23] = 16'h0000;
+    counts[24] = 16'h0000;
+    counts[25] = 16'h0000;
+    counts[26] = 16'h0000;
+    counts[27] = 16'h0000;
+    counts[28] = 16'h0000;
+    counts[29] = 16'h0000;
+    counts[30] = 16'h0000;
+    counts[31] = 16'h0000;
+    counts[32] = 16'h0000;
+    counts[33] = 16'h0000;
+    counts[34] = 16'h0000;
+    counts[35] = 16'h0000;
+    counts[36] = 16'h0000;
+    counts[37] = 16'h0000;
+    counts[38] = 16'h0000;
+    counts[39] = 16'h0000;
+    counts[40] = 16'h0000;
+    counts[41] = 16'h0000;
+    counts[42] = 16'h0000;
+    counts[43] = 16'h0000;
+    counts[44] = 16'h0000;
+    counts[45] = 16'h0000;
+    counts[46] = 16'h0000;
+    counts[47] = 16'h0000;
+    counts[48] = 16'h0000;
+    counts[49] = 16'h0000;
+    counts[50] = 16'h0000;
+    counts[51] = 16'h0000;
+    counts[52] = 16'h0000;
+    counts[53] = 16'h0000;
+    counts[54] = 16'h0000;
+    counts[55] = 16'h0000;
+    counts[56] = 16'h0000;
+    counts[57] = 16'h0000;
+    counts[58] = 16'h0000;
+    counts[59] = 16'h0000;
+    counts[60] = 16'h0000;
+    counts[61] = 16'h0000;
+    counts[62] = 16'h0000;
+    counts[63] = 16'h0000;
+    counts[64] = 16'h0000;
+    counts[65] = 16'h0000;
+    counts[66] = 16'h0000;
+    counts[67] = 16'h0000;
+    counts[68] = 16'h0000;
+    counts[69] = 16'h0000;
+    counts[70] = 16'h0000;
+    counts[71] = 16'h0000;
+    counts[72] = 16'h0000;
+    counts[73] = 16'h0000;
+    counts[74] = 16'h0000;
+    counts[75] = 16'h0000;
+    counts[76] = 16'h0000;
+    counts[77] = 16'h0000;
+    counts[78] = 16'h0000;
+    counts[79] = 16'h0000;
+    counts[80] = 16'h0000;
+    counts[81] = 16'h0000;
+    counts[82] = 16'h0000;
+    counts[83] = 16'h0000;
+    counts[84] = 16'h0000;
+    counts[85] = 16'h0000;
+    counts[86] = 16'h0000;
+    counts[87] = 16'h0000;
+    counts[88] = 16'h0000;
+    counts[89] = 16'h0000;
+    counts[90] = 16'h0000;
+    counts[91] = 16'h0000;
+    counts[92] = 16'h0000;
+    counts[93] = 16'h0000;
+    counts[94] = 16'h0000;
+    counts[95] = 16'h0000;
+    counts[96] = 16'h0000;
+    counts[97] = 16'h0000;
+    counts[98] = 16'h0000;
+    counts[99] = 16'h0000;
+    counts[100] = 16'h0000;
+    counts[101] = 16'h0000;
+    counts[102] = 16'h0000;
+    counts[103] = 16'h0000;
+    counts[104] = 16'h0000;
+    counts[105] = 16'h0000;
+    counts[106] = 16'h0000;
+    counts[107] = 16'h0000;
+    counts[108] = 16'h0000;
+    counts[109] = 16'h0000;
+    counts[110] = 16'h0000;
+    counts[111] = 16'h0000;
+    counts[112] = 16'h0000;
+    counts[113] = 16'h0000;
+    counts[114] = 16'h0000;
+    counts[115] = 16'h0000;
+    counts[116] = 16'h0000;
+    counts[117] = 16'h0000;
+    counts[118] = 16'h0000;
+    counts[119] = 16'h0000;
+    counts[120] = 16'h0000;
+    counts[121] = 16'h0000;
+    counts[122] = 16'h0000;
+    counts[123] = 16'h0000;
+    counts[124] = 16'h0000;
+    counts[125] = 16'h0000;
+    counts[126] = 16'h0000;
+    counts[127] = 16'h0000;
+    counts[128] = 16'h0000;
+    counts[129] = 16'h0000;
+    counts[130] = 16'h0000;
+    counts[131] = 16'h0000;
+    counts[132] = 16'h0000;
+    counts[133] = 16'h0000;
+    counts[134] = 16'h0000;
+    counts[135] = 16'h0000;
+    counts[136] = 16'h0000;
+    counts[137] = 16'h0000;
+    counts[138] = 16'h0000;
+    counts[139] = 16'h0000;
+    counts[140] = 16'h0000;
+    counts[141] = 16'h0000;
+    counts[142] = 16'h0000;
+    counts[143] = 16'h0000;
+    counts[144] = 16'h0000;
+    counts[145] = 16'h0000;
+    counts[146] = 16'h0000;
+    counts[147] = 16'h0000;
+    counts[148] = 16'h0000;
+    counts[149] = 16'h0000;
+    counts[150] = 16'h0000;
+    counts[151] = 16'h0000;
+    counts[152] = 16'h0000;
+    counts[153] = 16'h0000;
+    counts[154] = 16'h0000;
+    counts[155] = 16'h0000;
+    counts[156] = 16'h0000;
+    counts[157] = 16'h0000;
+    counts[158] = 16'h0000;
+    counts[159] = 16'h0000;
+    counts[160] = 16'h0000;
+    counts[161] = 16'h0000;
+    counts[162] = 16'h0000;
+    counts[163] = 16'h0000;
+    counts[164] = 16'h0000;
+    counts[165] = 16'h0000;
+    counts[166] = 16'h0000;
+    counts[167] = 16'h0000;
+    counts[168] = 16'h0000;
+    counts[169] = 16'h0000;
+    counts[170] = 16'h0000;
+    counts[171] = 16'h0000;
+    counts[172] = 16'h0000;
+    counts[173] = 16'h0000;
+    counts[174] = 16'h0000;
+    counts[175] = 16'h0000;
+    counts[176] = 16'h0000;
+    counts[177] = 16'h0000;
+    counts[178] = 16'h0000;
+    counts[179] = 16'h0000;
+    counts[180] = 16'h0000;
+    counts[181] = 16'h0000;
+    counts[182] = 16'h0000;
+    counts[183] = 16'h0000;
+    counts[184] = 16'h0000;
+    counts[185] = 16'h0000;
+    counts[186] = 16'h0000;
+    counts[187] = 16'h0000;
+    counts[188] = 16'h0000;
+    counts[189] = 16'h0000;
+    counts[190] = 16'h0000;
+    counts[191] = 16'h0000;
+    counts[192] = 16'h0000;
+    counts[193] = 16'h0000;
+    counts[194] = 16'h0000;
+    counts[195] = 16'h0000;
+    counts[196] = 16'h0000;
+    counts[197] = 16'h0000;
+    counts[198] = 16'h0000;
+    counts[199] = 16'h0000;
+    counts[200] = 16'h0000;
+    counts[201] = 16'h0000;
+    counts[202] = 16'h0000;
+    counts[203] = 16'h0000;
+    counts[204] = 16'h0000;
+    counts[205] = 16'h0000;
+    counts[206] = 16'h0000;
+    counts[207] = 16'h0000;
+    counts[208] = 16'h0000;
+    counts[209] = 16'h0000;
+    counts[210] = 16'h0000;
+    counts[211] = 16'h0000;
+    counts[212] = 16'h0000;
+    counts[213] = 16'h0000;
+    counts[214] = 16'h0000;
+    counts[215] = 16'h0000;
+    counts[216] = 16'h0000;
+    counts[217] = 16'h0000;
+    counts[218] = 16'h0000;
+    counts[219] = 16'h0000;
+    counts[220] = 16'h0000;
+    counts[221] = 16'h0000;
+    counts[222] = 16'h0000;
+    counts[223] = 16'h0000;
+    counts[224] = 16'h0000;
+    counts[225] = 16'h0000;
+    counts[226] = 16'h0000;
+    counts[227] = 16'h0000;
+    counts[228] = 16'h0000;
+    counts[229] = 16'h0000;
+    counts[230] = 16'h0000;
+    counts[231] = 16'h0000;
+    counts[232] = 16'h0000;
+    counts[233] = 16'h0000;
+    counts[234] = 16'h0000;
+    counts[235] = 16'h0000;
+    counts[236] = 16'h0000;
+    counts[237] = 16'h0000;
+    counts[238] = 16'h0000;
+    counts[239] = 16'h0000;
+    counts[240] = 16'h0000;
+    counts[241] = 16'h0000;
+    counts[242] = 16'h0000;
+    counts[243] = 16'h0000;
+    counts[244] = 16'h0000;
+    counts[245] = 16'h0000;
+    counts[246] = 16'h0000;
+    counts[247] = 16'h0000;
+    counts[248] = 16'h0000;
+    counts[249] = 16'h0000;
+    counts[250] = 16'h0000;
+    counts[251] = 16'h0000;
+    counts[252] = 16'h0000;
+    counts[253] = 16'h0000;
+    counts[254] = 16'h0000;
+    counts[255] = 16'h0000;
+    counts[256] = 16'h0000;
+    counts[257] = 16'h0000;
+    counts[258] = 16'h0000;
+    counts[259] = 16'h0000;
+    counts[260] = 16'h0000;
+    counts[261] = 16'h0000;
+    counts[262] = 16'h0000;
+    counts[263] = 16'h0000;
+    counts[264] = 16'h0000;
+    counts[265] = 16'h0000;
+    counts[266] = 16'h0000;
+    counts[267] = 16'h0000;
+    counts[268] = 16'h0000;
+    counts[269] = 16'h0000;
+    counts[270] = 16'h0000;
+    counts[271] = 16'h0000;
+    counts[272] = 16'h0000;
+    counts[273] = 16'h0000;
+    counts[274] = 16'h0000;
+    counts[275] = 16'h0000;
+    counts[276] = 16'h0000;
+    counts[277] = 16'h0000;
+    counts[278] = 16'h0000;
+    counts[279] = 16'h0000;
+    counts[280] = 16'h0000;
+    counts[281] = 16'h0000;
+    counts[282] = 16'h0000;
+    counts[283] = 16'h0000;
+    counts[284] = 16'h0000;
+    counts[285] = 16'h0000;
+    counts[286] = 16'h0000;
+    counts[287] = 16'h0000;
+    counts[288] = 16'h0000;
+    counts[289] = 16'h0000;
+    counts[290] = 16'h0000;
+    counts[291] = 16'h0000;
+    counts[292] = 16'h0000;
+    counts[293] = 16'h0000;
+    counts[294] = 16'h0000;
+    counts[295] = 16'h0000;
+    counts[296] = 16'h0000;
+    counts[297] = 16'h0000;
+    counts[298] = 16'h0000;
+    counts[299] = 16'h0000;
+    counts[300] = 16'h0000;
+    counts[301] = 16'h0000;
+    counts[302] = 16'h0000;
+    counts[303] = 16'h0000;
+    counts[304] = 16'h0000;
+    counts[305] = 16'h0000;
+    counts[306] = 16'h0000;
+    counts[307] = 16'h0000;
+    counts[308] = 16'h0000;
+    counts[309] = 16'h0000;
+    counts[310] = 16'h0000;
+    counts[311] = 16'h0000;
+    counts[312] = 16'h0000;
+    counts[313] = 16'h0000;
+    counts[314] = 16'h0000;
+    counts[315] = 16'h0000;
+    counts[316] = 16'h0000;
+    counts[317] = 16'h0000;
+    counts[318] = 16'h0000;
+    counts[319] = 16'h0000;
+    counts[320] = 16'h0000;
+    counts[321] = 16'h0000;
+    counts[322] = 16'h0000;
+    counts[323] = 16'h0000;
+    counts[324] = 16'h0000;
+    counts[325] = 16'h0000;
+    counts[326] = 16'h0000;
+    counts[327] = 16'h0000;
+    counts[328] = 16'h0000;
+    counts[329] = 16'h0000;
+    counts[330] = 16'h0000;
+    counts[331] = 16'h0000;
+    counts[332] = 16'h0000;
+    counts[333] = 16'h0000;
+    counts[334] = 16'h0000;
+    counts[335] = 16'h0000;
+    counts[336] = 16'h0000;
+    counts[337] = 16'h0000;
+    counts[338] = 16'h0000;
+    counts[339] = 16'h0000;
+    counts[340] = 16'h0000;
+    counts[341] = 16'h0000;
+    counts[342] = 16'h0000;
+    counts[343] = 16'h0000;
+    counts[344] = 16'h0000;
+    counts[345] = 16'h0000;
+    counts[346] = 16'h0000;
+    counts[347] = 16'h0000;
+    counts[348] = 16'h0000;
+    counts[349] = 16'h0000;
+    counts[350] = 16'h0000;
+    counts[351] = 16'h0000;
+    counts[352] = 16'h0000;
+    counts[353] = 16'h0000;
+    counts[354] = 16'h0000;
+    counts[355] = 16'h0000;
+    counts[356] = 16'h0000;
+    counts[357] = 16'h0000;
+    counts[358] = 16'h0000;
+    counts[359] = 16'h0000;
+    counts[360] = 16'h0000;
+    counts[361] = 16'h0000;
+    counts[362] = 16'h0000;
+    counts[363] = 16'h0000;
+    counts[364] = 16'h0000;
+    counts[365] = 16'h0000;
+    counts[366] = 16'h0000;
+    counts[367] = 16'h0000;
+    counts[368] = 16'h0000;
+    counts[369] = 16'h0000;
+    counts[370] = 16'h0000;
+    counts[371] = 16'h0000;
+    counts[372] = 16'h0000;
+    counts[373] = 16'h0000;
+    counts[374] = 16'h0000;
+    counts[375] = 16'h0000;
+    counts[376] = 16'h0000;
+    counts[377] = 16'h0000;
+    counts[378] = 16'h0000;
+    counts[379] = 16'h0000;
+    counts[380] = 16'h0000;
+    counts[381] = 16'h0000;
+    counts[382] = 16'h0000;
+    counts[383] = 16'h0000;
+    counts[384] = 16'h0000;
+    counts[385] = 16'h0000;
+    counts[386] = 16'h0000;
+    counts[387] = 16'h0000;
+    counts[388] = 16'h0000;
+    counts[389] = 16'h0000;
+    counts[390] = 16'h0000;
+    counts[391] = 16'h0000;
+    counts[392] = 16'h0000;
+    counts[393] = 16'h0000;
+    counts[394] = 16'h0000;
+    counts[395] = 16'h0000;
+    counts[396] = 16'h0000;
+    counts[397] = 16'h0000;
+    counts[398] = 16'h0000;
+    counts[399] = 16'h0000;
+    counts[400] = 16'h0000;
+    counts[401] = 16'h0000;
+    counts[402] = 16'h0000;
+    counts[403] = 16'h0000;
+    counts[404] = 16'h0000;
+    counts[405] = 16'h0000;
+    counts[406] = 16'h0000;
+    counts[407] = 16'h0000;
+    counts[408] = 16'h0000;
+    counts[409] = 16'h0000;
+    counts[410] = 16'h0000;
+    counts[411] = 16'h0000;
+    counts[412] = 16'h0000;
+    counts[413] = 16'h0000;
+    counts[414] = 16'h0000;
+    counts[415] = 16'h0000;
+    counts[416] = 16'h0000;
+    counts[417] = 16'h0000;
+    counts[418] = 16'h0000;
+    counts[419] = 16'h0000;
+    counts[420] = 16'h0000;
+    counts[421] = 16'h0000;
+    counts[422] = 16'h0000;
+    counts[423] = 16'h0000;
+    counts[424] = 16'h0000;
+    counts[425] = 16'h0000;
+    counts[426] = 16'h0000;
+    counts[427] = 16'h0000;
+    counts[428] = 16'h0000;
+    counts[429] = 16'h0000;
+    counts[430] = 16'h0000;
+    counts[431] = 16'h0000;
+    counts[432] = 16'h0000;
+    counts[433] = 16'h0000;
+    counts[434] = 16'h0000;
+    counts[435] = 16'h0000;
+    counts[436] = 16'h0000;
+    counts[437] = 16'h0000;
+    counts[438] = 16'h0000;
+    counts[439] = 16'h0000;
+    counts[440] = 16'h0000;
+    counts[441] = 16'h0000;
+    counts[442] = 16'h0000;
+    counts[443] = 16'h0000;
+    counts[444] = 16'h0000;
+    counts[445] = 16'h0000;
+    counts[446] = 16'h0000;
+    counts[447] = 16'h0000;
+    counts[448] = 16'h0000;
+    counts[449] = 16'h0000;
+    counts[450] = 16'h0000;
+    counts[451] = 16'h0000;
+    counts[452] = 16'h0000;
+    counts[453] = 16'h0000;
+    counts[454] = 16'h0000;
+    counts[455] = 16'h0000;
+    counts[456] = 16'h0000;
+    counts[457] = 16'h0000;
+    counts[458] = 16'h0000;
+    counts[459] = 16'h0000;
+    counts[460] = 16'h0000;
+    counts[461] = 16'h0000;
+    counts[462] = 16'h0000;
+    counts[463] = 16'h0000;
+    counts[464] = 16'h0000;
+    counts[465] = 16'h0000;
+    counts[466] = 16'h0000;
+    counts[467] = 16'h0000;
+    counts[468] = 16'h0000;
+    counts[469] = 16'h0000;
+    counts[470] = 16'h0000;
+    counts[471] = 16'h0000;
+    counts[472] = 16'h0000;
+    counts[473] = 16'h0000;
+    counts[474] = 16'h0000;
+    counts[475] = 16'h0000;
+    counts[476] = 16'h0000;
+    counts[477] = 16'h0000;
+    counts[478] = 16'h0000;
+    counts[479] = 16'h0000;
+  end
+  always @(posedge clk) begin
+    if (write__en)
+      counts[write__addr] <= write__data;
+  end
+  reg [15:0] _128_;
+  always @(posedge clk) begin
+    _128_ <= counts[read__addr];
+  end
+  assign read__data = _128_;
+  assign _000_ = tally > read__data;
+  assign _008_ = i__valid & vote;
+  assign _014_ = read__data + 1'h1;
+  assign _015_ = ~ labels__done;
+  assign _016_ = labels__select & _015_;
+  assign _017_ = ~ tally__done;
+  assign _018_ = tally__select & _017_;
+  assign _019_ = ~ votes__done;
+  assign _020_ = votes__select & _019_;
+  assign _001_ = \$signal [0] ? 8'ha0 : 8'h00;
+  assign _002_ = \$signal [1] ? 9'h140 : { 1'h0, _001_ };
+  assign { _003_[9], read__addr } = _002_ + neuron;
+  assign _004_ = \$signal [0] ? 8'ha0 : 8'h00;
+  assign _005_ = \$signal [1] ? 9'h140 : { 1'h0, _004_ };
+  assign { _006_[9], write__addr } = _005_ + neuron;
+  assign _007_ = ~ tally[16];
+  always @(posedge clk)
+    leads <= _000_;
+  always @(posedge clk)
+    fsm_state <= _009_;
+  always @(posedge clk)
+    tally <= _010_;
+  always @(posedge clk)
+    labels__done <= _011_;
+  always @(posedge clk)
+    tally__done <= _012_;
+  always @(posedge clk)
+    votes__done <= _013_;
+  assign i__ready = _021_ ? o__ready : 1'h0;
+  assign _021_ = fsm_state == 3'h2;
+  assign o__valid = _022_ ? 1'h1 : 1'h0;
+  assign _022_ = fsm_state == 3'h2;
+  function [0:0] _084_;
+    input [0:0] a;
+    input [2:0] b;
+    input [2:0] s;
+    (* parallel_case *)
+    casez (s)
+      3'b??1:
+        _084_ = b[0:0];
+      3'b?1?:
+        _084_ = b[1:1];
+      3'b1??:
+        _084_ = b[2:2];
+      default:
+        _084_ = a;
+    endcase
+  endfunction
+  assign _023_ = _084_(1'h0, { _007_, leads, 1'h1 }, { _026_, _025_, _024_ });
+  assign _024_ = fsm_state == 3'h6;
+  assign _025_ = fsm_state == 3'h5;
+  assign _026_ = fsm_state == 3'h4;
+  assign _027_ = labels__select ? labels__write : _023_;
+  assign _028_ = tally__select ? labels__write : _027_;
+  assign write__en = votes__select ? labels__write : _028_;
+  function [1:0] _091_;
+    input [1:0] a;
+    input [7:0] b;
+    input [3:0] s;
+    (* parallel_case *)
+    casez (s)
+      4'b???1:
+        _091_ = b[1:0];
+      4'b??1?:
+        _091_ = b[3:2];
+      4'b?1??:
+        _091_ = b[5:4];
+      4'b1???:
+        _091_ = b[7:6];
+      default:
+        _091_ = a;
+    endcase
+  endfunction
+  assign _029_ = _091_(2'h0, 8'h66, { _033_, _032_, _031_, _030_ });
+  assign _030_ = fsm_state == 3'h5;
+  assign _031_ = fsm_state == 3'h4;
+  assign _032_ = fsm_state == 3'h3;
+  assign _033_ = fsm_state == 3'h1;
+  assign _034_ = labels__select ? 2'h0 : _029_;
+  assign _035_ = tally__select ? 2'h1 : _034_;
+  assign \$signal  = votes__select ? 2'h2 : _035_;
+  assign _036_ = _037_ ? { 12'h000, label } : tally[15:0];
+  assign _037_ = fsm_state == 3'h6;
+  assign _038_ = labels__select ? \port$1434$25 [31:16] : _036_;
+  assign _039_ = tally__select ? \port$1434$25 [31:16] : _038_;
+  assign write__data = votes__select ? \port$1434$25 [31:16] : _039_;
+  assign _040_ = _041_ ? lookup : i__payload[15:8];
+  assign _041_ = ! fsm_state;
+  assign _042_ = labels__select ? \port$1434$25 [7:0] : _040_;
+  assign _043_ = tally__select ? \port$1434$25 [7:0] : _042_;
+  assign neuron = votes__select ? \port$1434$25 [7:0] : _043_;
+  assign _013_ = rst ? 1'h0 : _020_;
+  assign _012_ = rst ? 1'h0 : _018_;
+  assign _011_ = rst ? 1'h0 : _016_;
+  assign _010_ = _044_ ? _014_ : tally;
+  assign _044_ = fsm_state == 3'h3;
+  assign _045_ = o__ready ? 3'h0 : fsm_state;
+  function [2:0] _115_;
+    input [2:0] a;
+    input [20:0] b;
+    input [6:0] s;
+    (* parallel_case *)
+    casez (s)
+      7'b??????1:
+        _115_ = b[2:0];
+      7'b?????1?:
+        _115_ = b[5:3];
+      7'b????1??:
+        _115_ = b[8:6];
+      7'b???1???:
+        _115_ = b[11:9];
+      7'b??1????:
+        _115_ = b[14:12];
+      7'b?1?????:
+        _115_ = b[17:15];
+      7'b1??????:
+        _115_ = b[20:18];
+      default:
+        _115_ = a;
+    endcase
+  endfunction
+  assign _046_ = _115_(fsm_state, { _056_, 6'h1c, _051_, _049_, 3'h2, _045_ }, { _057_, _054_, _053_, _052_, _050_, _048_, _047_ });
+  assign _047_ = fsm_state == 3'h2;
+  assign _048_ = fsm_state == 3'h6;
+  assign _049_ = leads ? (* full_case = 1 *) 3'h6 : 3'h2;
+  assign _050_ = fsm_state == 3'h5;
+  assign _051_ = tally[16] ? (* full_case = 1 *) 3'h2 : 3'h5;
+  assign _052_ = fsm_state == 3'h4;
+  assign _053_ = fsm_state == 3'h3;
+  assign _054_ = fsm_state == 3'h1;
+  assign _055_ = i__valid ? 3'h2 : fsm_state;
+  assign _056_ = _008_ ? 3'h1 : _055_;
+  assign _057_ = ! fsm_state;
+  assign _009_ = rst ? 3'h0 : _046_;
+  assign \o__payload.unsure  = i__payload[59];
+  assign \o__payload.lead  = i__payload[58:35];
+  assign \o__payload.learned  = i__payload[34:33];
+  assign \o__payload.fired  = i__payload[32];
+  assign \o__payload.step  = i__payload[31:24];
+  assign \o__payload.neuron  = i__payload[23:8];
+  assign \o__payload.label  = i__payload[7:0];
+  assign \i__payload.unsure  = i__payload[59];
+  assign \i__payload.lead  = i__payload[58:35];
+  assign \i__payload.learned  = i__payload[34:33];
+  assign \i__payload.fired  = i__payload[32];
+  assign \i__payload.step  = i__payload[31:24];
+  assign \i__payload.neuron  = i__payload[23:8];
+  assign \i__payload.label  = i__payload[7:0];
+  assign _006_[8:0] = write__addr;
+  assign _003_[8:0] = read__addr;
+  assign votes__write = labels__write;
+  assign votes__word = \port$1434$25 [31:16];
+  assign votes__index = \port$1434$25 [15:0];
+  assign votes__reply = read__data;
+  assign tally__write = labels__write;
+  assign tally__word = \port$1434$25 [31:16];
+  assign tally__index = \port$1434$25 [15:0];
+  assign tally__reply = read__data;
+  assign labels__word = \port$1434$25 [31:16];
+  assign labels__index = \port$1434$25 [15:0];
+  assign labels__reply = read__data;
+  assign found = read__data[3:0];
+  assign o__payload = i__payload;
+endmodule
+
+module \snnhw_core.core.readout.min_lead (rst, start, host__write, host__word, count, factor, product, busy, host__done, clk);
+  input rst;
+  wire rst;
+  input start;
+  wire start;
+  input host__write;
+  wire host__write;
+  input [15:0] host__word;
+  wire [15:0] host__word;
+  input [9:0] count;
+  wire [9:0] count;
+  output [14:0] factor;
+  reg [14:0] factor = 15'h0000;
+  output [14:0] product;
+  reg [14:0] product = 15'h0000;
+  output busy;
+  reg busy = 1'h0;
+  input host__done;
+  wire host__done;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [15:0] _02_;
+  wire [15:0] _03_;
+  wire [4:0] _04_;
+  wire _05_;
+  wire [14:0] _06_;
+  wire [9:0] _07_;
+  wire [14:0] _08_;
+  wire [3:0] _09_;
+  wire _10_;
+  wire _11_;
+  wire [3:0] _12_;
+  wire [3:0] _13_;
+  wire [14:0] _14_;
+  wire [9:0] _15_;
+  wire [14:0] _16_;
+  wire [14:0] high;
+  wire [15:0] host__reply;
+  wire host__select;
+  reg [9:0] low = 10'h000;
+  reg [3:0] remaining = 4'h0;
+  assign _00_ = host__done & host__write;
+  assign _02_ = product + factor;
+  assign _03_ = low[0] ? _02_ : { 1'h0, product };
+  assign _04_ = remaining - 1'h1;
+  assign _05_ = | remaining;
+  always @(posedge clk)
+    factor <= _06_;
+  always @(posedge clk)
+    low <= _07_;
+  always @(posedge clk)
+    product <= _08_;
+  always @(posedge clk)
+    remaining <= _09_;
+  always @(posedge clk)
+    busy <= _01_;
+  assign _10_ = busy ? _05_ : busy;
+  assign _11_ = start ? 1'h1 : _10_;
+  assign _01_ = rst ? 1'h0 : _11_;
+  assign _12_ = busy ? _04_[3:0] : remaining;
+  assign _13_ = start ? 4'h9 : _12_;
+  assign _09_ = rst ? 4'h0 : _13_;
+  assign _14_ = busy ? _03_[15:1] : product;
+  assign _08_ = start ? 15'h0000 : _14_;
+  assign _15_ = busy ? { _03_[0], low[9:1] } : low;
+  assign _07_ = start ? count : _15_;
+  assign _16_ = _00_ ? host__word[14:0] : factor;
+  assign _06_ = rst ? 15'h0000 : _16_;
+  assign high = product;
+  assign host__reply = { 1'h0, factor };
+  assign host__select = host__done;
+endmodule
+
+module \snnhw_core.core.readout.ranking (rst, scan__leads, label, scan__begins, scan__candidates__valid, scan__candidates__payload, scan__best, scan__found, closed, winning_label, lead, clk);
+  input rst;
+  wire rst;
+  input scan__leads;
+  wire scan__leads;
+  input [3:0] label;
+  wire [3:0] label;
+  input scan__begins;
+  wire scan__begins;
+  input scan__candidates__valid;
+  wire scan__candidates__valid;
+  input [27:0] scan__candidates__payload;
+  wire [27:0] scan__candidates__payload;
+  input [27:0] scan__best;
+  wire [27:0] scan__best;
+  input scan__found;
+  wire scan__found;
+  input closed;
+  wire closed;
+  output [3:0] winning_label;
+  reg [3:0] winning_label = 4'h0;
+  output [15:0] lead;
+  reg [15:0] lead = 16'h0000;
+  input clk;
+  wire clk;
+  wire _00_;
+  wire _01_;
+  wire [15:0] _02_;
+  wire [15:0] _03_;
+  wire _04_;
+  wire _05_;
+  wire _06_;
+  wire _07_;
+  wire _08_;
+  wire _09_;
+  wire _10_;
+  wire [15:0] _11_;
+  wire [16:0] _12_;
+  wire [16:0] _13_;
+  wire [3:0] _14_;
+  wire [15:0] _15_;
+  wire _16_;
+  wire [15:0] _17_;
+  wire _18_;
+  wire _19_;
+  wire _20_;
+  wire _21_;
+  wire [16:0] _22_;
+  wire _23_;
+  wire _24_;
+  wire [15:0] _25_;
+  wire [3:0] _26_;
+  reg signed [15:0] \$like  = 16'h0000;
+  reg has_second = 1'h0;
+  wire [7:0] neuron;
+  wire [3:0] \scan__best.label ;
+  wire signed [15:0] \scan__best.level ;
+  wire [7:0] \scan__best.neuron ;
+  wire [3:0] \scan__candidates__payload.label ;
+  wire signed [15:0] \scan__candidates__payload.level ;
+  wire [7:0] \scan__candidates__payload.neuron ;
+  assign _00_ = ~ closed;
+  assign _10_ = scan__leads & _00_;
+  assign _18_ = scan__candidates__valid & scan__found;
+  assign _19_ = label != winning_label;
+  assign _20_ = _18_ & _19_;
+  assign _21_ = ~ has_second;
+  assign _22_ = $signed(scan__candidates__payload[15:0]) + $signed(\$like );
+  assign _23_ = ~ _22_[16];
+  assign _24_ = _21_ | _23_;
+  assign _01_ = _20_ & _24_;
+  assign _02_ = scan__leads ? scan__best[15:0] : scan__candidates__payload[15:0];
+  assign _03_ = ~ _02_;
+  assign _04_ = scan__candidates__valid & scan__found;
+  assign _05_ = label != winning_label;
+  assign _06_ = _04_ & _05_;
+  assign _07_ = has_second | _06_;
+  assign _08_ = ~ scan__begins;
+  assign _09_ = _07_ & _08_;
+  assign _11_ = ~ \$like ;
+  assign _12_ = $signed(scan__best[15:0]) - $signed(_11_);
+  assign _13_ = has_second ? _12_ : 17'h00000;
+  always @(posedge clk)
+    winning_label <= _14_;
+  always @(posedge clk)
+    \$like  <= _15_;
+  always @(posedge clk)
+    has_second <= _16_;
+  always @(posedge clk)
+    lead <= _17_;
+  assign _25_ = closed ? lead : _13_[15:0];
+  assign _17_ = rst ? 16'h0000 : _25_;
+  assign _16_ = rst ? 1'h0 : _09_;
+  assign _15_ = _01_ ? _03_ : \$like ;
+  assign _26_ = _10_ ? label : winning_label;
+  assign _14_ = rst ? 4'h0 : _26_;
+  assign \scan__best.label  = scan__best[27:24];
+  assign \scan__best.neuron  = scan__best[23:16];
+  assign \scan__best.level  = scan__best[15:0];
+  assign \scan__candidates__payload.label  = scan__candidates__payload[27:24];
+  assign \scan__candidates__payload.neuron  = scan__candidates__payload[23:16];
+  assign \scan__candidates__payload.level  = scan__candidates__payload[15:0];
+  assign neuron = scan__best[23:16];
+endmodule
+
+module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \host__reply$85 , table__reply, \port$803$0 , labels__reply, access__payload, \port$1439$0 , \host__done$63 , \port$1612$18 , table__done, \port$1888$0 , \port$1905$0 , offsets__done, \port$1936$0 , labels__done, tally__done, votes__done, learners__select
+, labels__select, votes__select, tally__select, host__select, \host__select$62 , \host__select$64 , table__select, \host__select$68 , offsets__select, turn__select, access__ready, reply__payload, reply__valid, access__valid);
   input reply__ready;
   wire reply__ready;
   input clk;
@@ -10466,30 +11879,32 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   wire rst;
   input allowed;
   wire allowed;
-  input [14:0] \port$641$0 ;
-  wire [14:0] \port$641$0 ;
-  input [15:0] \host__reply$77 ;
-  wire [15:0] \host__reply$77 ;
+  input [15:0] \host__reply$85 ;
+  wire [15:0] \host__reply$85 ;
   input [15:0] table__reply;
   wire [15:0] table__reply;
+  input [14:0] \port$803$0 ;
+  wire [14:0] \port$803$0 ;
   input [15:0] labels__reply;
   wire [15:0] labels__reply;
   input [56:0] access__payload;
   wire [56:0] access__payload;
-  input [1:0] \port$1282$0 ;
-  wire [1:0] \port$1282$0 ;
-  input [14:0] \port$1456$0 ;
-  wire [14:0] \port$1456$0 ;
-  input host__done;
-  wire host__done;
-  input [5:0] \port$1471$18 ;
-  wire [5:0] \port$1471$18 ;
-  input [7:0] \port$1672$0 ;
-  wire [7:0] \port$1672$0 ;
-  input offsets__done;
-  wire offsets__done;
+  input [1:0] \port$1439$0 ;
+  wire [1:0] \port$1439$0 ;
+  input \host__done$63 ;
+  wire \host__done$63 ;
+  input [5:0] \port$1612$18 ;
+  wire [5:0] \port$1612$18 ;
   input table__done;
   wire table__done;
+  input [14:0] \port$1888$0 ;
+  wire [14:0] \port$1888$0 ;
+  input [7:0] \port$1905$0 ;
+  wire [7:0] \port$1905$0 ;
+  input offsets__done;
+  wire offsets__done;
+  input [14:0] \port$1936$0 ;
+  wire [14:0] \port$1936$0 ;
   input labels__done;
   wire labels__done;
   input tally__done;
@@ -10506,12 +11921,14 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   reg tally__select = 1'h0;
   output host__select;
   reg host__select = 1'h0;
-  output \host__select$58 ;
-  reg \host__select$58  = 1'h0;
-  output table__select;
-  reg table__select = 1'h0;
   output \host__select$62 ;
   reg \host__select$62  = 1'h0;
+  output \host__select$64 ;
+  reg \host__select$64  = 1'h0;
+  output table__select;
+  reg table__select = 1'h0;
+  output \host__select$68 ;
+  reg \host__select$68  = 1'h0;
   output offsets__select;
   reg offsets__select = 1'h0;
   output turn__select;
@@ -10727,50 +12144,50 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   wire _200_;
   wire _201_;
   wire _202_;
-  wire [15:0] _203_;
+  wire _203_;
   wire _204_;
-  wire [15:0] _205_;
-  wire [15:0] _206_;
-  wire [15:0] _207_;
-  wire [15:0] _208_;
-  wire [15:0] _209_;
-  wire [15:0] _210_;
-  wire [15:0] _211_;
-  wire [15:0] _212_;
-  wire [15:0] _213_;
-  wire [15:0] _214_;
+  wire _205_;
+  wire _206_;
+  wire _207_;
+  wire _208_;
+  wire _209_;
+  wire _210_;
+  wire _211_;
+  wire _212_;
+  wire _213_;
+  wire _214_;
   wire _215_;
-  wire [15:0] _216_;
-  wire [15:0] _217_;
-  wire [15:0] _218_;
-  wire [15:0] _219_;
-  wire [15:0] _220_;
-  wire [15:0] _221_;
-  wire [15:0] _222_;
-  wire [15:0] _223_;
-  wire _224_;
-  wire _225_;
-  wire _226_;
-  wire _227_;
-  wire _228_;
+  wire _216_;
+  wire _217_;
+  wire _218_;
+  wire _219_;
+  wire _220_;
+  wire _221_;
+  wire _222_;
+  wire _223_;
+  wire [15:0] _224_;
+  wire [15:0] _225_;
+  wire [15:0] _226_;
+  wire [15:0] _227_;
+  wire [15:0] _228_;
   wire _229_;
   wire _230_;
-  wire _231_;
-  wire _232_;
-  wire _233_;
-  wire _234_;
-  wire _235_;
-  wire _236_;
-  wire _237_;
-  wire _238_;
-  wire _239_;
-  wire _240_;
+  wire [15:0] _231_;
+  wire [15:0] _232_;
+  wire [15:0] _233_;
+  wire [15:0] _234_;
+  wire [15:0] _235_;
+  wire [15:0] _236_;
+  wire [15:0] _237_;
+  wire [15:0] _238_;
+  wire [15:0] _239_;
+  wire [15:0] _240_;
   wire [15:0] _241_;
-  wire _242_;
-  wire _243_;
-  wire _244_;
-  wire _245_;
-  wire _246_;
+  wire [15:0] _242_;
+  wire [15:0] _243_;
+  wire [15:0] _244_;
+  wire [15:0] _245_;
+  wire [15:0] _246_;
   wire _247_;
   wire _248_;
   wire _249_;
@@ -10786,7 +12203,7 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   wire _259_;
   wire _260_;
   wire _261_;
-  wire _262_;
+  wire [15:0] _262_;
   wire _263_;
   wire _264_;
   wire _265_;
@@ -10817,7 +12234,29 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   wire _290_;
   wire _291_;
   wire _292_;
-  wire [15:0] _293_;
+  wire _293_;
+  wire _294_;
+  wire _295_;
+  wire _296_;
+  wire _297_;
+  wire _298_;
+  wire _299_;
+  wire _300_;
+  wire _301_;
+  wire _302_;
+  wire _303_;
+  wire _304_;
+  wire _305_;
+  wire _306_;
+  wire _307_;
+  wire _308_;
+  wire _309_;
+  wire _310_;
+  wire _311_;
+  wire _312_;
+  wire _313_;
+  wire _314_;
+  wire [15:0] _315_;
   wire [15:0] \access__payload.index ;
   wire [7:0] \access__payload.number ;
   wire [15:0] \access__payload.row ;
@@ -10825,24 +12264,30 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   wire \access__payload.write ;
   reg busy = 1'h0;
   reg [15:0] gathered = 16'h0000;
-  reg [15:0] \gathered$73  = 16'h0000;
-  reg [15:0] \gathered$78  = 16'h0000;
-  wire \host__done$59 ;
-  wire \host__done$63 ;
+  reg [15:0] \gathered$79  = 16'h0000;
+  reg [15:0] \gathered$84  = 16'h0000;
+  wire host__done;
+  wire \host__done$65 ;
+  wire \host__done$69 ;
   wire [15:0] host__index;
   wire [15:0] \host__index$24 ;
-  wire [15:0] \host__index$32 ;
+  wire [15:0] \host__index$28 ;
+  wire [15:0] \host__index$36 ;
   wire [15:0] host__reply;
-  wire [15:0] \host__reply$75 ;
+  wire [15:0] \host__reply$81 ;
+  wire [15:0] \host__reply$82 ;
   wire [15:0] host__row;
   wire [15:0] \host__row$23 ;
-  wire [15:0] \host__row$31 ;
+  wire [15:0] \host__row$27 ;
+  wire [15:0] \host__row$35 ;
   wire [15:0] host__word;
   wire [15:0] \host__word$22 ;
-  wire [15:0] \host__word$30 ;
+  wire [15:0] \host__word$26 ;
+  wire [15:0] \host__word$34 ;
   wire host__write;
   wire \host__write$21 ;
-  wire \host__write$29 ;
+  wire \host__write$25 ;
+  wire \host__write$33 ;
   wire [15:0] labels__index;
   wire [15:0] labels__row;
   wire [15:0] labels__word;
@@ -10880,73 +12325,73 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   wire [15:0] votes__word;
   wire votes__write;
   assign _000_ = ~ learners__select;
-  assign _069_ = access__valid & allowed;
-  assign _148_ = ~ busy;
-  assign _235_ = _069_ & _148_;
-  assign _243_ = ~ access__ready;
-  assign _251_ = _235_ & _243_;
-  assign _262_ = ~ reply__valid;
-  assign _268_ = _251_ & _262_;
-  assign _271_ = access__payload[8:1] == 2'h2;
-  assign _001_ = _268_ & _271_;
+  assign _068_ = access__valid & allowed;
+  assign _155_ = ~ busy;
+  assign _229_ = _068_ & _155_;
+  assign _264_ = ~ access__ready;
+  assign _272_ = _229_ & _264_;
+  assign _283_ = ~ reply__valid;
+  assign _289_ = _272_ & _283_;
+  assign _292_ = access__payload[8:1] == 2'h2;
+  assign _001_ = _289_ & _292_;
   assign _010_ = ~ access__payload[9];
   assign _029_ = ! { 1'h0, access__payload[24:10] };
-  assign _034_ = _010_ & _029_;
-  assign _039_ = ~ access__payload[25];
-  assign _060_ = ! { 1'h0, access__payload[40:26] };
-  assign _070_ = _039_ & _060_;
-  assign _079_ = _034_ & _070_;
+  assign _036_ = _010_ & _029_;
+  assign _047_ = ~ access__payload[25];
+  assign _064_ = ! { 1'h0, access__payload[40:26] };
+  assign _069_ = _047_ & _064_;
+  assign _079_ = _036_ & _069_;
   assign _088_ = _001_ & _079_;
-  assign _092_ = ~ labels__done;
-  assign _102_ = access__valid & allowed;
-  assign _111_ = ~ busy;
-  assign _118_ = _102_ & _111_;
+  assign _097_ = ~ labels__done;
+  assign _108_ = access__valid & allowed;
+  assign _112_ = ~ busy;
+  assign _120_ = _108_ & _112_;
   assign _129_ = ~ access__ready;
-  assign _135_ = _118_ & _129_;
-  assign _138_ = ~ reply__valid;
-  assign _149_ = _135_ & _138_;
-  assign _158_ = access__payload[8:1] == 2'h3;
-  assign _165_ = _149_ & _158_;
-  assign _174_ = ~ access__payload[9];
-  assign _197_ = ! { 1'h0, access__payload[24:10] };
-  assign _204_ = _174_ & _197_;
-  assign _215_ = ~ access__payload[32];
-  assign _224_ = ~ access__payload[31];
-  assign _236_ = ~ access__payload[30];
-  assign _244_ = _224_ & _236_;
-  assign _245_ = _215_ | _244_;
-  assign _246_ = ! { 8'h00, access__payload[40:33] };
-  assign _247_ = _245_ & _246_;
-  assign _248_ = _204_ & _247_;
-  assign _249_ = _165_ & _248_;
-  assign _250_ = ~ votes__done;
-  assign _252_ = access__valid & allowed;
-  assign _253_ = ~ busy;
-  assign _254_ = _252_ & _253_;
-  assign _255_ = ~ access__ready;
-  assign _256_ = _254_ & _255_;
-  assign _257_ = ~ reply__valid;
-  assign _258_ = _256_ & _257_;
-  assign _259_ = access__payload[8:1] == 3'h4;
-  assign _260_ = _258_ & _259_;
-  assign _261_ = ~ access__payload[9];
-  assign _263_ = ! { 1'h0, access__payload[24:10] };
-  assign _264_ = _261_ & _263_;
-  assign _265_ = ~ access__payload[32];
-  assign _266_ = ~ access__payload[31];
-  assign _267_ = ~ access__payload[30];
-  assign _269_ = _266_ & _267_;
-  assign _270_ = _265_ | _269_;
-  assign _272_ = ! { 8'h00, access__payload[40:33] };
-  assign _273_ = _270_ & _272_;
-  assign _274_ = _264_ & _273_;
-  assign _275_ = _260_ & _274_;
-  assign _276_ = ~ tally__done;
-  assign _277_ = access__valid & allowed;
-  assign _278_ = ~ busy;
+  assign _136_ = _120_ & _129_;
+  assign _147_ = ~ reply__valid;
+  assign _156_ = _136_ & _147_;
+  assign _157_ = access__payload[8:1] == 2'h3;
+  assign _167_ = _156_ & _157_;
+  assign _176_ = ~ access__payload[9];
+  assign _196_ = ! { 1'h0, access__payload[24:10] };
+  assign _206_ = _176_ & _196_;
+  assign _214_ = ~ access__payload[32];
+  assign _220_ = ~ access__payload[31];
+  assign _230_ = ~ access__payload[30];
+  assign _265_ = _220_ & _230_;
+  assign _266_ = _214_ | _265_;
+  assign _267_ = ! { 8'h00, access__payload[40:33] };
+  assign _268_ = _266_ & _267_;
+  assign _269_ = _206_ & _268_;
+  assign _270_ = _167_ & _269_;
+  assign _271_ = ~ votes__done;
+  assign _273_ = access__valid & allowed;
+  assign _274_ = ~ busy;
+  assign _275_ = _273_ & _274_;
+  assign _276_ = ~ access__ready;
+  assign _277_ = _275_ & _276_;
+  assign _278_ = ~ reply__valid;
   assign _279_ = _277_ & _278_;
-  assign _280_ = ~ access__ready;
-  assign _002_ = _279_ & _280_;
+  assign _280_ = access__payload[8:1] == 3'h4;
+  assign _281_ = _279_ & _280_;
+  assign _282_ = ~ access__payload[9];
+  assign _284_ = ! { 1'h0, access__payload[24:10] };
+  assign _285_ = _282_ & _284_;
+  assign _286_ = ~ access__payload[32];
+  assign _287_ = ~ access__payload[31];
+  assign _288_ = ~ access__payload[30];
+  assign _290_ = _287_ & _288_;
+  assign _291_ = _286_ | _290_;
+  assign _293_ = ! { 8'h00, access__payload[40:33] };
+  assign _294_ = _291_ & _293_;
+  assign _295_ = _285_ & _294_;
+  assign _296_ = _281_ & _295_;
+  assign _297_ = ~ tally__done;
+  assign _298_ = access__valid & allowed;
+  assign _299_ = ~ busy;
+  assign _300_ = _298_ & _299_;
+  assign _301_ = ~ access__ready;
+  assign _002_ = _300_ & _301_;
   assign _003_ = ~ reply__valid;
   assign _004_ = _002_ & _003_;
   assign _005_ = access__payload[8:1] == 3'h5;
@@ -10963,7 +12408,7 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   assign _017_ = _015_ & _016_;
   assign _018_ = _009_ & _017_;
   assign _019_ = _006_ & _018_;
-  assign _020_ = ~ host__done;
+  assign _020_ = ~ host__select;
   assign _021_ = access__valid & allowed;
   assign _022_ = ~ busy;
   assign _023_ = _021_ & _022_;
@@ -10971,49 +12416,49 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   assign _025_ = _023_ & _024_;
   assign _026_ = ~ reply__valid;
   assign _027_ = _025_ & _026_;
-  assign _028_ = access__payload[8:1] == 5'h10;
+  assign _028_ = access__payload[8:1] == 3'h6;
   assign _030_ = _027_ & _028_;
-  assign _031_ = ~ access__payload[16];
-  assign _032_ = ~ access__payload[15];
-  assign _033_ = ~ access__payload[14];
-  assign _035_ = _032_ & _033_;
-  assign _036_ = _031_ | _035_;
-  assign _037_ = ! { 8'h00, access__payload[24:17] };
-  assign _038_ = _036_ & _037_;
-  assign _040_ = ~ access__payload[34];
-  assign _041_ = ~ access__payload[33];
-  assign _042_ = ~ access__payload[32];
-  assign _043_ = ~ access__payload[31];
-  assign _044_ = ~ access__payload[30];
-  assign _045_ = ~ access__payload[29];
-  assign _046_ = _044_ & _045_;
-  assign _047_ = _043_ & _046_;
-  assign _048_ = _042_ & _047_;
-  assign _049_ = _041_ | _048_;
-  assign _050_ = _040_ | _049_;
-  assign _051_ = ! { 10'h000, access__payload[40:35] };
-  assign _052_ = _050_ & _051_;
-  assign _053_ = _038_ & _052_;
-  assign _054_ = _030_ & _053_;
-  assign _055_ = ~ \host__select$58 ;
-  assign _056_ = access__valid & allowed;
-  assign _057_ = ~ busy;
-  assign _058_ = _056_ & _057_;
-  assign _059_ = ~ access__ready;
-  assign _061_ = _058_ & _059_;
-  assign _062_ = ~ reply__valid;
-  assign _063_ = _061_ & _062_;
-  assign _064_ = access__payload[8:1] == 5'h11;
-  assign _065_ = _063_ & _064_;
-  assign _066_ = ~ access__payload[9];
-  assign _067_ = ! { 1'h0, access__payload[24:10] };
-  assign _068_ = _066_ & _067_;
-  assign _071_ = ~ access__payload[25];
-  assign _072_ = ! { 1'h0, access__payload[40:26] };
+  assign _031_ = ~ access__payload[9];
+  assign _032_ = ! { 1'h0, access__payload[24:10] };
+  assign _033_ = _031_ & _032_;
+  assign _034_ = ~ access__payload[25];
+  assign _035_ = ! { 1'h0, access__payload[40:26] };
+  assign _037_ = _034_ & _035_;
+  assign _038_ = _033_ & _037_;
+  assign _039_ = _030_ & _038_;
+  assign _040_ = ~ \host__done$63 ;
+  assign _041_ = access__valid & allowed;
+  assign _042_ = ~ busy;
+  assign _043_ = _041_ & _042_;
+  assign _044_ = ~ access__ready;
+  assign _045_ = _043_ & _044_;
+  assign _046_ = ~ reply__valid;
+  assign _048_ = _045_ & _046_;
+  assign _049_ = access__payload[8:1] == 5'h10;
+  assign _050_ = _048_ & _049_;
+  assign _051_ = ~ access__payload[16];
+  assign _052_ = ~ access__payload[15];
+  assign _053_ = ~ access__payload[14];
+  assign _054_ = _052_ & _053_;
+  assign _055_ = _051_ | _054_;
+  assign _056_ = ! { 8'h00, access__payload[24:17] };
+  assign _057_ = _055_ & _056_;
+  assign _058_ = ~ access__payload[34];
+  assign _059_ = ~ access__payload[33];
+  assign _060_ = ~ access__payload[32];
+  assign _061_ = ~ access__payload[31];
+  assign _062_ = ~ access__payload[30];
+  assign _063_ = ~ access__payload[29];
+  assign _065_ = _062_ & _063_;
+  assign _066_ = _061_ & _065_;
+  assign _067_ = _060_ & _066_;
+  assign _070_ = _059_ | _067_;
+  assign _071_ = _058_ | _070_;
+  assign _072_ = ! { 10'h000, access__payload[40:35] };
   assign _073_ = _071_ & _072_;
-  assign _074_ = _068_ & _073_;
-  assign _075_ = _065_ & _074_;
-  assign _076_ = ~ table__done;
+  assign _074_ = _057_ & _073_;
+  assign _075_ = _050_ & _074_;
+  assign _076_ = ~ \host__select$64 ;
   assign _077_ = access__valid & allowed;
   assign _078_ = ~ busy;
   assign _080_ = _077_ & _078_;
@@ -11021,208 +12466,234 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   assign _082_ = _080_ & _081_;
   assign _083_ = ~ reply__valid;
   assign _084_ = _082_ & _083_;
-  assign _085_ = access__payload[8:1] == 5'h13;
+  assign _085_ = access__payload[8:1] == 5'h11;
   assign _086_ = _084_ & _085_;
   assign _087_ = ~ access__payload[9];
   assign _089_ = ! { 1'h0, access__payload[24:10] };
   assign _090_ = _087_ & _089_;
-  assign _091_ = ~ access__payload[28];
-  assign _093_ = ! { 4'h0, access__payload[40:29] };
-  assign _094_ = _091_ & _093_;
-  assign _095_ = _090_ & _094_;
-  assign _096_ = _086_ & _095_;
-  assign _097_ = ~ \host__select$62 ;
+  assign _091_ = ~ access__payload[25];
+  assign _092_ = ! { 1'h0, access__payload[40:26] };
+  assign _093_ = _091_ & _092_;
+  assign _094_ = _090_ & _093_;
+  assign _095_ = _086_ & _094_;
+  assign _096_ = ~ table__done;
   assign _098_ = access__valid & allowed;
   assign _099_ = ~ busy;
   assign _100_ = _098_ & _099_;
   assign _101_ = ~ access__ready;
-  assign _103_ = _100_ & _101_;
-  assign _104_ = ~ reply__valid;
-  assign _105_ = _103_ & _104_;
-  assign _106_ = access__payload[8:1] == 5'h14;
-  assign _107_ = _105_ & _106_;
-  assign _108_ = ~ access__payload[9];
+  assign _102_ = _100_ & _101_;
+  assign _103_ = ~ reply__valid;
+  assign _104_ = _102_ & _103_;
+  assign _105_ = access__payload[8:1] == 5'h13;
+  assign _106_ = _104_ & _105_;
+  assign _107_ = ~ access__payload[9];
   assign _109_ = ! { 1'h0, access__payload[24:10] };
-  assign _110_ = _108_ & _109_;
-  assign _112_ = ~ access__payload[26];
-  assign _113_ = ! { 2'h0, access__payload[40:27] };
-  assign _114_ = _112_ & _113_;
+  assign _110_ = _107_ & _109_;
+  assign _111_ = ~ access__payload[28];
+  assign _113_ = ! { 4'h0, access__payload[40:29] };
+  assign _114_ = _111_ & _113_;
   assign _115_ = _110_ & _114_;
-  assign _116_ = _107_ & _115_;
-  assign _117_ = ~ offsets__done;
-  assign _119_ = access__valid & allowed;
-  assign _120_ = ~ busy;
-  assign _121_ = _119_ & _120_;
+  assign _116_ = _106_ & _115_;
+  assign _117_ = ~ \host__select$68 ;
+  assign _118_ = access__valid & allowed;
+  assign _119_ = ~ busy;
+  assign _121_ = _118_ & _119_;
   assign _122_ = ~ access__ready;
   assign _123_ = _121_ & _122_;
   assign _124_ = ~ reply__valid;
   assign _125_ = _123_ & _124_;
-  assign _126_ = access__payload[8:1] == 5'h16;
+  assign _126_ = access__payload[8:1] == 5'h14;
   assign _127_ = _125_ & _126_;
   assign _128_ = ~ access__payload[9];
   assign _130_ = ! { 1'h0, access__payload[24:10] };
   assign _131_ = _128_ & _130_;
-  assign _132_ = ~ access__payload[32];
-  assign _133_ = ~ access__payload[31];
-  assign _134_ = ~ access__payload[30];
-  assign _136_ = _133_ & _134_;
-  assign _137_ = _132_ | _136_;
-  assign _139_ = ! { 8'h00, access__payload[40:33] };
-  assign _140_ = _137_ & _139_;
-  assign _141_ = _131_ & _140_;
-  assign _142_ = _127_ & _141_;
-  assign _143_ = ~ turn__select;
-  assign _144_ = access__valid & allowed;
-  assign _145_ = ~ busy;
-  assign _146_ = _144_ & _145_;
-  assign _147_ = ~ access__ready;
-  assign _150_ = _146_ & _147_;
-  assign _151_ = ~ reply__valid;
-  assign _152_ = _150_ & _151_;
-  assign _153_ = access__payload[8:1] == 5'h17;
-  assign _154_ = _152_ & _153_;
-  assign _155_ = ~ access__payload[9];
-  assign _156_ = ! { 1'h0, access__payload[24:10] };
-  assign _157_ = _155_ & _156_;
-  assign _159_ = ~ access__payload[25];
-  assign _160_ = ! { 1'h0, access__payload[40:26] };
+  assign _132_ = ~ access__payload[26];
+  assign _133_ = ! { 2'h0, access__payload[40:27] };
+  assign _134_ = _132_ & _133_;
+  assign _135_ = _131_ & _134_;
+  assign _137_ = _127_ & _135_;
+  assign _138_ = ~ offsets__done;
+  assign _139_ = access__valid & allowed;
+  assign _140_ = ~ busy;
+  assign _141_ = _139_ & _140_;
+  assign _142_ = ~ access__ready;
+  assign _143_ = _141_ & _142_;
+  assign _144_ = ~ reply__valid;
+  assign _145_ = _143_ & _144_;
+  assign _146_ = access__payload[8:1] == 5'h16;
+  assign _148_ = _145_ & _146_;
+  assign _149_ = ~ access__payload[9];
+  assign _150_ = ! { 1'h0, access__payload[24:10] };
+  assign _151_ = _149_ & _150_;
+  assign _152_ = ~ access__payload[32];
+  assign _153_ = ~ access__payload[31];
+  assign _154_ = ~ access__payload[30];
+  assign _158_ = _153_ & _154_;
+  assign _159_ = _152_ | _158_;
+  assign _160_ = ! { 8'h00, access__payload[40:33] };
   assign _161_ = _159_ & _160_;
-  assign _162_ = _157_ & _161_;
-  assign _163_ = _154_ & _162_;
-  assign _164_ = ~ labels__done;
-  assign _166_ = labels__select & _164_;
-  assign _167_ = ~ votes__done;
-  assign _168_ = votes__select & _167_;
-  assign _169_ = ~ tally__done;
-  assign _170_ = tally__select & _169_;
-  assign _171_ = ~ host__done;
-  assign _172_ = host__select & _171_;
-  assign _173_ = ~ table__done;
-  assign _175_ = table__select & _173_;
-  assign _176_ = ~ offsets__done;
-  assign _177_ = offsets__select & _176_;
-  assign _178_ = | { 1'h0, _177_, 1'h0, _175_, 1'h0, _172_, _170_, _168_, _166_, 1'h0 };
-  assign _179_ = ~ _178_;
-  assign _180_ = busy & _179_;
-  assign _181_ = access__valid & allowed;
-  assign _182_ = ~ busy;
-  assign _183_ = _181_ & _182_;
-  assign _184_ = ~ access__ready;
-  assign _185_ = _183_ & _184_;
-  assign _186_ = ~ reply__valid;
-  assign _187_ = _185_ & _186_;
-  assign _188_ = ~ labels__done;
-  assign _189_ = labels__select & _188_;
-  assign _190_ = ~ votes__done;
-  assign _191_ = votes__select & _190_;
-  assign _192_ = ~ tally__done;
-  assign _193_ = tally__select & _192_;
-  assign _194_ = ~ host__done;
-  assign _195_ = host__select & _194_;
-  assign _196_ = ~ table__done;
-  assign _198_ = table__select & _196_;
-  assign _199_ = ~ offsets__done;
-  assign _200_ = offsets__select & _199_;
-  assign _201_ = | { 1'h0, _200_, 1'h0, _198_, 1'h0, _195_, _193_, _191_, _189_, 1'h0 };
-  assign _202_ = _187_ | _201_;
-  assign _203_ = learners__select ? { 14'h0000, \port$1282$0  } : 16'h0000;
-  assign _205_ = labels__select ? labels__reply : 16'h0000;
-  assign _206_ = _203_ | _205_;
-  assign _207_ = votes__select ? labels__reply : 16'h0000;
-  assign _208_ = _206_ | _207_;
-  assign _209_ = tally__select ? labels__reply : 16'h0000;
-  assign _210_ = _208_ | _209_;
-  assign _211_ = host__select ? { \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18  } : 16'h0000;
-  assign _212_ = \host__select$58  ? { 1'h0, \port$1456$0  } : 16'h0000;
-  assign _213_ = _211_ | _212_;
-  assign _214_ = table__select ? table__reply : 16'h0000;
-  assign _216_ = _213_ | _214_;
-  assign _217_ = \host__select$62  ? \host__reply$77  : 16'h0000;
-  assign _218_ = _216_ | _217_;
-  assign _219_ = offsets__select ? { 1'h0, \port$641$0  } : 16'h0000;
-  assign _220_ = turn__select ? { 8'h00, \port$1672$0  } : 16'h0000;
-  assign _221_ = _219_ | _220_;
-  assign _222_ = gathered | \gathered$73 ;
-  assign _223_ = _222_ | \gathered$78 ;
-  assign _225_ = ~ access__payload[0];
-  assign _226_ = access__ready & _225_;
+  assign _162_ = _151_ & _161_;
+  assign _163_ = _148_ & _162_;
+  assign _164_ = ~ turn__select;
+  assign _165_ = access__valid & allowed;
+  assign _166_ = ~ busy;
+  assign _168_ = _165_ & _166_;
+  assign _169_ = ~ access__ready;
+  assign _170_ = _168_ & _169_;
+  assign _171_ = ~ reply__valid;
+  assign _172_ = _170_ & _171_;
+  assign _173_ = access__payload[8:1] == 5'h17;
+  assign _174_ = _172_ & _173_;
+  assign _175_ = ~ access__payload[9];
+  assign _177_ = ! { 1'h0, access__payload[24:10] };
+  assign _178_ = _175_ & _177_;
+  assign _179_ = ~ access__payload[25];
+  assign _180_ = ! { 1'h0, access__payload[40:26] };
+  assign _181_ = _179_ & _180_;
+  assign _182_ = _178_ & _181_;
+  assign _183_ = _174_ & _182_;
+  assign _184_ = ~ labels__done;
+  assign _185_ = labels__select & _184_;
+  assign _186_ = ~ votes__done;
+  assign _187_ = votes__select & _186_;
+  assign _188_ = ~ tally__done;
+  assign _189_ = tally__select & _188_;
+  assign _190_ = ~ \host__done$63 ;
+  assign _191_ = \host__select$62  & _190_;
+  assign _192_ = ~ table__done;
+  assign _193_ = table__select & _192_;
+  assign _194_ = ~ offsets__done;
+  assign _195_ = offsets__select & _194_;
+  assign _197_ = | { 1'h0, _195_, 1'h0, _193_, 1'h0, _191_, 1'h0, _189_, _187_, _185_, 1'h0 };
+  assign _198_ = ~ _197_;
+  assign _199_ = busy & _198_;
+  assign _200_ = access__valid & allowed;
+  assign _201_ = ~ busy;
+  assign _202_ = _200_ & _201_;
+  assign _203_ = ~ access__ready;
+  assign _204_ = _202_ & _203_;
+  assign _205_ = ~ reply__valid;
+  assign _207_ = _204_ & _205_;
+  assign _208_ = ~ labels__done;
+  assign _209_ = labels__select & _208_;
+  assign _210_ = ~ votes__done;
+  assign _211_ = votes__select & _210_;
+  assign _212_ = ~ tally__done;
+  assign _213_ = tally__select & _212_;
+  assign _215_ = ~ \host__done$63 ;
+  assign _216_ = \host__select$62  & _215_;
+  assign _217_ = ~ table__done;
+  assign _218_ = table__select & _217_;
+  assign _219_ = ~ offsets__done;
+  assign _221_ = offsets__select & _219_;
+  assign _222_ = | { 1'h0, _221_, 1'h0, _218_, 1'h0, _216_, 1'h0, _213_, _211_, _209_, 1'h0 };
+  assign _223_ = _207_ | _222_;
+  assign _224_ = learners__select ? { 14'h0000, \port$1439$0  } : 16'h0000;
+  assign _225_ = labels__select ? labels__reply : 16'h0000;
+  assign _226_ = _224_ | _225_;
+  assign _227_ = votes__select ? labels__reply : 16'h0000;
+  assign _228_ = _226_ | _227_;
+  assign _231_ = tally__select ? labels__reply : 16'h0000;
+  assign _232_ = _228_ | _231_;
+  assign _233_ = host__select ? { 1'h0, \port$1936$0  } : 16'h0000;
+  assign _234_ = \host__select$62  ? { \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18  } : 16'h0000;
+  assign _235_ = _233_ | _234_;
+  assign _236_ = \host__select$64  ? { 1'h0, \port$1888$0  } : 16'h0000;
+  assign _237_ = _235_ | _236_;
+  assign _238_ = table__select ? table__reply : 16'h0000;
+  assign _239_ = _237_ | _238_;
+  assign _240_ = \host__select$68  ? \host__reply$85  : 16'h0000;
+  assign _241_ = offsets__select ? { 1'h0, \port$803$0  } : 16'h0000;
+  assign _242_ = _240_ | _241_;
+  assign _243_ = turn__select ? { 8'h00, \port$1905$0  } : 16'h0000;
+  assign _244_ = _242_ | _243_;
+  assign _245_ = gathered | \gathered$79 ;
+  assign _246_ = _245_ | \gathered$84 ;
+  assign _247_ = ~ access__payload[0];
+  assign _248_ = access__ready & _247_;
   always @(posedge clk)
-    learners__select <= _227_;
+    learners__select <= _249_;
   always @(posedge clk)
-    labels__select <= _228_;
+    labels__select <= _250_;
   always @(posedge clk)
-    votes__select <= _229_;
+    votes__select <= _251_;
   always @(posedge clk)
-    tally__select <= _230_;
+    tally__select <= _252_;
   always @(posedge clk)
-    host__select <= _231_;
+    host__select <= _253_;
   always @(posedge clk)
-    \host__select$58  <= _232_;
+    \host__select$62  <= _254_;
   always @(posedge clk)
-    table__select <= _233_;
+    \host__select$64  <= _255_;
   always @(posedge clk)
-    \host__select$62  <= _234_;
+    table__select <= _256_;
   always @(posedge clk)
-    offsets__select <= _237_;
+    \host__select$68  <= _257_;
   always @(posedge clk)
-    turn__select <= _238_;
+    offsets__select <= _258_;
   always @(posedge clk)
-    access__ready <= _239_;
+    turn__select <= _259_;
   always @(posedge clk)
-    busy <= _240_;
+    access__ready <= _260_;
   always @(posedge clk)
-    gathered <= _210_;
+    busy <= _261_;
   always @(posedge clk)
-    \gathered$73  <= _218_;
+    gathered <= _232_;
   always @(posedge clk)
-    \gathered$78  <= _221_;
+    \gathered$79  <= _239_;
   always @(posedge clk)
-    reply__payload <= _241_;
+    \gathered$84  <= _244_;
   always @(posedge clk)
-    reply__valid <= _242_;
-  assign _282_ = reply__ready ? 1'h0 : reply__valid;
-  assign _240_ = rst ? 1'h0 : _202_;
-  assign _239_ = rst ? 1'h0 : _180_;
-  assign _281_ = turn__select ? (* full_case = 1 *) _143_ : _163_;
-  assign _238_ = rst ? 1'h0 : _281_;
-  assign _283_ = offsets__select ? (* full_case = 1 *) _117_ : _142_;
-  assign _237_ = rst ? 1'h0 : _283_;
-  assign _284_ = \host__select$62  ? (* full_case = 1 *) _097_ : _116_;
-  assign _234_ = rst ? 1'h0 : _284_;
-  assign _287_ = reply__valid ? _282_ : _226_;
-  assign _285_ = table__select ? (* full_case = 1 *) _076_ : _096_;
-  assign _233_ = rst ? 1'h0 : _285_;
-  assign _286_ = \host__select$58  ? (* full_case = 1 *) _055_ : _075_;
-  assign _232_ = rst ? 1'h0 : _286_;
-  assign _288_ = host__select ? (* full_case = 1 *) _020_ : _054_;
-  assign _231_ = rst ? 1'h0 : _288_;
-  assign _289_ = tally__select ? (* full_case = 1 *) _276_ : _019_;
-  assign _230_ = rst ? 1'h0 : _289_;
-  assign _242_ = rst ? 1'h0 : _287_;
-  assign _290_ = votes__select ? (* full_case = 1 *) _250_ : _275_;
-  assign _229_ = rst ? 1'h0 : _290_;
-  assign _291_ = labels__select ? (* full_case = 1 *) _092_ : _249_;
-  assign _228_ = rst ? 1'h0 : _291_;
-  assign _292_ = learners__select ? (* full_case = 1 *) _000_ : _088_;
-  assign _227_ = rst ? 1'h0 : _292_;
-  assign _293_ = reply__valid ? reply__payload : _223_;
-  assign _241_ = rst ? 16'h0000 : _293_;
+    reply__payload <= _262_;
+  always @(posedge clk)
+    reply__valid <= _263_;
+  assign _303_ = reply__ready ? 1'h0 : reply__valid;
+  assign _261_ = rst ? 1'h0 : _223_;
+  assign _260_ = rst ? 1'h0 : _199_;
+  assign _302_ = turn__select ? (* full_case = 1 *) _164_ : _183_;
+  assign _259_ = rst ? 1'h0 : _302_;
+  assign _304_ = offsets__select ? (* full_case = 1 *) _138_ : _163_;
+  assign _258_ = rst ? 1'h0 : _304_;
+  assign _305_ = \host__select$68  ? (* full_case = 1 *) _117_ : _137_;
+  assign _257_ = rst ? 1'h0 : _305_;
+  assign _308_ = reply__valid ? _303_ : _248_;
+  assign _306_ = table__select ? (* full_case = 1 *) _096_ : _116_;
+  assign _256_ = rst ? 1'h0 : _306_;
+  assign _307_ = \host__select$64  ? (* full_case = 1 *) _076_ : _095_;
+  assign _255_ = rst ? 1'h0 : _307_;
+  assign _309_ = \host__select$62  ? (* full_case = 1 *) _040_ : _075_;
+  assign _254_ = rst ? 1'h0 : _309_;
+  assign _310_ = host__select ? (* full_case = 1 *) _020_ : _039_;
+  assign _253_ = rst ? 1'h0 : _310_;
+  assign _263_ = rst ? 1'h0 : _308_;
+  assign _311_ = tally__select ? (* full_case = 1 *) _297_ : _019_;
+  assign _252_ = rst ? 1'h0 : _311_;
+  assign _312_ = votes__select ? (* full_case = 1 *) _271_ : _296_;
+  assign _251_ = rst ? 1'h0 : _312_;
+  assign _313_ = labels__select ? (* full_case = 1 *) _097_ : _270_;
+  assign _250_ = rst ? 1'h0 : _313_;
+  assign _314_ = learners__select ? (* full_case = 1 *) _000_ : _088_;
+  assign _249_ = rst ? 1'h0 : _314_;
+  assign _315_ = reply__valid ? reply__payload : _246_;
+  assign _262_ = rst ? 16'h0000 : _315_;
   assign \access__payload.write  = access__payload[0];
   assign \access__payload.number  = access__payload[8:1];
   assign \access__payload.row  = access__payload[24:9];
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.word  = access__payload[56:41];
   assign \reply__payload.word  = reply__payload;
-  assign turn__reply = { 8'h00, \port$1672$0  };
-  assign offsets__reply = { 1'h0, \port$641$0  };
-  assign \host__reply$75  = { 1'h0, \port$1456$0  };
-  assign host__reply = { \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18 [5], \port$1471$18  };
+  assign turn__reply = { 8'h00, \port$1905$0  };
+  assign offsets__reply = { 1'h0, \port$803$0  };
+  assign \host__reply$82  = { 1'h0, \port$1888$0  };
+  assign \host__reply$81  = { \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18 [5], \port$1612$18  };
+  assign host__reply = { 1'h0, \port$1936$0  };
   assign tally__reply = labels__reply;
   assign votes__reply = labels__reply;
-  assign learners__reply = { 14'h0000, \port$1282$0  };
+  assign learners__reply = { 14'h0000, \port$1439$0  };
   assign turn__done = turn__select;
-  assign \host__done$63  = \host__select$62 ;
-  assign \host__done$59  = \host__select$58 ;
+  assign \host__done$69  = \host__select$68 ;
+  assign \host__done$65  = \host__select$64 ;
+  assign host__done = host__select;
   assign learners__done = learners__select;
   assign turn__index = access__payload[40:25];
   assign turn__row = access__payload[24:9];
@@ -11232,14 +12703,18 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   assign offsets__row = access__payload[24:9];
   assign offsets__word = access__payload[56:41];
   assign offsets__write = access__payload[0];
-  assign \host__index$32  = access__payload[40:25];
-  assign \host__row$31  = access__payload[24:9];
-  assign \host__word$30  = access__payload[56:41];
-  assign \host__write$29  = access__payload[0];
+  assign \host__index$36  = access__payload[40:25];
+  assign \host__row$35  = access__payload[24:9];
+  assign \host__word$34  = access__payload[56:41];
+  assign \host__write$33  = access__payload[0];
   assign table__index = access__payload[40:25];
   assign table__row = access__payload[24:9];
   assign table__word = access__payload[56:41];
   assign table__write = access__payload[0];
+  assign \host__index$28  = access__payload[40:25];
+  assign \host__row$27  = access__payload[24:9];
+  assign \host__word$26  = access__payload[56:41];
+  assign \host__write$25  = access__payload[0];
   assign \host__index$24  = access__payload[40:25];
   assign \host__row$23  = access__payload[24:9];
   assign \host__word$22  = access__payload[56:41];
@@ -11266,17 +12741,13 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \port$641$0 
   assign learners__write = access__payload[0];
 endmodule
 
-module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__ready, \task , o__0__valid, \task$13 , o__1__valid, clk);
+module \snnhw_core.core.tasks (rst, empty, full, o__1__ready, \task , o__0__valid, \task$13 , o__1__valid, i__payload, i__valid, clk);
   input rst;
   wire rst;
   output empty;
   wire empty;
   output full;
   wire full;
-  input [4:0] i__payload;
-  wire [4:0] i__payload;
-  input i__valid;
-  wire i__valid;
   input o__1__ready;
   wire o__1__ready;
   output [4:0] \task ;
@@ -11287,6 +12758,10 @@ module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__rea
   reg [4:0] \task$13  = 5'h00;
   output o__1__valid;
   reg o__1__valid = 1'h0;
+  input [4:0] i__payload;
+  wire [4:0] i__payload;
+  input i__valid;
+  wire i__valid;
   input clk;
   wire clk;
   wire _00_;
@@ -11393,6 +12868,9 @@ module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__rea
   always @(posedge clk)
     \$signal$14  <= _28_;
   assign _18_[2] = ~ \$signal$14 [2];
+  assign _22_ = _31_ ? i__payload : slot_2;
+  assign _21_ = _29_ ? i__payload : slot_1;
+  assign _19_ = _09_ ? i__payload : slot_0;
   assign _35_ = _16_ ? _17_[2:0] : \$signal$14 ;
   assign _28_ = rst ? 3'h0 : _35_;
   assign _27_ = rst ? 1'h0 : _15_;
@@ -11402,9 +12880,6 @@ module \snnhw_core.core.tasks (rst, empty, full, i__payload, i__valid, o__1__rea
   assign _37_ = i__valid ? _34_[2:0] : \$signal ;
   assign _24_ = rst ? 3'h0 : _37_;
   assign _23_ = _33_ ? i__payload : slot_3;
-  assign _22_ = _31_ ? i__payload : slot_2;
-  assign _21_ = _29_ ? i__payload : slot_1;
-  assign _19_ = _09_ ? i__payload : slot_0;
   assign \o__1__payload.label  = \task$13 [4:1];
   assign \o__1__payload.learn  = \task$13 [0];
   assign \o__0__payload.label  = \task [4:1];
