@@ -28,7 +28,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help="words of a part's name, such as conv.cycles")
     add("--skip", nargs="+", default=[], metavar="PART", help="leave these out")
-    add("--list", action="store_true", help="only list the parts, with their costs and pages")
+    add("--list", action="store_true", help="only list the parts, with their costs")
     add("--data", default="mnist", help="mnist (the default), or a folder of its IDX files")
     add("--sensors", type=Path, metavar="FOLDER", help="holds motion, heartbeats and the like")
     add("--save", type=Path, metavar="FILE", help="keep the results in this JSON file")
@@ -54,9 +54,9 @@ def choose(parts: Sequence[Part], wanted: Sequence[str], skipped: Sequence[str])
 
 
 def list_parts(parts: Sequence[Part]) -> None:
-    print(f"{'Part':36}{'Minutes':>8}  Pages in docs/")
+    print(f"{'Part':36}{'Minutes':>8}")
     for part in parts:
-        print(f"{part.name:36}{part.minutes:8.1f}  {part.pages}")
+        print(f"{part.name:36}{part.minutes:8.1f}")
     print(f"{'In all':36}{sum(part.minutes for part in parts):8.1f}")
 
 

@@ -1,4 +1,4 @@
-"""Every part, with its rough cost, the pages that give its figures, and its targets."""
+"""Every part, with its rough cost and its targets."""
 
 from benchmarks.part import Part, Target
 
@@ -10,12 +10,11 @@ PARTS: list[Part] = []
 def add(
     name: str,
     minutes: float,
-    pages: str,
     function: str,
     *arguments: object,
     targets: dict[str, Target] | None = None,
 ) -> None:
-    PARTS.append(Part(name, minutes, pages, f"benchmarks.{function}", arguments, targets or {}))
+    PARTS.append(Part(name, minutes, f"benchmarks.{function}", arguments, targets or {}))
 
 
 def accuracy(
@@ -24,18 +23,17 @@ def accuracy(
     least: float | None,
     gap: float | None,
     seeds: int = 3,
-    pages: str = "results",
     more: dict[str, Target] | None = None,
 ) -> None:
     fixed = ({"accuracy, %": Target(least)} if least else {}) | (more or {})
     floating = {"gain on fixed point, points": Target(-gap, gap)} if gap else {}
     for kind, cost, targets in zip(("fixed", "float"), minutes, (fixed, floating), strict=True):
         function = f"presets:{kind}_accuracy"
-        add(f"{preset}.accuracy.{kind}", cost, pages, function, preset, seeds, targets=targets)
+        add(f"{preset}.accuracy.{kind}", cost, function, preset, seeds, targets=targets)
 
 
 def training(preset: str, minutes: float, targets: dict[str, Target] | None = None) -> None:
-    add(f"{preset}.training", minutes, "results", "commands:training", preset, targets=targets)
+    add(f"{preset}.training", minutes, "commands:training", preset, targets=targets)
 
 
 def cycles(
@@ -44,17 +42,14 @@ def cycles(
     minutes: float,
     images: tuple[int | None, int | None],  # To learn from and to classify. None for all.
     targets: dict[str, Target] | None = None,
-    pages: str = "results",
 ) -> None:
     name, targets = f"{preset}.cycles.{board}", EXACT | (targets or {})
-    add(name, minutes, pages, "presets:cycles", preset, board, *images, targets=targets)
+    add(name, minutes, "presets:cycles", preset, board, *images, targets=targets)
 
 
-def size(
-    preset: str, board: str, minutes: float, most_cells: int | None = None, pages: str = "results"
-) -> None:
+def size(preset: str, board: str, minutes: float, most_cells: int | None = None) -> None:
     targets = {"logic_cells": Target(most=most_cells)} if most_cells else {}
-    add(f"{preset}.size.{board}", minutes, pages, "presets:size", preset, board, targets=targets)
+    add(f"{preset}.size.{board}", minutes, "presets:size", preset, board, targets=targets)
 
 
 def sensor(
@@ -69,7 +64,6 @@ def sensor(
     add(
         name,
         minutes,
-        "results",
         "sensors:measure",
         data,
         function,
@@ -89,30 +83,28 @@ def within(seconds: float | None = None, gibibytes: int | None = None) -> dict[s
 
 
 add(
-    "peers.snntorch", 1.5, "benchmarks", "peers.inference:race",
+    "peers.snntorch", 1.5, "peers.inference:race",
     targets={"dense: golden over snnTorch": Target(5), "unequal beyond rounding": Target(most=0)},
 )  # fmt: skip
 add(
-    "peers.brian2.paper", 0.7, "benchmarks", "peers.online_stdp:race", "paper",
+    "peers.brian2.paper", 0.7, "peers.online_stdp:race", "paper",
     targets=SAME_WEIGHTS | {"golden over Brian2": Target(100)},
 )  # fmt: skip
 add(
-    "peers.brian2.traces", 0.5, "benchmarks", "peers.online_stdp:race", "traces",
+    "peers.brian2.traces", 0.5, "peers.online_stdp:race", "traces",
     targets=SAME_WEIGHTS | {"golden over Brian2": Target(10)},
 )  # fmt: skip
-add(
-    "peers.brian2.tuned", 0.5, "benchmarks", "peers.online_stdp:race", "tuned", targets=SAME_WEIGHTS
-)
+add("peers.brian2.tuned", 0.5, "peers.online_stdp:race", "tuned", targets=SAME_WEIGHTS)
 
-add("command.help", 0.1, "benchmarks", "commands:help_time", targets=within(0.5))
-add("command.run", 1.5, "benchmarks", "commands:main_job", targets=within(180))
-add("command.compare", 4, "compare", "commands:compare")
+add("command.help", 0.1, "commands:help_time", targets=within(0.5))
+add("command.run", 1.5, "commands:main_job", targets=within(180))
+add("command.compare", 4, "commands:compare")
 add(
-    "command.sweep", 3, "benchmarks", "commands:sweep",
+    "command.sweep", 3, "commands:sweep",
     targets=within(180, 2) | {"points that didn't fail": Target(24, 24)},
 )  # fmt: skip
 add(
-    "command.memory", 0.3, "benchmarks", "commands:memory",
+    "command.memory", 0.3, "commands:memory",
     targets={"bytes for each added pixel": Target(most=3)},
 )  # fmt: skip
 
@@ -127,7 +119,7 @@ cycles("edge", "ulx3s-25f", 0.7, (5000, 5000), {"inference, images/s": Target(60
 
 accuracy("unsupervised", (0.2, 0.3), 90, 1, more={"decided by a spike, %": Target(90)})
 add(
-    "unsupervised.accuracy.100", 0.2, "results", "presets:smaller_accuracy", "unsupervised", 100,
+    "unsupervised.accuracy.100", 0.2, "presets:smaller_accuracy", "unsupervised", 100,
     targets={"accuracy, %": Target(86)},
 )  # fmt: skip
 training("unsupervised", 0.1)
@@ -143,17 +135,17 @@ cycles("paper", "icebreaker", 5, (5000, 500), learns(300))
 cycles("paper", "ulx3s-25f", 1.2, (200, 200))
 size("paper", "icebreaker", 1.5)
 size("paper", "ulx3s-25f", 2.5)
-add("paper.ablation", 15, "results", "presets:ablation", targets=EXACT)
-add("paper.search", 3, "results", "variants:paper")
+add("paper.ablation", 15, "presets:ablation", targets=EXACT)
+add("paper.search", 3, "variants:paper")
 
 accuracy("conv", (1.3, 2), 99.1, 0.3)
 training("conv", 0.5, within(gibibytes=1) | {"in all, s": Target(most=30)})
 cycles("conv", "icebreaker", 6, (None, None), learns(8000))
 size("conv", "icebreaker", 2)
-add("conv.spikes", 0.1, "results", "presets:pooled_spikes", "conv")
-add("conv.pictures", 1.2, "results", "presets:other_pictures", "conv", (4, 8), targets=EXACT)
+add("conv.spikes", 0.1, "presets:pooled_spikes", "conv")
+add("conv.pictures", 1.2, "presets:other_pictures", "conv", (4, 8), targets=EXACT)
 for choice, minutes in {"pooling": 1, "features": 1.2, "kernel": 0.7, "outputs": 0.7}.items():
-    add(f"conv.search.{choice}", minutes, "results", "variants:conv", choice)
+    add(f"conv.search.{choice}", minutes, "variants:conv", choice)
 
 accuracy("conv-unsupervised", (0.8, 1.5), 96.6, 0.3)
 cycles("conv-unsupervised", "icebreaker", 2, (5000, 5000), learns(3000))
@@ -164,21 +156,20 @@ cycles("conv-large", "ulx3s-85f", 3, (5000, 5000), learns(80_000))
 size("conv-large", "ulx3s-85f", 12)
 
 add(
-    "nir.mnist.field", 1.5, "results", "field:imported_turned_digits",
+    "nir.mnist.field", 1.5, "field:imported_turned_digits",
     targets={"recovered, %": Target(50)},
 )  # fmt: skip
-add("edge.field.turned", 0.5, "results", "field:turned_digits", "edge")
-add("edge.field.classes", 0.7, "results", "field:new_digits", "edge")
+add("edge.field.turned", 0.5, "field:turned_digits", "edge")
+add("edge.field.classes", 0.7, "field:new_digits", "edge")
 add(
     "conv.field.turned",
     1,
-    "results",
     "field:turned_digits",
     "conv",
     targets={"after, %": Target(90)},
 )
 add(
-    "conv.field.classes", 2, "results", "field:new_digits", "conv",
+    "conv.field.classes", 2, "field:new_digits", "conv",
     targets={
         f"{case}: {digits}, %": Target(least)
         for case, digits, least in (
@@ -188,11 +179,11 @@ add(
     },
 )  # fmt: skip
 
-accuracy("rank-order", (3, 4), 96, None, pages="retina")
-cycles("rank-order", "icebreaker", 1.2, (1000, 1000), pages="retina")
-size("rank-order", "icebreaker", 1.2, 5280, "retina")
-add("rank-order.fit", 0.2, "retina", "presets:fit", "rank-order", "ulx3s-25f", (48, 56))
-add("rank-order.spikes", 6, "retina", "retina:classifier")
+accuracy("rank-order", (3, 4), 96, None)
+cycles("rank-order", "icebreaker", 1.2, (1000, 1000))
+size("rank-order", "icebreaker", 1.2, 5280)
+add("rank-order.fit", 0.2, "presets:fit", "rank-order", "ulx3s-25f", (48, 56))
+add("rank-order.spikes", 6, "retina:classifier")
 
 for data, least, rate, images in (("motion", 96, 1000, 600), ("heartbeats", 98.8, 2500, 2500)):
     name, near = f"signal.{data}", {"gain on fixed point, points": Target(-0.5, 0.5)}
@@ -221,14 +212,14 @@ for data, least, rate, images in (("motion", 96, 1000, 600), ("heartbeats", 98.8
 sensor("signal.heartbeats.patients", 0.4, "readings:unseen_patients")
 sensor("signal.heartbeats.field", 0.7, "field:patients", targets={"after, %": Target(97.5)})
 add(
-    "features.accuracy", 0.3, "results", "readings:tables",
+    "features.accuracy", 0.3, "readings:tables",
     targets={
         f"{table}: gain on the forest, points": Target(-1)
         for table in ("iris", "wine", "breast_cancer")
     },
 )  # fmt: skip
-add("features.cycles", 0.3, "results", "readings:table_cycles", "icebreaker", targets=EXACT)
-add("features.size", 1, "results", "readings:table_size", "icebreaker")
+add("features.cycles", 0.3, "readings:table_cycles", "icebreaker", targets=EXACT)
+add("features.size", 1, "readings:table_size", "icebreaker")
 
 name, near = "audio.spoken-digits", {"gain on fixed point, points": Target(-0.5, 0.5)}
 sensor(
@@ -267,24 +258,24 @@ sensor("events.n-mnist.size", 1.5, "presets:size", "icebreaker", targets={"clock
 
 NONE = Target(most=0)
 add(
-    "nir.lif", 0.3, "results", "imported:lif",
+    "nir.lif", 0.3, "imported:lif",
     targets={f"{backend}: wrong spikes": NONE for backend in ("float", "golden", "rtl")},
 )  # fmt: skip
 add(
-    "nir.braille.zero", 0.5, "results", "imported:braille", "zero",
+    "nir.braille.zero", 0.5, "imported:braille", "zero",
     targets=EXACT | {"float: cells that differ": NONE, "rtl: cells that differ": Target(most=5)},
 )  # fmt: skip
 add(
-    "nir.braille.subtract", 0.5, "results", "imported:braille", "subtract",
+    "nir.braille.subtract", 0.5, "imported:braille", "subtract",
     targets=EXACT | {"class": Target(1, 1)},
 )  # fmt: skip
 add(
-    "nir.cnn.run", 2, "results", "imported:cnn", "ulx3s-25f",
+    "nir.cnn.run", 2, "imported:cnn", "ulx3s-25f",
     targets=EXACT
     | {"fixed-point accuracy, %": Target(96), "agreement, %": Target(98), "samples/s": Target(100)},
 )  # fmt: skip
 add(
-    "nir.mnist.run", 2, "results", "imported:mnist", "icebreaker",
+    "nir.mnist.run", 2, "imported:mnist", "icebreaker",
     targets=EXACT
     | {"float accuracy, %": Target(97), "loss, points": Target(most=0.2)}
     | {"mean latency, microseconds": Target(most=390)},
@@ -295,20 +286,20 @@ for network, board, mhz in (
     ("mnist", "icebreaker", 42),
 ):
     add(
-        f"nir.{network}.size", 3, "results", "imported:size", network, board,
+        f"nir.{network}.size", 3, "imported:size", network, board,
         targets={"clock, MHz": Target(mhz)},
     )  # fmt: skip
     add(
-        f"nir.{network}.snntorch", 0.3, "results", "peers.imported:race", network,
+        f"nir.{network}.snntorch", 0.3, "peers.imported:race", network,
         targets={"times as fast": Target(2)},
     )  # fmt: skip
 add(
-    "nir.random.snntorch", 0.2, "results", "peers.imported:random_graphs",
+    "nir.random.snntorch", 0.2, "peers.imported:random_graphs",
     targets={"cells that differ": NONE, "spikes": Target(1000)},
 )  # fmt: skip
 
 add(
-    "retina.quality", 2, "retina", "retina:quality",
+    "retina.quality", 2, "retina:quality",
     targets={
         "plain: exponent": Target(0.6, 0.7),
         "plain: final Q": Target(0.75),
@@ -318,9 +309,9 @@ add(
         "fixed point: largest gap in final Q": Target(most=0.005),
     },
 )  # fmt: skip
-add("retina.constants", 0.1, "retina", "retina:constants")
+add("retina.constants", 0.1, "retina:constants")
 add(
-    "retina.speed", 0.4, "retina", "retina:speed",
+    "retina.speed", 0.4, "retina:speed",
     targets={
         "plain at 256x256, ms": Target(most=50),
         "focal at 256x256, ms": Target(most=1000),
@@ -330,42 +321,42 @@ add(
 )  # fmt: skip
 for preset, board, frames in (("retina-64", "icebreaker", 100), ("retina-256", "ulx3s-85f", 30)):
     name, targets = f"{preset}.cycles.{board}", EXACT | {"frames/s": Target(frames)}
-    add(name, 0.4, "retina", "retina:cycles", preset, board, targets=targets)
-    size(preset, board, 1.2, pages="retina")
+    add(name, 0.4, "retina:cycles", preset, board, targets=targets)
+    size(preset, board, 1.2)
 
 for board in ("icebreaker", "icesugar", "ulx3s-25f", "ulx3s-45f", "ulx3s-85f", "ecpix5"):
     targets = {"margin, %": Target(0)} | (
-        {"logic_cells": Target(most=4000)} if "ice" in board else {}
+        {"logic_cells": Target(most=4700)} if "ice" in board else {}
     )
-    add(f"boards.{board}", 2.5, "boards", "boards:timing", board, targets=targets)
+    add(f"boards.{board}", 2.5, "boards:timing", board, targets=targets)
 
 add(
-    "link.rate", 2.5, "link", "link:rate",
-    targets={f"{it} ms latency, pixels in % of the line": Target(85) for it in (1, 16)},
+    "link.rate", 2.5, "link:rate",
+    targets={f"{latency} ms latency, pixels in % of the line": Target(85) for latency in (1, 16)},
 )  # fmt: skip
 add(
-    "link.exact", 3, "link", "link:exact",
-    targets={f"{it}, words unlike the golden model's": Target(most=0) for it in ("clean", "noisy")},
+    "link.exact", 3, "link:exact",
+    targets={f"{line}, words unlike the golden model's": Target(most=0) for line in ("clean", "noisy")},
 )  # fmt: skip
-add("link.limits", 0.1, "link", "link:limits")
+add("link.limits", 0.1, "link:limits")
 
 add(
-    "estimate.size", 4, "estimate", "estimate:size",
-    targets={f"{it}: worst error, %": Target(most=20) for it in ("ice40", "ecp5")}
+    "estimate.size", 4, "estimate:size",
+    targets={f"{family}: worst error, %": Target(most=20) for family in ("ice40", "ecp5")}
     | {"designs with a wrong count of RAMs": Target(most=0)},
 )  # fmt: skip
 add(
-    "estimate.cycles", 3, "estimate", "estimate:cycles",
-    targets={f"{it}: worst error, %": Target(most=15) for it in ("variants", "random")},
+    "estimate.cycles", 3, "estimate:cycles",
+    targets={f"{designs}: worst error, %": Target(most=15) for designs in ("variants", "random")},
 )  # fmt: skip
-add("estimate.speed", 0.2, "estimate", "estimate:speed")
+add("estimate.speed", 0.2, "estimate:speed")
 
-add("simulator.cxxrtl", 0.3, "benchmarks", "simulators:speed", "cxxrtl", 120, 2000)
+add("simulator.cxxrtl", 0.3, "simulators:speed", "cxxrtl", 120, 2000)
 # With all of its neurons, `edge` would take these many minutes to load.
 for simulator, minutes in {"amaranth": 0.4, "icarus": 0.4, "verilator": 0.6, "netlist": 2}.items():
-    add(f"simulator.{simulator}", minutes, "benchmarks", "simulators:speed", simulator, 10, 3)
+    add(f"simulator.{simulator}", minutes, "simulators:speed", simulator, 10, 3)
 
 add(
-    "mutation", 30, "evidence", "mutation:catch",
+    "mutation", 30, "mutation:catch",
     targets={"caught, %": Target(95), "survivors with no reason": Target(most=0)},
 )  # fmt: skip

@@ -75,7 +75,7 @@ def variant(preset: str, board: Board, draw: random.Random) -> Design:
     for layer in table["layers"]:
         layer["neurons"] = max(round(layer["neurons"] * draw.uniform(0.2, 1.5)), classes)
         layer["weight_bits"] = draw.randint(4, 12)
-    table["encoder"] = {key: it for key, it in encoder.items() if it is not None}
+    table["encoder"] = {key: value for key, value in encoder.items() if value is not None}
     lanes = draw.randint(1, min(first["neurons"], 8 if board.chip.sprams else 32))
     return Design(preset, from_table([Network], table), board, lanes)
 
@@ -111,7 +111,7 @@ def oddities(seed: int, count: int) -> Iterator[Design]:
 
 
 def size(subject: Subject) -> Figures:
-    errors, wrong = {it.chip.family: [] for it in BOARDS_IN_TURN}, 0
+    errors, wrong = {board.chip.family: [] for board in BOARDS_IN_TURN}, 0
     for number, design in enumerate([*variants(HELD_OUT, 18), *oddities(HELD_OUT, 6)]):
         estimate, used = estimate_size(*design[1:]), _packed(design)
         rams = used["block_rams"], used.get("sprams", 0)
@@ -126,8 +126,12 @@ def size(subject: Subject) -> Figures:
 
 def cycles(subject: Subject) -> Figures:
     errors = {"variants": [], "random": []}
-    runs = [(it, "variants", run) for it in variants(HELD_OUT, 9) for run in _digit_runs(it)]
-    runs += [(it, "random", run) for it in oddities(HELD_OUT, 12) for run in _noise_runs(it)]
+    runs = [
+        (design, "variants", run) for design in variants(HELD_OUT, 9) for run in _digit_runs(design)
+    ]
+    runs += [
+        (design, "random", run) for design in oddities(HELD_OUT, 12) for run in _noise_runs(design)
+    ]
     for number, (design, family, (model, images, labels)) in enumerate(runs):
         mapping, simulator = (
             choose_mapping(lower(design.network), design.board, design.lanes),
@@ -172,7 +176,7 @@ def _packed(design: Design) -> dict[str, int]:
     top, _ = board_design(untrained(design.network), design.board, mapping)
     with tempfile.TemporaryDirectory() as name:
         build = synthesis.Build(top, folder := Path(name))
-        tools = [metadata.version(f"yowasp-{it}") for it in ("yosys", build.nextpnr[0])]
+        tools = [metadata.version(f"yowasp-{tool}") for tool in ("yosys", build.nextpnr[0])]
         sources = [(folder / f"{synthesis.NAME}.{end}").read_text() for end in ("il", "ys")]
         key = hashlib.sha256(repr([tools, sources]).encode()).hexdigest()[:32]
         if not (report := cache_folder() / "packed" / f"{key}.json").exists():
@@ -192,7 +196,7 @@ def _digit_runs(design: Design) -> Iterator[tuple[Any, Any, Any]]:
         yield untrained(network), load_scenes("sample", height, width, 4, 4), None
         return
     sample = snnhw.load_data("sample").train
-    scaled = np.stack([Image.fromarray(it).resize((width, height)) for it in sample.images])
+    scaled = np.stack([Image.fromarray(image).resize((width, height)) for image in sample.images])
     digits = Split(scaled, sample.labels % classes)
     shown = digits[:DIGITS]
     yield untrained(network), shown.images, shown.labels

@@ -39,7 +39,6 @@ class Figure(NamedTuple):
 class Part:
     name: str  # Words joined by dots.
     minutes: float  # Roughly, of one core, on full MNIST.
-    pages: str  # Those of docs/ that give its figures.
     function: str  # As module:name, so that a part imports only the packages that it needs.
     arguments: tuple[object, ...] = ()
     targets: Mapping[str, Target] = field(default_factory=dict)

@@ -25,14 +25,14 @@ def accuracies(subject: Subject, network: str | snnhw.Network, seeds: int, backe
 def fixed_accuracy(subject: Subject, preset: str, seeds: int) -> Figures:
     yield from accuracies(subject, preset, seeds, "golden")
     tests = [subject.trained(preset, seed).test for seed in range(1, seeds + 1)]
-    yield "accuracy, %", 100 * mean(it.accuracy for it in tests)
-    yield "decided by a spike, %", 100 * mean(it.fired for it in tests)
+    yield "accuracy, %", 100 * mean(test.accuracy for test in tests)
+    yield "decided by a spike, %", 100 * mean(test.fired for test in tests)
 
 
 def float_accuracy(subject: Subject, preset: str, seeds: int) -> Figures:
     yield from accuracies(subject, preset, seeds, "float")
     floating, fixed = (
-        np.array([it for _, it in accuracies(subject, preset, seeds, backend)])
+        np.array([score for _, score in accuracies(subject, preset, seeds, backend)])
         for backend in ("float", "golden")
     )
     yield "accuracy, %", floating.mean()
@@ -42,7 +42,7 @@ def float_accuracy(subject: Subject, preset: str, seeds: int) -> Figures:
 
 def smaller_accuracy(subject: Subject, preset: str, neurons: int) -> Figures:
     network = varied(snnhw.load_network(preset), {"layers.0.neurons": neurons})
-    yield "accuracy, %", mean(it for _, it in accuracies(subject, network, 3, "golden"))
+    yield "accuracy, %", mean(score for _, score in accuracies(subject, network, 3, "golden"))
 
 
 def cycles(
@@ -77,7 +77,7 @@ def size(subject: Subject, preset: str, board: str) -> Figures:
     yield "lanes", built.lanes
     yield "clock, MHz", built.clock_mhz
     yield "Fmax, MHz", built.fmax_mhz
-    yield from ((name, it["used"]) for name, it in built.resources.items())
+    yield from ((name, usage["used"]) for name, usage in built.resources.items())
 
 
 def fit(subject: Subject, preset: str, board: str, counts: tuple[int, ...]) -> Figures:
@@ -133,7 +133,9 @@ def ablation(subject: Subject) -> Figures:
             yield f"{row.name}, fixed point, %", 100 * row.fixed_accuracy
         for number, threshold in enumerate(done.fixed_thresholds):
             yield f"fixed threshold of layer {number}", threshold
-        yield from ((f"spikes per step for {n}", it) for n, it in done.spikes_per_step.items())
+        yield from (
+            (f"spikes per step for {n}", spikes) for n, spikes in done.spikes_per_step.items()
+        )
         for row in done.rows[:-1]:
             images = subject.images(5000, len(data.train))
             run = snnhw.verify(row.description, data, learn=True, images=images, lanes=10)

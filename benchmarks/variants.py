@@ -15,7 +15,7 @@ Changes = Mapping[str, Any]  # By paths such as "layers.0.neurons".
 
 
 def one_key(path: str, *values: object) -> dict[str, Changes]:
-    return {str(it): {path: it} for it in values}
+    return {str(value): {path: value} for value in values}
 
 
 def patch(side: int) -> Changes:
@@ -56,10 +56,10 @@ CONV = {
 PAPER_SEEDS = (1, 2, 3)
 PAPER = {
     "the preset": {},
-    **{f"kernel with {it} in the middle": cross(it) for it in (8, 2)},
+    **{f"kernel with {middle} in the middle": cross(middle) for middle in (8, 2)},
     "floor = -1": {"encoder.floor": -1},
     "single spikes": {"encoder.coding": "single"},
-    **{f"peak threshold, gain {it}": peak_threshold(it) for it in (7, 14, 28)},
+    **{f"peak threshold, gain {size}": peak_threshold(size) for size in (7, 14, 28)},
     "hard bounds": both_layers("plasticity.bounds", "hard"),
     "first weights from 0": both_layers("plasticity.start_low", 0),
     "no race": both_layers("inhibition", {"rule": "off"}),
@@ -67,7 +67,9 @@ PAPER = {
 
 
 def varied(network: snnhw.Network, changes: Changes) -> snnhw.Network:
-    paths = (tuple(int(it) if it.isdigit() else it for it in path.split(".")) for path in changes)
+    paths = (
+        tuple(int(key) if key.isdigit() else key for key in path.split(".")) for path in changes
+    )
     changed, left_out = with_values(network, dict(zip(paths, changes.values(), strict=True)))
     if left_out:
         raise BenchmarkError(f"the description has no key {spell_path(left_out.pop())}")
@@ -88,7 +90,7 @@ def paper(subject: Subject) -> Figures:
     for name, changes in PAPER.items():
         network = varied(snnhw.load_network("paper"), changes)
         runs = [snnhw.train(network, data, seed=seed) for seed in PAPER_SEEDS]
-        yield f"{name}: validation accuracy, %", 100 * mean(it.accuracy for it in runs)
+        yield f"{name}: validation accuracy, %", 100 * mean(run.accuracy for run in runs)
         if network.encoder != snnhw.load_network("paper").encoder or not changes:
             with snnhw.open_backend("golden", runs[0].model) as golden:
                 spikes = golden.encode(held_out.images[:100])

@@ -35,7 +35,7 @@ def kernels(draw):
 
 
 def shares(*usual):
-    return st.sampled_from(usual) | st.integers(0, 90).map(lambda it: it / 100)
+    return st.sampled_from(usual) | st.integers(0, 90).map(lambda percent: percent / 100)
 
 
 @st.composite

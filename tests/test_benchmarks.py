@@ -31,7 +31,7 @@ def gives(_, *values):
 
 
 def part(name, *values, **targets):
-    return Part(name, 1, "", f"{__name__}:gives", values, targets)
+    return Part(name, 1, f"{__name__}:gives", values, targets)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,6 @@ def test_parts_are_chosen_by_whole_words():
 @pytest.mark.parametrize("part", choose(PARTS, [], ["snntorch"]), ids=lambda part: part.name)
 def test_each_part_can_be_called_and_has_a_page(part):
     inspect.signature(pkgutil.resolve_name(part.function)).bind(None, *part.arguments)
-    assert all((ROOT / f"docs/{page}.md").exists() for page in part.pages.split(", "))
 
 
 def test_the_manual_names_only_parts_that_exist():

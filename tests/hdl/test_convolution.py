@@ -50,7 +50,7 @@ def test_shapes_on_images_that_are_not_square(shape):
     result = lockstep(fresh_model(network), images, labels, lanes=min(shape.get("neurons", 2), 2))
     assert (result.mismatch, result.images) == (None, 4)
     with snnhw.open_backend("golden", fresh_model(network)) as golden:
-        assert all(len(it.writes) for it in golden.trace(images, labels).layers)
+        assert all(len(layer.writes) for layer in golden.trace(images, labels).layers)
 
 
 @settings(max_examples=12)

@@ -37,8 +37,8 @@ def test_mnist_and_the_sample_leave_a_preset_as_it_is(preset):
 @pytest.mark.parametrize(
     ("preset", "shape"),
     [
-        *((it, Shape(96, 128, 47)) for it in CLASSIFIERS),
-        *((it, Shape(32, 32, 200)) for it in CLASSIFIERS if it != "paper"),
+        *((preset, Shape(96, 128, 47)) for preset in CLASSIFIERS),
+        *((preset, Shape(32, 32, 200)) for preset in CLASSIFIERS if preset != "paper"),
         ("edge", Shape(128, 128, 3)),
         ("conv", Shape(8, 8, 2)),
     ],
@@ -70,6 +70,6 @@ def test_what_a_description_gives_is_never_overridden():
 def test_a_small_training_split_is_repeated_within_each_epoch():
     network = adapted(snnhw.load_network("unsupervised"), Shape(28, 28, 2), 1000)
     phases = list(schedule(lower(network), np.arange(1000, dtype=np.uint8) % 2))
-    rates = [it.registers["layer0.table"].max() for it in phases[:24]]
+    rates = [phase.registers["layer0.table"].max() for phase in phases[:24]]
     assert rates == pytest.approx([0.25 * 0.55 ** (n // 4) for n in range(24)])
-    assert sum(len(it.order) for it in phases) == images_shown(lower(network), 1000) == 25_000
+    assert sum(len(phase.order) for phase in phases) == images_shown(lower(network), 1000) == 25_000

@@ -19,14 +19,16 @@ def random_words(state):
 
 def in_order(times, never):
     spikes = [(int(t), i) for i, t in enumerate(times.flat) if t != never]
-    return sorted(spikes, key=lambda it: (it[0], -it[1]))
+    return sorted(spikes, key=lambda entry: (entry[0], -entry[1]))
 
 
 class Reference:
     def __init__(self, model):
         self.network, state = model.network, model.state
         self.state = {name: values.tolist() for name, values in state.items()}
-        self.random = {name: random_words(it) for name, it in state.items() if "random" in name}
+        self.random = {
+            name: random_words(array) for name, array in state.items() if "random" in name
+        }
         self.layers = [ReferenceLayer(self, n) for n in range(len(self.network.layers))]
 
     def spikes(self, image, learning):
@@ -53,7 +55,9 @@ class Reference:
             if value > floor and 0 <= y + down < height and 0 <= x + right < width
         }
         if encoder.coding == "single":
-            return sorted(((t, i) for i, t in times.items()), key=lambda it: (it[0], -it[1]))
+            return sorted(
+                ((t, i) for i, t in times.items()), key=lambda entry: (entry[0], -entry[1])
+            )
         periods = {i: max(t, 1) for i, t in times.items()}
         spikes = sorted(
             (n, min(p, n // p), p, -i)
@@ -64,7 +68,7 @@ class Reference:
 
     def present(self, image, label=None):
         """(label, neuron, step, fired)"""
-        if all(it.rule.rule == "off" and not it.layer.homeostasis for it in self.layers):
+        if all(layer.rule.rule == "off" and not layer.layer.homeostasis for layer in self.layers):
             label = None
         learners = self.state.get("learners", [[-1]])[0][0]
         spikes = self.spikes(image, label is not None)
@@ -93,7 +97,9 @@ class ReferenceLayer:
         self.rule, self.bits = layer.plasticity, layer.weight_bits
         self.steps, self.classes = whole.network.encoder.steps, whole.network.shape.classes
         prefix = f"layer{number}."
-        self.row = {k.removeprefix(prefix): it[0] for k, it in whole.state.items() if prefix in k}
+        self.row = {
+            k.removeprefix(prefix): array[0] for k, array in whole.state.items() if prefix in k
+        }
         self.weights, self.random = (
             whole.state[prefix + "weights"],
             whole.random.get(prefix + "random"),
