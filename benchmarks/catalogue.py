@@ -336,7 +336,8 @@ add(
 )  # fmt: skip
 add(
     "link.exact", 3, "link:exact",
-    targets={f"{line}, words unlike the golden model's": Target(most=0) for line in ("clean", "noisy")},
+    targets={f"{line}, words unlike the golden model's": Target(most=0)
+             for line in ("clean", "noisy")},
 )  # fmt: skip
 add("link.limits", 0.1, "link:limits")
 

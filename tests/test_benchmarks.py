@@ -75,7 +75,7 @@ def test_parts_are_chosen_by_whole_words():
 
 # PyTorch is too large to install for the tests.
 @pytest.mark.parametrize("part", choose(PARTS, [], ["snntorch"]), ids=lambda part: part.name)
-def test_each_part_can_be_called_and_has_a_page(part):
+def test_each_part_can_be_called(part):
     inspect.signature(pkgutil.resolve_name(part.function)).bind(None, *part.arguments)
 
 
