@@ -41,7 +41,7 @@ def filtered_image(network: Network, image: Images) -> bytes:
 
 def raster(model: Model, image: Images) -> bytes:
     backend = _backend(model)
-    trace, steps = backend.trace(image[None], None), model.network.encoder.steps
+    trace, steps = backend.trace(image[None], None), model.graph.layers[0].steps
     figure = new_figure(9, 5.5 + 1.2 * len(trace.layers))
     ratios = [4, 1.5, *[1.2] * len(trace.layers)]
     inputs, counts, *layers = figure.subplots(len(ratios), sharex=True, height_ratios=ratios)

@@ -63,7 +63,8 @@ class SensorPlan:
             return tuple(map(frozen, value)) if isinstance(value, list) else value
 
         table = {name: frozen(value) for name, value in stored.items()}
-        return cls(**table | {"kind": InputKind(stored["kind"])})
+        table["kind"] = InputKind(stored["kind"])
+        return cls(**table)
 
 
 @dataclass(frozen=True)

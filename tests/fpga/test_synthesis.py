@@ -9,9 +9,9 @@ from snnhw.fpga.boards import BOARDS
 from tests.support import small_network
 
 
-@pytest.mark.parametrize("board", ["ulx3s-25f", "ulx3s-85f"])
-def test_edge_meets_timing_on_ecp5(trained, board):
-    """The iCEBreaker's build is tested by `run`."""
+def test_edge_meets_timing_on_ecp5(trained):
+    """The iCEBreaker's build is tested by `run`, and the other boards' in the benchmarks."""
+    board = "ulx3s-25f"
     built = snnhw.synth(trained.model, "out", board=board)
     assert built.fmax_mhz >= built.clock_mhz
     assert b"\xff\xff\xbd\xb3" in built.bitstream.read_bytes()[:100]  # The ECP5's preamble.
