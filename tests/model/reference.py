@@ -112,6 +112,8 @@ class ReferenceLayer:
         self.number = number
 
     def threshold(self, spikes):
+        if self.layer.threshold.rule == "off":
+            return math.inf
         steps = [t for t, _ in spikes]
         measure, headroom = {
             "count": (len(steps), 0),
