@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import h5py
-import nir
 import numpy as np
-from nir.serialization import hdf2dict
 
-from snnhw.spec.errors import InputError
+from snnhw.spec.errors import InputError, ToolError
+
+if TYPE_CHECKING:  # `nir` is not installed where h5py has no wheels.
+    import nir
 
 CONNECTIONS = ("Linear", "Affine", "Scale", "Flatten", "Conv1d", "Conv2d", "SumPool2d", "AvgPool2d")
 NEURONS = ("IF", "LIF", "CubaLIF", "LI", "CubaLI")
@@ -64,8 +65,10 @@ class Chain:
         return next(iter(values), None)
 
 
-def read_chain(source: str | Path | nir.NIRGraph) -> Chain:
-    table = source.to_dict() if isinstance(source, nir.NIRGraph) else _read_table(Path(source))
+def read_chain(source: "str | Path | nir.NIRGraph") -> Chain:
+    if find_spec("nir") is None:
+        raise ToolError("reading a NIR graph needs the package nir: pip install nir")
+    table = _read_table(Path(source)) if isinstance(source, str | Path) else source.to_dict()
     nodes, edges = {}, []
     _flatten(table, "", nodes, edges)
     ends = [
@@ -90,6 +93,9 @@ def read_chain(source: str | Path | nir.NIRGraph) -> Chain:
 
 
 def _read_table(path: Path) -> dict[str, Any]:
+    import h5py
+    from nir.serialization import hdf2dict
+
     if not path.is_file():
         raise InputError("there is no such file")
     # Through Python's own `open`, so that the guard of the outputs sees it.
@@ -137,6 +143,8 @@ def _flatten(table: dict[str, Any], prefix: str, nodes: dict[str, Node], edges: 
 
 
 def _node(name: str, kind: str, member: dict[str, Any]) -> Node:
+    import nir
+
     if kind not in ("Input", "Output", *CONNECTIONS, *NEURONS):
         raise InputError(
             f'node "{name}" ({kind}) is not supported; build the network from '

@@ -38,6 +38,7 @@ def test_only_what_has_wheels_is_required(python, system, machine, has_cocotb, h
     declared = map(Requirement, project["dependencies"])
     needs = [need for need in declared if not need.marker or need.marker.evaluate(there)]
     assert any(need.name == "cocotb" for need in needs) == has_cocotb
+    assert any(need.name in ("nir", "h5py") for need in needs) == (python != "3.15")
     assert all("0.63" in need.specifier for need in needs if need.name == "numba") == has_new_numba
 
 
@@ -45,7 +46,7 @@ def test_without_cocotb_everything_imports_and_verify_says_what_to_do():
     program = f"""
 import sys
 sys.path.insert(0, {str(ROOT)!r})
-sys.modules["cocotb"] = sys.modules["cocotb_tools"] = None
+sys.modules["cocotb"] = sys.modules["cocotb_tools"] = sys.modules["nir"] = None
 import snnhw
 from snnhw.cli.main import main
 [getattr(snnhw, name) for name in snnhw.__all__]
