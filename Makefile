@@ -2,12 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint generate benchmark icarus verilator clean
+.PHONY: run test test-all lint generate benchmark icarus verilator clean
 
 run: $(VENV)/.runtime
 	$(BIN)/snnhw run $(ARGS)
 
 test: $(VENV)/.dev icarus verilator
+	$(BIN)/pytest -n auto --dist worksteal -m 'not thorough' $(ARGS)
+
+test-all: $(VENV)/.dev icarus verilator
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev

@@ -105,6 +105,11 @@ def core_for(network, lanes, spram=False, state=None):
     return build_core(graph := lower(network), map_graph(graph, lanes, spram), state)
 
 
+def thorough(*values):
+    """A case for `parametrize` that only `make test-all` runs."""
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
 def lockstep(
     model,
     images,

@@ -25,6 +25,7 @@ def small():
     Path("net.toml").write_text(snnhw.describe(network.with_training(epochs=3)))
 
 
+@pytest.mark.thorough
 def test_run_goes_from_digits_to_a_bitstream(cli):
     done = cli("run")
     assert min(done["float_accuracy"], done["fixed_accuracy"]) > 0.93

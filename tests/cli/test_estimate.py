@@ -88,7 +88,7 @@ def test_a_retina_without_layers(cli):
 
 
 def test_bad_input(refused):
-    assert "lanes must be from 1 to 64, not 0" in refused("estimate edge --lanes 0")
+    assert "lanes must be from 1 to 120, not 0" in refused("estimate edge --lanes 0")
     assert "there is no board" in refused("estimate edge --board breadboard")
     model = fresh_model(small_network())
     for shape, message in (((0, 5, 6), "there are no images"), ((2, 6, 5), "must have shape")):

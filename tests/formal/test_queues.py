@@ -12,7 +12,7 @@ from snnhw.hdl.lib.queue import Queue
 from snnhw.hdl.spikes.spike_store import SpikeStore
 from snnhw.hdl.streams import moves
 from tests.formal.prover import implies, keeps_contract, opened, past, prove, refute
-from tests.support import plant
+from tests.support import plant, thorough
 
 
 class Followed:
@@ -153,7 +153,9 @@ def test_queue(items):
     prove(*queue(items), depth=2)
 
 
-@pytest.mark.parametrize(("inputs", "steps", "loops"), [(4, 2, True), (784, 8, False)])
+@pytest.mark.parametrize(
+    ("inputs", "steps", "loops"), [(4, 2, True), (6, 2, False), thorough(784, 8, False)]
+)
 def test_spike_store(inputs, steps, loops):
     prove(*spike_store(inputs, steps, loops), depth=2)
 

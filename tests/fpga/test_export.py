@@ -56,6 +56,7 @@ def test_a_description_is_not_replaced_by_its_own_export():
     assert Path("network.toml").read_text() == text
 
 
+@pytest.mark.thorough
 def test_edge_as_exported_is_right_in_icarus(sample):
     result = snnhw.verify("edge", sample, sim="icarus", learn=True, images=3)
     assert result.mismatch is None

@@ -55,5 +55,5 @@ def test_large_images_run_out_of_block_ram():
 def test_lanes_that_do_not_fit_or_make_no_sense():
     with pytest.raises(snnhw.CheckError, match="Use --lanes 8"):
         fitting_mapping(digits(), BOARDS["icebreaker"], lanes=9)
-    with pytest.raises(snnhw.InputError, match="lanes must be from 1 to 64, not 0"):
+    with pytest.raises(snnhw.InputError, match="lanes must be from 1 to 120, not 0"):
         fitting_mapping(digits(), BOARDS["icebreaker"], lanes=0)

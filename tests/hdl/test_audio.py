@@ -10,7 +10,7 @@ from snnhw.ir.inputs import AudioInput
 from snnhw.ir.mapping import Datapath
 from snnhw.model.golden.encoders.audio import GoldenAudioCoder
 from tests.sounds import LOUDEST, audio_network, bursts, clips, square_wave
-from tests.support import fresh_model, lockstep
+from tests.support import fresh_model, lockstep, thorough
 
 
 def random_network(seed):
@@ -54,7 +54,7 @@ def awkward_clips(graph, random):
     return clips(waves)[random.permutation(len(waves))]
 
 
-@pytest.mark.parametrize(("seed", "stall"), [(0, 0.5), (1, 0), (2, 0)])
+@pytest.mark.parametrize(("seed", "stall"), [(0, 0.5), (1, 0), thorough(2, 0)])
 def test_a_random_description_learns_in_lockstep(seed, stall):
     network, random = random_network(seed), np.random.RandomState(seed)
     samples = awkward_clips(lower(network), random)

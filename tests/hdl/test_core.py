@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 import snnhw
 from snnhw.ir.rules.rule import Outcome
 from tests.strategies import networks, spread_examples
-from tests.support import fresh_model, lockstep, noisy_images, small_network, verify_and_estimate
+from tests.support import (
+    fresh_model,
+    lockstep,
+    noisy_images,
+    small_network,
+    thorough,
+    verify_and_estimate,
+)
 
 
 def check(network, count=24, **options):
@@ -132,7 +139,7 @@ def test_random_descriptions(number):
     check(network, 16, lanes=lanes, spram=spram, stall=stall, overlap=number % 2)
 
 
-@pytest.mark.parametrize("board", ["icebreaker", "ulx3s-25f"])
+@pytest.mark.parametrize("board", ["icebreaker", thorough("ulx3s-25f")])
 def test_edge_on_digits(sample, trained, board):
     learning = verify_and_estimate("edge", sample, board=board, learn=True, images=1500)
     assert (learning.mismatches, learning.images) == (0, 1500)

@@ -23,6 +23,7 @@ from tests.support import (
     lockstep,
     noisy_images,
     stdp_layer,
+    thorough,
     verify_and_estimate,
 )
 
@@ -58,7 +59,7 @@ def golden_trace(model, images, labels):
 MIXES = st.tuples(layered_networks(), st.integers(1, 3), st.booleans(), st.sampled_from([0, 0.5]))
 
 
-@pytest.mark.parametrize("number", range(18))
+@pytest.mark.parametrize("number", [*range(10), *map(thorough, range(10, 18))])
 def test_random_mixes_of_all_options(number):
     network, lanes, spram, stall = spread_examples(MIXES, 18)[number]
     model, data = excitable_model(network), noisy_images(network, 4)

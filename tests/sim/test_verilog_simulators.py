@@ -12,7 +12,7 @@ from snnhw.hdl.spikes.sorter import Sorter
 from snnhw.sim.backend import RtlBackend
 from snnhw.sim.installed import find_verilator
 from snnhw.spec.description import PRESETS
-from tests.support import ROOT, fresh_model, lockstep, noisy_images, plant, small_network
+from tests.support import ROOT, fresh_model, lockstep, noisy_images, plant, small_network, thorough
 
 NETWORK = small_network()
 
@@ -22,7 +22,7 @@ def learn(sim, images, **options):
 
 
 @pytest.mark.parametrize(
-    ("sim", "spram"), [("verilator", True), ("netlist", True), ("netlist", False)]
+    ("sim", "spram"), [("verilator", True), ("netlist", True), thorough("netlist", False)]
 )
 def test_learning_equals_the_golden_model(sim, spram):
     result = learn(sim, 24, spram=spram, stall=0.2)
@@ -64,7 +64,7 @@ def signals_of(waveform):
                 yield ".".join([*scopes, name]) + (f"[{int(width) - 1}:0]" if width != "1" else "")
 
 
-@pytest.mark.parametrize("sim", ["cxxrtl", "icarus", "verilator", "netlist"])
+@pytest.mark.parametrize("sim", ["cxxrtl", "icarus", thorough("verilator"), thorough("netlist")])
 def test_a_fault_is_found_and_the_layout_fits_its_waveform(monkeypatch, sim):
     plant(monkeypatch, Sorter, "elaborate", "buckets.node.source", "buckets.node.source & ~1")
     result = learn(sim, 3, waveform=Path("mismatch.vcd"))

@@ -34,7 +34,12 @@ def test_commented_description_reads_back_the_same(preset):
 def test_keys_left_out_are_those_of_edge():
     edge = snnhw.load_network("edge")
     uncalibrated = dataclasses.replace(edge.training, calibrate_gain=False)
-    assert Network() == dataclasses.replace(edge, training=uncalibrated, adapt=None)
+    # Keys that came after 0.2.0 default to what saved descriptions did without them.
+    usual = Layer().plasticity
+    later = {"field_rate": usual.field_rate, "new_low": usual.new_low}
+    rule = dataclasses.replace(edge.layers[0].plasticity, **later)
+    layers = (dataclasses.replace(edge.layers[0], plasticity=rule),)
+    assert Network() == dataclasses.replace(edge, layers=layers, training=uncalibrated, adapt=None)
     assert load("[[layers]]\nneurons = 50").layers == (Layer(neurons=50),)
 
 

@@ -127,7 +127,7 @@ def test_values_from_python():
         ("threshold={gian=1}", "did you mean gain?"),
         ("threshold.rule=big", 'must be "count" or'),
         ("a_minus=0.1", "add --vary layers[0].plasticity.rule=stdp"),
-        ("lanes=0", "from 1 to 64"),
+        ("lanes=0", "from 1 to 128"),
         ("board=breadboard", "there is no board"),
         ("neurons=40 layers[0].neurons=80", "varied twice"),
         ("neurons=10..1000:1 steps=1..200:1 window=1..200:1 plasticity.rule=stdp", "39,640,000"),
@@ -172,4 +172,4 @@ def test_the_usual_grid():
 def test_the_usual_ranges_lie_around_each_preset(preset):
     own = dict(leaves(to_table(fitted(preset))))
     for axis in usual_axes(fitted(preset), ranges=True):
-        assert axis.values.low < own[min(axis.paths)] <= axis.values.high
+        assert axis.values.low <= own[min(axis.paths)] <= axis.values.high != axis.values.low

@@ -232,9 +232,8 @@ def test_a_points_command_rebuilds_it_from_large_pictures_into_its_own_folder(
 
     def verify(net, *_, lanes, **__):
         assert lanes == 2
-        return Mock(
-            mismatch=None, mismatches=0, cycles_per_image=1, stage_cycles=(), images=1, paths=()
-        )
+        figures = {"cycles_per_image": 1, "stage_cycles": (), "images": 1, "head_start": 0}
+        return Mock(mismatch=None, mismatches=0, paths=(), **figures)
 
     def synth(model, out, *, board, lanes):
         return Built(out / "snnhw.bin", None, 0, 42, 50.0, {}, lanes, 1)

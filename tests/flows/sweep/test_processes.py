@@ -156,6 +156,7 @@ def test_jobs_follow_the_cores_and_the_memory(cores, limit, free_mib, jobs, digi
     assert machine.usual_jobs(digits, synthesis=False) == jobs
 
 
+@pytest.mark.thorough
 def test_a_real_synthesis(digits):
     vary = {"neurons": [10], "lanes": [1], "kernel": [[[1]]]}
     done = job.sweep("edge", digits, vary=vary, epochs=1, synth=True)
