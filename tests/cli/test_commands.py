@@ -8,11 +8,11 @@ from matplotlib.image import imread
 
 import snnhw
 from snnhw.flows.inputs import untrained
-from snnhw.fpga.boards import UP5K
+from snnhw.fpga.boards import BOARDS, UP5K
+from snnhw.fpga.fit import fitting_mapping
 from snnhw.fpga.resources import needs
 from snnhw.hdl.neuron.lanes import Lanes
 from snnhw.ir.graph import lower
-from snnhw.ir.mapping import map_graph
 from snnhw.spec.files import write_atomically
 from tests.pages import read_page
 from tests.support import noisy_images, plant, small_network, write_idx_folder
@@ -47,7 +47,7 @@ def test_run_goes_from_digits_to_a_bitstream(cli):
     assert used["logic_cells"] <= 4700
     assert (used["sprams"], used["multipliers"]) == (4, 0)
     network = snnhw.load_model(done["model"]).network
-    estimate = needs(lower(network), map_graph(lower(network), 8, spram=True), UP5K)
+    estimate = needs(lower(network), fitting_mapping(network, BOARDS["icebreaker"]), UP5K)
     assert estimate.block_rams == used["block_rams"]
     assert estimate.logic_cells == pytest.approx(used["logic_cells"], rel=0.15)
     assert cli(f"eval {done['model']}")["accuracy"] == done["fixed_accuracy"]
