@@ -550,7 +550,7 @@ module \snnhw_core.core (\o__ready$32 , access__valid, reply__ready, clk, rst, i
     .o__payload(i__payload),
     .o__ready(o__ready),
     .o__valid(i__valid),
-    .\port$1174$25 (access__payload[56:25]),
+    .\port$1173$25 (access__payload[56:25]),
     .rst(rst)
   );
   \snnhw_core.core.layer0  layer0 (
@@ -572,10 +572,10 @@ module \snnhw_core.core (\o__ready$32 , access__valid, reply__ready, clk, rst, i
     .i__valid(i__valid),
     .imprint__select(imprint__select),
     .measured__valid(trace_input__valid),
-    .\port$1174$9 (access__payload[56:9]),
-    .\port$1506$0 (imprint__reply[14:0]),
-    .\port$1560$0 (\host__reply$150 [14:0]),
-    .\port$744$0 (unused__reply[4:0]),
+    .\port$1173$9 (access__payload[56:9]),
+    .\port$1501$0 (imprint__reply[14:0]),
+    .\port$1555$0 (\host__reply$150 [14:0]),
+    .\port$743$0 (unused__reply[4:0]),
     .potentials__payload(trace0_potentials__payload),
     .potentials__valid(trace0_potentials__valid),
     .rst(rst),
@@ -611,7 +611,7 @@ module \snnhw_core.core (\o__ready$32 , access__valid, reply__ready, clk, rst, i
     .i__payload(\i__payload$24 ),
     .i__ready(finished__ready),
     .i__valid(\i__valid$28 ),
-    .\port$1606$0 (host__reply[14:0]),
+    .\port$1601$0 (host__reply[14:0]),
     .rst(rst),
     .scan__begins(scan__begins),
     .scan__best(scan__best),
@@ -641,11 +641,11 @@ module \snnhw_core.core (\o__ready$32 , access__valid, reply__ready, clk, rst, i
     .\host__select$46 (\host__select$137 ),
     .\host__select$50 (\host__select$141 ),
     .imprint__select(imprint__select),
-    .\port$1334$12 (trace0_weight__payload[19:12]),
-    .\port$1506$0 (imprint__reply[14:0]),
-    .\port$1560$0 (\host__reply$150 [14:0]),
-    .\port$1606$0 (host__reply[14:0]),
-    .\port$744$0 (unused__reply[4:0]),
+    .\port$1329$12 (trace0_weight__payload[19:12]),
+    .\port$1501$0 (imprint__reply[14:0]),
+    .\port$1555$0 (\host__reply$150 [14:0]),
+    .\port$1601$0 (host__reply[14:0]),
+    .\port$743$0 (unused__reply[4:0]),
     .reply__payload(reply__payload),
     .reply__ready(reply__ready),
     .reply__valid(reply__valid),
@@ -947,7 +947,7 @@ module \snnhw_core.core.admission (clk, rst, closed, o__ready, busy, o__valid, i
   assign o__payload = i__payload[16:0];
 endmodule
 
-module \snnhw_core.core.encoder (rst, i__ready, o__payload, \encoder.edges__reply , i__valid, i__payload, \encoder.edges__write , \port$1174$25 , o__valid, \encoder.edges__done , o__ready, \encoder.edges__select , clk);
+module \snnhw_core.core.encoder (rst, i__ready, o__payload, \encoder.edges__reply , i__valid, i__payload, \encoder.edges__write , \port$1173$25 , o__valid, \encoder.edges__done , o__ready, \encoder.edges__select , clk);
   input rst;
   wire rst;
   output i__ready;
@@ -962,8 +962,8 @@ module \snnhw_core.core.encoder (rst, i__ready, o__payload, \encoder.edges__repl
   wire [16:0] i__payload;
   input \encoder.edges__write ;
   wire \encoder.edges__write ;
-  input [31:0] \port$1174$25 ;
-  wire [31:0] \port$1174$25 ;
+  input [31:0] \port$1173$25 ;
+  wire [31:0] \port$1173$25 ;
   output o__valid;
   wire o__valid;
   output \encoder.edges__done ;
@@ -1005,7 +1005,7 @@ module \snnhw_core.core.encoder (rst, i__ready, o__payload, \encoder.edges__repl
     .o__payload(o__payload),
     .o__ready(o__ready),
     .o__valid(o__valid),
-    .\port$1174$25 (\port$1174$25 ),
+    .\port$1173$25 (\port$1173$25 ),
     .rst(rst)
   );
   assign \o__payload$7.ends_step  = o__payload[9];
@@ -1018,8 +1018,8 @@ module \snnhw_core.core.encoder (rst, i__ready, o__payload, \encoder.edges__repl
   assign \i__payload$1.value  = i__payload[15:0];
   assign \i__payload.last  = i__payload[16];
   assign \i__payload.value  = i__payload[15:0];
-  assign \encoder.edges__index  = \port$1174$25 [15:0];
-  assign \encoder.edges__word  = \port$1174$25 [31:16];
+  assign \encoder.edges__index  = \port$1173$25 [15:0];
+  assign \encoder.edges__word  = \port$1173$25 [31:16];
   assign learn__ready = 1'h1;
   assign \o__valid$11  = o__valid;
   assign \o__ready$9  = o__ready;
@@ -1029,7 +1029,7 @@ module \snnhw_core.core.encoder (rst, i__ready, o__payload, \encoder.edges__repl
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.encoder.level_coder (rst, i__ready, o__payload, \encoder.edges__reply , i__valid, i__payload, \encoder.edges__write , \port$1174$25 , o__valid, \encoder.edges__done , o__ready, \encoder.edges__select , clk);
+module \snnhw_core.core.encoder.level_coder (rst, i__ready, o__payload, \encoder.edges__reply , i__valid, i__payload, \encoder.edges__write , \port$1173$25 , o__valid, \encoder.edges__done , o__ready, \encoder.edges__select , clk);
   input rst;
   wire rst;
   output i__ready;
@@ -1044,8 +1044,8 @@ module \snnhw_core.core.encoder.level_coder (rst, i__ready, o__payload, \encoder
   wire [16:0] i__payload;
   input \encoder.edges__write ;
   wire \encoder.edges__write ;
-  input [31:0] \port$1174$25 ;
-  wire [31:0] \port$1174$25 ;
+  input [31:0] \port$1173$25 ;
+  wire [31:0] \port$1173$25 ;
   output o__valid;
   wire o__valid;
   output \encoder.edges__done ;
@@ -1104,7 +1104,7 @@ module \snnhw_core.core.encoder.level_coder (rst, i__ready, o__payload, \encoder
     .i__payload(\i__payload$16 ),
     .i__ready(\i__ready$14 ),
     .i__valid(\i__valid$15 ),
-    .\port$1174$25 (\port$1174$25 ),
+    .\port$1173$25 (\port$1173$25 ),
     .rst(rst),
     .values__payload(values__payload),
     .values__ready(values__ready),
@@ -1133,14 +1133,14 @@ module \snnhw_core.core.encoder.level_coder (rst, i__ready, o__payload, \encoder
   assign \o__payload.ends_step  = o__payload[9];
   assign \o__payload.spike  = o__payload[8];
   assign \o__payload.source  = o__payload[7:0];
-  assign \encoder.edges__index  = \port$1174$25 [15:0];
-  assign \encoder.edges__word  = \port$1174$25 [31:16];
+  assign \encoder.edges__index  = \port$1173$25 [15:0];
+  assign \encoder.edges__word  = \port$1173$25 [31:16];
   assign \o__valid$7  = o__valid;
   assign \o__ready$5  = o__ready;
   assign \o__payload$3  = o__payload;
 endmodule
 
-module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encoder.edges__reply , \encoder.edges__write , \port$1174$25 , values__valid, values__payload, i__ready, \encoder.edges__done , i__valid, i__payload, \encoder.edges__select , clk);
+module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encoder.edges__reply , \encoder.edges__write , \port$1173$25 , values__valid, values__payload, i__ready, \encoder.edges__done , i__valid, i__payload, \encoder.edges__select , clk);
   input rst;
   wire rst;
   output values__ready;
@@ -1149,8 +1149,8 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire [15:0] \encoder.edges__reply ;
   input \encoder.edges__write ;
   wire \encoder.edges__write ;
-  input [31:0] \port$1174$25 ;
-  wire [31:0] \port$1174$25 ;
+  input [31:0] \port$1173$25 ;
+  wire [31:0] \port$1173$25 ;
   input values__valid;
   wire values__valid;
   input [16:0] values__payload;
@@ -1196,8 +1196,8 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire _026_;
   wire _027_;
   wire _028_;
-  wire _029_;
-  wire [8:0] _030_;
+  wire [8:0] _029_;
+  wire _030_;
   wire _031_;
   wire _032_;
   wire _033_;
@@ -1207,13 +1207,13 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire _037_;
   wire _038_;
   wire _039_;
-  wire _040_;
-  wire [8:0] _041_;
+  wire [8:0] _040_;
+  wire _041_;
   wire _042_;
   wire _043_;
   wire _044_;
-  wire _045_;
-  wire [4:0] _046_;
+  wire [4:0] _045_;
+  wire [3:0] _046_;
   wire [3:0] _047_;
   wire [3:0] _048_;
   wire [3:0] _049_;
@@ -1221,52 +1221,52 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire [3:0] _051_;
   wire [3:0] _052_;
   wire [3:0] _053_;
-  wire [3:0] _054_;
+  wire [4:0] _054_;
   wire [4:0] _055_;
   wire [4:0] _056_;
   wire [4:0] _057_;
   wire [4:0] _058_;
   wire _059_;
   wire [4:0] _060_;
-  wire [4:0] _061_;
-  wire _062_;
-  wire [3:0] _063_;
-  wire [3:0] _064_;
-  wire _065_;
+  wire _061_;
+  wire [3:0] _062_;
+  wire [15:0] _063_;
+  wire [15:0] _064_;
+  wire [15:0] _065_;
   wire [15:0] _066_;
   wire [15:0] _067_;
-  wire [15:0] _068_;
-  wire [15:0] _069_;
-  wire [15:0] _070_;
+  wire _068_;
+  wire _069_;
+  wire [16:0] _070_;
   wire _071_;
-  wire _072_;
-  wire [16:0] _073_;
+  wire [7:0] _072_;
+  wire [3:0] _073_;
   wire _074_;
-  wire [7:0] _075_;
-  wire [3:0] _076_;
+  wire [15:0] _075_;
+  wire _076_;
   wire _077_;
-  wire [15:0] _078_;
-  wire _079_;
+  wire [4:0] _078_;
+  wire [4:0] _079_;
   wire _080_;
-  wire [4:0] _081_;
-  wire [4:0] _082_;
+  wire _081_;
+  wire _082_;
   wire _083_;
   wire _084_;
-  wire _085_;
+  wire [4:0] _085_;
   wire _086_;
   wire _087_;
-  wire [4:0] _088_;
+  wire _088_;
   wire _089_;
   wire _090_;
-  wire _091_;
+  wire [7:0] _091_;
   wire _092_;
   wire _093_;
-  wire [7:0] _094_;
+  wire [9:0] _094_;
   wire _095_;
   wire _096_;
-  wire [9:0] _097_;
+  wire [5:0] _097_;
   wire _098_;
-  wire [5:0] _099_;
+  wire _099_;
   wire _100_;
   wire _101_;
   wire _102_;
@@ -1275,11 +1275,11 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire _105_;
   wire _106_;
   wire _107_;
-  wire _108_;
-  wire _109_;
+  wire [15:0] _108_;
+  wire [16:0] _109_;
   wire _110_;
-  wire [15:0] _111_;
-  wire [16:0] _112_;
+  wire _111_;
+  wire _112_;
   wire _113_;
   wire _114_;
   wire _115_;
@@ -1287,60 +1287,57 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire _117_;
   wire _118_;
   wire _119_;
-  wire _120_;
-  wire _121_;
+  wire [8:0] _120_;
+  wire [8:0] _121_;
   wire _122_;
-  wire [8:0] _123_;
-  wire [8:0] _124_;
-  wire _125_;
-  wire _126_;
-  wire _127_;
-  wire [4:0] _128_;
-  wire [4:0] _129_;
-  wire [4:0] _130_;
+  wire _123_;
+  wire _124_;
+  wire [4:0] _125_;
+  wire [4:0] _126_;
+  wire [4:0] _127_;
+  wire _128_;
+  wire _129_;
+  wire [15:0] _130_;
   wire _131_;
   wire _132_;
-  wire [15:0] _133_;
+  wire [4:0] _133_;
   wire _134_;
   wire _135_;
-  wire [4:0] _136_;
+  wire [7:0] _136_;
   wire _137_;
   wire _138_;
   wire [7:0] _139_;
-  wire _140_;
-  wire _141_;
+  wire [7:0] _140_;
+  wire [7:0] _141_;
   wire [7:0] _142_;
-  wire [7:0] _143_;
-  wire [7:0] _144_;
-  wire [7:0] _145_;
-  wire _146_;
-  wire [3:0] _147_;
-  wire [3:0] _148_;
-  wire [7:0] _149_;
-  wire [7:0] _150_;
-  wire [16:0] _151_;
-  wire [15:0] _152_;
-  wire [3:0] _153_;
+  wire _143_;
+  wire [3:0] _144_;
+  wire [3:0] _145_;
+  wire [7:0] _146_;
+  wire [7:0] _147_;
+  wire [16:0] _148_;
+  wire [15:0] _149_;
+  wire [3:0] _150_;
+  wire [3:0] _151_;
+  wire _152_;
+  wire _153_;
   wire [3:0] _154_;
-  wire _155_;
-  wire _156_;
+  wire [3:0] _155_;
+  wire [3:0] _156_;
   wire [3:0] _157_;
   wire [3:0] _158_;
   wire [3:0] _159_;
   wire [3:0] _160_;
-  wire [3:0] _161_;
-  wire [3:0] _162_;
-  wire [3:0] _163_;
+  wire _161_;
+  wire _162_;
+  wire _163_;
   wire _164_;
   wire _165_;
   wire _166_;
   wire _167_;
   wire _168_;
-  wire _169_;
-  wire _170_;
-  wire _171_;
-  wire [4:0] _172_;
-  wire [4:0] _173_;
+  wire [4:0] _169_;
+  wire [4:0] _170_;
   reg [3:0] \$signal  = 4'h0;
   reg [3:0] \$signal$33  = 4'h0;
   reg [7:0] \$signal$4  = 8'h00;
@@ -1387,10 +1384,10 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   reg signed [15:0] \before  = 16'h0000;
   reg [4:0] \cell  = 5'h00;
   reg [4:0] cells = 5'h00;
-  reg [4:0] \cells$51  = 5'h00;
+  reg [4:0] \cells$49  = 5'h00;
   reg [3:0] channel = 4'h0;
   reg compares = 1'h0;
-  reg \compares$48  = 1'h0;
+  reg \compares$46  = 1'h0;
   reg signed [16:0] difference = 17'h00000;
   wire [15:0] \encoder.edges__index ;
   wire [15:0] \encoder.edges__word ;
@@ -1408,7 +1405,6 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   wire \i__payload.spike ;
   reg signed [15:0] inverted_edge = 16'h0000;
   reg new_tap = 1'h0;
-  reg [3:0] position_1 = 4'h0;
   wire [7:0] read__addr;
   wire signed [15:0] read__data;
   reg silent = 1'h0;
@@ -1420,7 +1416,6 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   reg [4:0] step_5 = 5'h00;
   reg [4:0] step_6 = 5'h00;
   reg subtracts = 1'h0;
-  reg too_early = 1'h0;
   reg too_early_1 = 1'h0;
   reg too_early_2 = 1'h0;
   reg too_early_3 = 1'h0;
@@ -1618,301 +1613,294 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
     edges[179] = 16'h208c;
   end
   always @(posedge clk) begin
-    if (_045_)
+    if (_044_)
       edges[read__addr] <= write__data;
   end
-  reg [15:0] _408_;
+  reg [15:0] _400_;
   always @(posedge clk) begin
     if (i__ready) begin
-      _408_ <= edges[read__addr];
+      _400_ <= edges[read__addr];
     end
   end
-  assign \encoder.edges__reply  = _408_;
+  assign \encoder.edges__reply  = _400_;
   assign _000_ = ~ \$signal [0];
   assign _059_ = _000_ | \$signal [1];
   assign values__ready = _059_ & i__ready;
-  assign _099_ = step + 1'h1;
-  assign _104_ = step == 5'h11;
-  assign _108_ = ~ \$signal [0];
-  assign _115_ = _108_ | \$signal [1];
-  assign _117_ = values__valid & values__ready;
-  assign _128_ = \$signal$33  + 1'h1;
-  assign _136_ = fresh ? 5'h00 : _128_;
+  assign _097_ = step + 1'h1;
+  assign _101_ = step == 5'h11;
+  assign _106_ = ~ \$signal [0];
+  assign _112_ = _106_ | \$signal [1];
+  assign _115_ = values__valid & values__ready;
+  assign _126_ = \$signal$33  + 1'h1;
+  assign _133_ = fresh ? 5'h00 : _126_;
   assign _001_ = ~ fresh;
   assign _009_ = \$signal$33  == 4'hb;
   assign _010_ = \$signal [3] | _009_;
   assign _013_ = _001_ & _010_;
-  assign _014_ = position_1 < 1'h0;
-  assign _023_ = values__valid & values__ready;
-  assign _098_ = step_2[0] ? 1'h1 : 1'h0;
-  assign _100_ = step_2[1] ? 1'h0 : _098_;
-  assign _101_ = step_2[2] ? 1'h0 : _100_;
-  assign _102_ = step_2[3] ? 1'h0 : _101_;
-  assign _103_ = step_2[4] ? 1'h0 : _102_;
-  assign _105_ = step_2[0] ? 1'h1 : 1'h0;
-  assign _106_ = step_2[1] ? 1'h0 : _105_;
-  assign _107_ = step_2[2] ? 1'h0 : _106_;
-  assign _109_ = step_2[3] ? 1'h0 : _107_;
-  assign _110_ = step_2[4] ? 1'h0 : _109_;
-  assign _111_ = alone ? 16'h0000 : value_3;
-  assign _112_ = $signed(\before ) - $signed(_111_);
-  assign _113_ = step_2[0] ? 1'h0 : 1'h1;
-  assign _114_ = step_2[1] ? _113_ : 1'h1;
-  assign _116_ = step_2[2] ? _114_ : 1'h1;
-  assign _118_ = step_2[3] ? _116_ : 1'h1;
-  assign _119_ = step_2[4] ? 1'h0 : _118_;
-  assign _120_ = channel == 4'hb;
-  assign _121_ = _120_ | beat_3[2];
-  assign _122_ = beat_3[1] & _121_;
-  assign _123_ = \$signal$4  + compares;
-  assign _124_ = _122_ ? 9'h000 : _123_;
-  assign _125_ = channel == 4'hb;
-  assign _126_ = _125_ | beat_3[2];
-  assign _127_ = beat_3[1] & _126_;
-  assign _129_ = channel + beat_3[1];
-  assign _130_ = _127_ ? 5'h00 : _129_;
-  assign _131_ = ~ \encoder.edges__done ;
-  assign _132_ = \encoder.edges__select  & _131_;
-  assign _133_ = ~ \encoder.edges__reply ;
-  assign _134_ = step_4[0] ? 1'h0 : 1'h1;
-  assign _135_ = step_4[1] ? _134_ : 1'h1;
-  assign _137_ = step_4[2] ? _135_ : 1'h1;
-  assign _002_ = step_4[3] ? _137_ : 1'h1;
+  assign _014_ = values__valid & values__ready;
+  assign _095_ = step_2[0] ? 1'h1 : 1'h0;
+  assign _096_ = step_2[1] ? 1'h0 : _095_;
+  assign _098_ = step_2[2] ? 1'h0 : _096_;
+  assign _099_ = step_2[3] ? 1'h0 : _098_;
+  assign _100_ = step_2[4] ? 1'h0 : _099_;
+  assign _102_ = step_2[0] ? 1'h1 : 1'h0;
+  assign _103_ = step_2[1] ? 1'h0 : _102_;
+  assign _104_ = step_2[2] ? 1'h0 : _103_;
+  assign _105_ = step_2[3] ? 1'h0 : _104_;
+  assign _107_ = step_2[4] ? 1'h0 : _105_;
+  assign _108_ = alone ? 16'h0000 : value_3;
+  assign _109_ = $signed(\before ) - $signed(_108_);
+  assign _110_ = step_2[0] ? 1'h0 : 1'h1;
+  assign _111_ = step_2[1] ? _110_ : 1'h1;
+  assign _113_ = step_2[2] ? _111_ : 1'h1;
+  assign _114_ = step_2[3] ? _113_ : 1'h1;
+  assign _116_ = step_2[4] ? 1'h0 : _114_;
+  assign _117_ = channel == 4'hb;
+  assign _118_ = _117_ | beat_3[2];
+  assign _119_ = beat_3[1] & _118_;
+  assign _120_ = \$signal$4  + compares;
+  assign _121_ = _119_ ? 9'h000 : _120_;
+  assign _122_ = channel == 4'hb;
+  assign _123_ = _122_ | beat_3[2];
+  assign _124_ = beat_3[1] & _123_;
+  assign _125_ = channel + beat_3[1];
+  assign _127_ = _124_ ? 5'h00 : _125_;
+  assign _128_ = ~ \encoder.edges__done ;
+  assign _129_ = \encoder.edges__select  & _128_;
+  assign _130_ = ~ \encoder.edges__reply ;
+  assign _131_ = step_4[0] ? 1'h0 : 1'h1;
+  assign _132_ = step_4[1] ? _131_ : 1'h1;
+  assign _134_ = step_4[2] ? _132_ : 1'h1;
+  assign _002_ = step_4[3] ? _134_ : 1'h1;
   assign _003_ = step_4[4] ? 1'h0 : _002_;
   assign _004_ = $signed(difference) + $signed(inverted_edge);
   assign _005_ = ~ _004_[17];
-  assign _006_ = ~ \compares$48 ;
+  assign _006_ = ~ \compares$46 ;
   assign _007_ = _005_ | _006_;
   assign _008_ = step_6[1] ? 5'h14 : 5'h00;
   assign _011_ = step_6[4] ? _008_ : 5'h00;
   assign _012_ = step_5[1] ? 5'h14 : 5'h00;
   assign _015_ = step_5[4] ? _012_ : 5'h00;
-  assign _016_ = | \cells$51 ;
+  assign _016_ = | \cells$49 ;
   assign _017_ = ~ beat_6[0];
   assign _018_ = _016_ | _017_;
   assign _019_ = new_tap ? 5'h00 : \cell ;
   assign _020_ = goes_on ? 1'h1 : 1'h0;
   assign _021_ = _019_ + _020_;
   assign _022_ = ~ new_tap;
-  assign _024_ = silent & _022_;
-  assign _025_ = _024_ | too_early_4;
-  assign _026_ = _025_ | beat_6[3];
-  assign _027_ = channel == 4'hb;
-  assign _028_ = _027_ | beat_3[2];
-  assign _029_ = beat_3[1] & _028_;
-  assign _030_ = first + cells;
-  assign _031_ = ends_row_4 & beat_7[2];
-  assign _032_ = step_6[1] ? 1'h1 : 1'h0;
-  assign _033_ = step_6[2] ? _032_ : 1'h0;
-  assign _034_ = step_6[3] ? _033_ : 1'h0;
-  assign _035_ = step_6[4] ? 1'h1 : _034_;
-  assign _036_ = ~ silent;
-  assign _037_ = fires & _036_;
-  assign _038_ = beat_7[1] & beat_7[2];
-  assign _039_ = _037_ | _038_;
-  assign _040_ = beat_7[0] & _039_;
-  assign _041_ = first + \cell ;
-  assign _042_ = ~ silent;
-  assign _043_ = fires & _042_;
-  assign _044_ = beat_7[1] & beat_7[2];
-  assign _045_ = i__ready ? write__en : 1'h0;
+  assign _023_ = silent & _022_;
+  assign _024_ = _023_ | too_early_4;
+  assign _025_ = _024_ | beat_6[3];
+  assign _026_ = channel == 4'hb;
+  assign _027_ = _026_ | beat_3[2];
+  assign _028_ = beat_3[1] & _027_;
+  assign _029_ = first + cells;
+  assign _030_ = ends_row_4 & beat_7[2];
+  assign _031_ = step_6[1] ? 1'h1 : 1'h0;
+  assign _032_ = step_6[2] ? _031_ : 1'h0;
+  assign _033_ = step_6[3] ? _032_ : 1'h0;
+  assign _034_ = step_6[4] ? 1'h1 : _033_;
+  assign _035_ = ~ silent;
+  assign _036_ = fires & _035_;
+  assign _037_ = beat_7[1] & beat_7[2];
+  assign _038_ = _036_ | _037_;
+  assign _039_ = beat_7[0] & _038_;
+  assign _040_ = first + \cell ;
+  assign _041_ = ~ silent;
+  assign _042_ = fires & _041_;
+  assign _043_ = beat_7[1] & beat_7[2];
+  assign _044_ = i__ready ? write__en : 1'h0;
   always @(posedge clk)
-    step <= _046_;
+    step <= _045_;
   always @(posedge clk)
-    \$signal  <= _047_;
+    \$signal  <= _046_;
   always @(posedge clk)
-    beat_1 <= _048_;
+    beat_1 <= _047_;
   always @(posedge clk)
-    beat_2 <= _049_;
+    beat_2 <= _048_;
   always @(posedge clk)
-    beat_3 <= _050_;
+    beat_3 <= _049_;
   always @(posedge clk)
-    beat_4 <= _051_;
+    beat_4 <= _050_;
   always @(posedge clk)
-    beat_5 <= _052_;
+    beat_5 <= _051_;
   always @(posedge clk)
-    beat_6 <= _053_;
+    beat_6 <= _052_;
   always @(posedge clk)
-    beat_7 <= _054_;
+    beat_7 <= _053_;
   always @(posedge clk)
-    step_1 <= _055_;
+    step_1 <= _054_;
   always @(posedge clk)
-    step_2 <= _056_;
+    step_2 <= _055_;
   always @(posedge clk)
-    step_3 <= _057_;
+    step_3 <= _056_;
   always @(posedge clk)
-    step_4 <= _058_;
+    step_4 <= _057_;
   always @(posedge clk)
-    step_5 <= _060_;
+    step_5 <= _058_;
   always @(posedge clk)
-    step_6 <= _061_;
+    step_6 <= _060_;
   always @(posedge clk)
-    fresh <= _062_;
+    fresh <= _061_;
   always @(posedge clk)
-    \$signal$33  <= _063_;
+    \$signal$33  <= _062_;
   always @(posedge clk)
-    position_1 <= _064_;
+    held <= _063_;
   always @(posedge clk)
-    too_early <= _065_;
+    value_1 <= _064_;
   always @(posedge clk)
-    held <= _066_;
+    value_2 <= _065_;
   always @(posedge clk)
-    value_1 <= _067_;
+    value_3 <= _066_;
   always @(posedge clk)
-    value_2 <= _068_;
+    \before  <= _067_;
   always @(posedge clk)
-    value_3 <= _069_;
+    subtracts <= _068_;
   always @(posedge clk)
-    \before  <= _070_;
+    alone <= _069_;
   always @(posedge clk)
-    subtracts <= _071_;
+    difference <= _070_;
   always @(posedge clk)
-    alone <= _072_;
+    compares <= _071_;
   always @(posedge clk)
-    difference <= _073_;
+    \$signal$4  <= _072_;
   always @(posedge clk)
-    compares <= _074_;
+    channel <= _073_;
   always @(posedge clk)
-    \$signal$4  <= _075_;
+    \encoder.edges__done  <= _074_;
   always @(posedge clk)
-    channel <= _076_;
+    inverted_edge <= _075_;
   always @(posedge clk)
-    \encoder.edges__done  <= _077_;
+    \compares$46  <= _076_;
   always @(posedge clk)
-    inverted_edge <= _078_;
+    goes_on <= _077_;
   always @(posedge clk)
-    \compares$48  <= _079_;
+    cells <= _078_;
   always @(posedge clk)
-    goes_on <= _080_;
+    \cells$49  <= _079_;
   always @(posedge clk)
-    cells <= _081_;
+    new_tap <= _080_;
   always @(posedge clk)
-    \cells$51  <= _082_;
+    too_early_1 <= _081_;
   always @(posedge clk)
-    new_tap <= _083_;
+    too_early_2 <= _082_;
   always @(posedge clk)
-    too_early_1 <= _084_;
+    too_early_3 <= _083_;
   always @(posedge clk)
-    too_early_2 <= _085_;
+    too_early_4 <= _084_;
   always @(posedge clk)
-    too_early_3 <= _086_;
+    \cell  <= _085_;
   always @(posedge clk)
-    too_early_4 <= _087_;
+    silent <= _086_;
   always @(posedge clk)
-    \cell  <= _088_;
+    ends_row_1 <= _087_;
   always @(posedge clk)
-    silent <= _089_;
+    ends_row_2 <= _088_;
   always @(posedge clk)
-    ends_row_1 <= _090_;
+    ends_row_3 <= _089_;
   always @(posedge clk)
-    ends_row_2 <= _091_;
+    ends_row_4 <= _090_;
   always @(posedge clk)
-    ends_row_3 <= _092_;
+    first <= _091_;
   always @(posedge clk)
-    ends_row_4 <= _093_;
+    fires <= _092_;
   always @(posedge clk)
-    first <= _094_;
+    i__valid <= _093_;
   always @(posedge clk)
-    fires <= _095_;
-  always @(posedge clk)
-    i__valid <= _096_;
-  always @(posedge clk)
-    i__payload <= _097_;
-  assign _138_ = i__ready ? _044_ : i__payload[9];
-  assign _097_[9] = rst ? 1'h0 : _138_;
-  assign _139_ = i__ready ? _041_[7:0] : i__payload[7:0];
-  assign _097_[7:0] = rst ? 8'h00 : _139_;
-  assign _140_ = i__ready ? _043_ : i__payload[8];
-  assign _097_[8] = rst ? 1'h0 : _140_;
-  assign _141_ = i__ready ? _040_ : i__valid;
-  assign _096_ = rst ? 1'h0 : _141_;
-  assign _095_ = i__ready ? _035_ : fires;
-  assign _142_ = beat_7[0] ? _030_[7:0] : first;
-  assign _143_ = _031_ ? 8'h00 : _142_;
-  assign _144_ = ends_row_4 ? 8'h00 : _143_;
-  assign _145_ = i__ready ? _144_ : first;
-  assign _094_ = rst ? 8'h00 : _145_;
-  assign _093_ = i__ready ? ends_row_3 : ends_row_4;
-  assign _092_ = i__ready ? ends_row_2 : ends_row_3;
-  assign _091_ = i__ready ? ends_row_1 : ends_row_2;
-  assign _090_ = i__ready ? _029_ : ends_row_1;
-  assign _089_ = i__ready ? _026_ : silent;
-  assign _088_ = i__ready ? _021_[4:0] : \cell ;
-  assign _087_ = i__ready ? too_early_3 : too_early_4;
-  assign _086_ = i__ready ? too_early_2 : too_early_3;
-  assign _085_ = i__ready ? too_early_1 : too_early_2;
-  assign _084_ = i__ready ? too_early : too_early_1;
-  assign _083_ = i__ready ? _018_ : new_tap;
-  assign _082_ = i__ready ? _015_ : \cells$51 ;
-  assign _081_ = i__ready ? _011_ : cells;
-  assign _080_ = i__ready ? _007_ : goes_on;
-  assign _079_ = i__ready ? _003_ : \compares$48 ;
-  assign _078_ = i__ready ? _133_ : inverted_edge;
-  assign _146_ = i__ready ? _132_ : \encoder.edges__done ;
-  assign _077_ = rst ? 1'h0 : _146_;
-  assign _147_ = beat_3[0] ? _130_[3:0] : channel;
-  assign _148_ = i__ready ? _147_ : channel;
-  assign _076_ = rst ? 4'h0 : _148_;
-  assign _149_ = beat_3[0] ? _124_[7:0] : \$signal$4 ;
-  assign _150_ = i__ready ? _149_ : \$signal$4 ;
-  assign _075_ = rst ? 8'h00 : _150_;
-  assign _074_ = i__ready ? _119_ : compares;
-  assign _151_ = subtracts ? _112_ : difference;
-  assign _073_ = i__ready ? _151_ : difference;
-  assign _072_ = i__ready ? _110_ : alone;
-  assign _071_ = i__ready ? _103_ : subtracts;
-  assign _070_ = i__ready ? value_3 : \before ;
-  assign _069_ = i__ready ? value_2 : value_3;
-  assign _068_ = i__ready ? value_1 : value_2;
-  assign _067_ = i__ready ? held : value_1;
-  assign _152_ = _023_ ? values__payload[15:0] : held;
-  assign _066_ = i__ready ? _152_ : held;
-  assign _065_ = i__ready ? _014_ : too_early;
-  assign _064_ = i__ready ? \$signal$33  : position_1;
-  assign _153_ = _117_ ? _136_[3:0] : \$signal$33 ;
-  assign _154_ = i__ready ? _153_ : \$signal$33 ;
-  assign _063_ = rst ? 4'h0 : _154_;
-  assign _155_ = _117_ ? values__payload[16] : fresh;
-  assign _156_ = i__ready ? _155_ : fresh;
-  assign _062_ = rst ? 1'h1 : _156_;
-  assign _061_ = i__ready ? step_5 : step_6;
-  assign _060_ = i__ready ? step_4 : step_5;
-  assign _058_ = i__ready ? step_3 : step_4;
-  assign _057_ = i__ready ? step_2 : step_3;
-  assign _056_ = i__ready ? step_1 : step_2;
-  assign _055_ = i__ready ? step : step_1;
-  assign _157_ = i__ready ? beat_6 : beat_7;
-  assign _054_ = rst ? 4'h0 : _157_;
-  assign _158_ = i__ready ? beat_5 : beat_6;
-  assign _053_ = rst ? 4'h0 : _158_;
-  assign _159_ = i__ready ? beat_4 : beat_5;
-  assign _052_ = rst ? 4'h0 : _159_;
-  assign _160_ = i__ready ? beat_3 : beat_4;
-  assign _051_ = rst ? 4'h0 : _160_;
-  assign _161_ = i__ready ? beat_2 : beat_3;
-  assign _050_ = rst ? 4'h0 : _161_;
-  assign _162_ = i__ready ? beat_1 : beat_2;
-  assign _049_ = rst ? 4'h0 : _162_;
-  assign _163_ = i__ready ? \$signal  : beat_1;
-  assign _048_ = rst ? 4'h0 : _163_;
-  assign _164_ = _117_ ? _013_ : \$signal [3];
-  assign _165_ = i__ready ? _164_ : \$signal [3];
-  assign _047_[3] = rst ? 1'h0 : _165_;
-  assign _166_ = _115_ ? 1'h0 : _104_;
-  assign _167_ = i__ready ? _166_ : \$signal [1];
-  assign _047_[1] = rst ? 1'h0 : _167_;
-  assign _168_ = _115_ ? values__valid : \$signal [0];
-  assign _169_ = i__ready ? _168_ : \$signal [0];
-  assign _047_[0] = rst ? 1'h0 : _169_;
-  assign _170_ = _115_ ? values__payload[16] : \$signal [2];
-  assign _171_ = i__ready ? _170_ : \$signal [2];
-  assign _047_[2] = rst ? 1'h0 : _171_;
-  assign _172_ = _115_ ? 5'h00 : _099_[4:0];
-  assign _173_ = i__ready ? _172_ : step;
-  assign _046_ = rst ? 5'h00 : _173_;
+    i__payload <= _094_;
+  assign _135_ = i__ready ? _043_ : i__payload[9];
+  assign _094_[9] = rst ? 1'h0 : _135_;
+  assign _136_ = i__ready ? _040_[7:0] : i__payload[7:0];
+  assign _094_[7:0] = rst ? 8'h00 : _136_;
+  assign _137_ = i__ready ? _042_ : i__payload[8];
+  assign _094_[8] = rst ? 1'h0 : _137_;
+  assign _138_ = i__ready ? _039_ : i__valid;
+  assign _093_ = rst ? 1'h0 : _138_;
+  assign _092_ = i__ready ? _034_ : fires;
+  assign _139_ = beat_7[0] ? _029_[7:0] : first;
+  assign _140_ = _030_ ? 8'h00 : _139_;
+  assign _141_ = ends_row_4 ? 8'h00 : _140_;
+  assign _142_ = i__ready ? _141_ : first;
+  assign _091_ = rst ? 8'h00 : _142_;
+  assign _090_ = i__ready ? ends_row_3 : ends_row_4;
+  assign _089_ = i__ready ? ends_row_2 : ends_row_3;
+  assign _088_ = i__ready ? ends_row_1 : ends_row_2;
+  assign _087_ = i__ready ? _028_ : ends_row_1;
+  assign _086_ = i__ready ? _025_ : silent;
+  assign _085_ = i__ready ? _021_[4:0] : \cell ;
+  assign _084_ = i__ready ? too_early_3 : too_early_4;
+  assign _083_ = i__ready ? too_early_2 : too_early_3;
+  assign _082_ = i__ready ? too_early_1 : too_early_2;
+  assign _081_ = i__ready ? 1'h0 : too_early_1;
+  assign _080_ = i__ready ? _018_ : new_tap;
+  assign _079_ = i__ready ? _015_ : \cells$49 ;
+  assign _078_ = i__ready ? _011_ : cells;
+  assign _077_ = i__ready ? _007_ : goes_on;
+  assign _076_ = i__ready ? _003_ : \compares$46 ;
+  assign _075_ = i__ready ? _130_ : inverted_edge;
+  assign _143_ = i__ready ? _129_ : \encoder.edges__done ;
+  assign _074_ = rst ? 1'h0 : _143_;
+  assign _144_ = beat_3[0] ? _127_[3:0] : channel;
+  assign _145_ = i__ready ? _144_ : channel;
+  assign _073_ = rst ? 4'h0 : _145_;
+  assign _146_ = beat_3[0] ? _121_[7:0] : \$signal$4 ;
+  assign _147_ = i__ready ? _146_ : \$signal$4 ;
+  assign _072_ = rst ? 8'h00 : _147_;
+  assign _071_ = i__ready ? _116_ : compares;
+  assign _148_ = subtracts ? _109_ : difference;
+  assign _070_ = i__ready ? _148_ : difference;
+  assign _069_ = i__ready ? _107_ : alone;
+  assign _068_ = i__ready ? _100_ : subtracts;
+  assign _067_ = i__ready ? value_3 : \before ;
+  assign _066_ = i__ready ? value_2 : value_3;
+  assign _065_ = i__ready ? value_1 : value_2;
+  assign _064_ = i__ready ? held : value_1;
+  assign _149_ = _014_ ? values__payload[15:0] : held;
+  assign _063_ = i__ready ? _149_ : held;
+  assign _150_ = _115_ ? _133_[3:0] : \$signal$33 ;
+  assign _151_ = i__ready ? _150_ : \$signal$33 ;
+  assign _062_ = rst ? 4'h0 : _151_;
+  assign _152_ = _115_ ? values__payload[16] : fresh;
+  assign _153_ = i__ready ? _152_ : fresh;
+  assign _061_ = rst ? 1'h1 : _153_;
+  assign _060_ = i__ready ? step_5 : step_6;
+  assign _058_ = i__ready ? step_4 : step_5;
+  assign _057_ = i__ready ? step_3 : step_4;
+  assign _056_ = i__ready ? step_2 : step_3;
+  assign _055_ = i__ready ? step_1 : step_2;
+  assign _054_ = i__ready ? step : step_1;
+  assign _154_ = i__ready ? beat_6 : beat_7;
+  assign _053_ = rst ? 4'h0 : _154_;
+  assign _155_ = i__ready ? beat_5 : beat_6;
+  assign _052_ = rst ? 4'h0 : _155_;
+  assign _156_ = i__ready ? beat_4 : beat_5;
+  assign _051_ = rst ? 4'h0 : _156_;
+  assign _157_ = i__ready ? beat_3 : beat_4;
+  assign _050_ = rst ? 4'h0 : _157_;
+  assign _158_ = i__ready ? beat_2 : beat_3;
+  assign _049_ = rst ? 4'h0 : _158_;
+  assign _159_ = i__ready ? beat_1 : beat_2;
+  assign _048_ = rst ? 4'h0 : _159_;
+  assign _160_ = i__ready ? \$signal  : beat_1;
+  assign _047_ = rst ? 4'h0 : _160_;
+  assign _161_ = _115_ ? _013_ : \$signal [3];
+  assign _162_ = i__ready ? _161_ : \$signal [3];
+  assign _046_[3] = rst ? 1'h0 : _162_;
+  assign _163_ = _112_ ? 1'h0 : _101_;
+  assign _164_ = i__ready ? _163_ : \$signal [1];
+  assign _046_[1] = rst ? 1'h0 : _164_;
+  assign _165_ = _112_ ? values__valid : \$signal [0];
+  assign _166_ = i__ready ? _165_ : \$signal [0];
+  assign _046_[0] = rst ? 1'h0 : _166_;
+  assign _167_ = _112_ ? values__payload[16] : \$signal [2];
+  assign _168_ = i__ready ? _167_ : \$signal [2];
+  assign _046_[2] = rst ? 1'h0 : _168_;
+  assign _169_ = _112_ ? 5'h00 : _097_[4:0];
+  assign _170_ = i__ready ? _169_ : step;
+  assign _045_ = rst ? 5'h00 : _170_;
   assign write__en = \encoder.edges__select  ? \encoder.edges__write  : 1'h0;
-  assign write__data = \encoder.edges__select  ? \port$1174$25 [31:16] : 16'h0000;
-  assign read__addr = \encoder.edges__select  ? \port$1174$25 [7:0] : \$signal$4 ;
+  assign write__data = \encoder.edges__select  ? \port$1173$25 [31:16] : 16'h0000;
+  assign read__addr = \encoder.edges__select  ? \port$1173$25 [7:0] : \$signal$4 ;
   assign \i__payload.ends_step  = i__payload[9];
   assign \i__payload.spike  = i__payload[8];
   assign \i__payload.source  = i__payload[7:0];
@@ -1950,8 +1938,8 @@ module \snnhw_core.core.encoder.level_coder.pipeline (rst, values__ready, \encod
   assign \$signal.last  = \$signal [2];
   assign \$signal.ends  = \$signal [1];
   assign \$signal.valid  = \$signal [0];
-  assign \encoder.edges__word  = \port$1174$25 [31:16];
-  assign \encoder.edges__index  = \port$1174$25 [15:0];
+  assign \encoder.edges__word  = \port$1173$25 [31:16];
+  assign \encoder.edges__index  = \port$1173$25 [15:0];
   assign read__data = \encoder.edges__reply ;
   assign write__addr = read__addr;
 endmodule
@@ -2310,8 +2298,8 @@ module \snnhw_core.core.encoder.level_coder.spikes (rst, o__payload, o__valid, r
   assign i__ready = room;
 endmodule
 
-module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, potentials__valid, scan__leads, \host__reply$161 , \port$744$0 , finished__ready, host__write, \port$1174$9 , task__payload, i__valid, finished__payload, finished__valid, done__valid, i__ready, count, host__done, weight__payload, weight__valid
-, potentials__payload, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, spike__payload, done__payload, table__reply, \port$1506$0 , unused__done, \port$1560$0 , task__valid, host__select, \host__select$148 , table__select, \host__select$152 , unused__select
+module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, potentials__valid, scan__leads, \host__reply$161 , \port$743$0 , finished__ready, host__write, \port$1173$9 , task__payload, i__valid, finished__payload, finished__valid, done__valid, i__ready, count, host__done, weight__payload, weight__valid
+, potentials__payload, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, spike__payload, done__payload, table__reply, \port$1501$0 , unused__done, \port$1555$0 , task__valid, host__select, \host__select$148 , table__select, \host__select$152 , unused__select
 , imprint__select, clk);
   input rst;
   wire rst;
@@ -2327,14 +2315,14 @@ module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, 
   wire scan__leads;
   output [15:0] \host__reply$161 ;
   wire [15:0] \host__reply$161 ;
-  output [4:0] \port$744$0 ;
-  wire [4:0] \port$744$0 ;
+  output [4:0] \port$743$0 ;
+  wire [4:0] \port$743$0 ;
   input finished__ready;
   wire finished__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1174$9 ;
-  wire [47:0] \port$1174$9 ;
+  input [47:0] \port$1173$9 ;
+  wire [47:0] \port$1173$9 ;
   input [2:0] task__payload;
   wire [2:0] task__payload;
   input i__valid;
@@ -2379,12 +2367,12 @@ module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, 
   wire done__payload;
   output [15:0] table__reply;
   wire [15:0] table__reply;
-  output [14:0] \port$1506$0 ;
-  wire [14:0] \port$1506$0 ;
+  output [14:0] \port$1501$0 ;
+  wire [14:0] \port$1501$0 ;
   output unused__done;
   wire unused__done;
-  output [14:0] \port$1560$0 ;
-  wire [14:0] \port$1560$0 ;
+  output [14:0] \port$1555$0 ;
+  wire [14:0] \port$1555$0 ;
   input task__valid;
   wire task__valid;
   input host__select;
@@ -2726,10 +2714,10 @@ module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, 
     .i__valid(\i__valid$10 ),
     .pause(control__scan),
     .peek__finished(potentials__valid),
-    .\port$243$0 (\row$87 [7:0]),
-    .\port$244$0 (\row$87 [15:8]),
-    .\port$245$0 (\row$87 [23:16]),
-    .\port$246$0 (\row$87 [31:24]),
+    .\port$242$0 (\row$87 [7:0]),
+    .\port$243$0 (\row$87 [15:8]),
+    .\port$244$0 (\row$87 [23:16]),
+    .\port$245$0 (\row$87 [31:24]),
     .rst(rst),
     .scan__begins(scan__begins),
     .scan__best(scan__best),
@@ -2753,15 +2741,15 @@ module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, 
     .\host__reply$87 (\host__reply$161 ),
     .host__select(\host__select$148 ),
     .\host__select$82 (\host__select$152 ),
-    .imprint(\port$1506$0 ),
+    .imprint(\port$1501$0 ),
     .imprint__done(imprint__select),
     .input__payload(\i__payload$6 ),
     .input__valid(input__valid),
     .label(task__payload[2:1]),
     .outcome(outcome),
-    .\port$1174$25 (\port$1174$9 [47:16]),
-    .\port$1560$0 (\port$1560$0 ),
-    .\port$744$0 (\port$744$0 ),
+    .\port$1173$25 (\port$1173$9 [47:16]),
+    .\port$1555$0 (\port$1555$0 ),
+    .\port$743$0 (\port$743$0 ),
     .preparing(hold),
     .rst(rst),
     .scan__begins(scan__begins),
@@ -2809,7 +2797,7 @@ module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, 
     .host__select(host__select),
     .host__write(host__write),
     .idle(settled),
-    .\port$1174$9 (\port$1174$9 ),
+    .\port$1173$9 (\port$1173$9 ),
     .row(\row$87 ),
     .rst(rst)
   );
@@ -2909,29 +2897,29 @@ module \snnhw_core.core.layer0 (rst, i__payload, spike__valid, measured__valid, 
   assign \task__payload.learn  = task__payload[0];
   assign \done__payload.step  = done__payload;
   assign spike__valid = \spike__valid$93 ;
-  assign imprint__reply = { 1'h0, \port$1506$0  };
-  assign unused__reply = { 11'h000, \port$744$0  };
-  assign \host__reply$159  = { 1'h0, \port$1560$0  };
+  assign imprint__reply = { 1'h0, \port$1501$0  };
+  assign unused__reply = { 11'h000, \port$743$0  };
+  assign \host__reply$159  = { 1'h0, \port$1555$0  };
   assign host__reply = { weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19], weight__payload[19:12] };
   assign imprint__done = imprint__select;
   assign \host__done$153  = \host__select$152 ;
   assign table__done = table__select;
   assign \host__done$149  = \host__select$148 ;
-  assign imprint__word = \port$1174$9 [47:32];
+  assign imprint__word = \port$1173$9 [47:32];
   assign imprint__write = host__write;
-  assign unused__index = \port$1174$9 [31:16];
-  assign unused__word = \port$1174$9 [47:32];
+  assign unused__index = \port$1173$9 [31:16];
+  assign unused__word = \port$1173$9 [47:32];
   assign unused__write = host__write;
-  assign \host__index$140  = \port$1174$9 [31:16];
-  assign \host__word$139  = \port$1174$9 [47:32];
+  assign \host__index$140  = \port$1173$9 [31:16];
+  assign \host__word$139  = \port$1173$9 [47:32];
   assign \host__write$138  = host__write;
-  assign table__word = \port$1174$9 [47:32];
+  assign table__word = \port$1173$9 [47:32];
   assign table__write = host__write;
-  assign \host__word$135  = \port$1174$9 [47:32];
+  assign \host__word$135  = \port$1173$9 [47:32];
   assign \host__write$134  = host__write;
-  assign host__index = \port$1174$9 [31:16];
-  assign host__row = \port$1174$9 [15:0];
-  assign host__word = \port$1174$9 [47:32];
+  assign host__index = \port$1173$9 [31:16];
+  assign host__row = \port$1173$9 [15:0];
+  assign host__word = \port$1173$9 [47:32];
   assign measured__payload = i__payload;
   assign spikes__valid = \spike__valid$93 ;
   assign spikes__ready = 1'h1;
@@ -3220,18 +3208,18 @@ module \snnhw_core.core.layer0.firing (rst, start, neurons__stepped, neurons__cr
   assign neurons__may_fire = 1'h1;
 endmodule
 
-module \snnhw_core.core.layer0.neurons (rst, \port$243$0 , \port$244$0 , \port$245$0 , \port$246$0 , i__ready, peek__finished, scan__leads, start, i__valid, i__payload, fetch__payload, fetch__valid, control__stepped, control__crossed, written__payload, scan__begins, control__upcoming, scan__following__valid, scan__candidates__valid, scan__ended
+module \snnhw_core.core.layer0.neurons (rst, \port$242$0 , \port$243$0 , \port$244$0 , \port$245$0 , i__ready, peek__finished, scan__leads, start, i__valid, i__payload, fetch__payload, fetch__valid, control__stepped, control__crossed, written__payload, scan__begins, control__upcoming, scan__following__valid, scan__candidates__valid, scan__ended
 , scan__following__payload, scan__candidates__payload, scan__best, scan__found, advance, pause, clk);
   input rst;
   wire rst;
+  input [7:0] \port$242$0 ;
+  wire [7:0] \port$242$0 ;
   input [7:0] \port$243$0 ;
   wire [7:0] \port$243$0 ;
   input [7:0] \port$244$0 ;
   wire [7:0] \port$244$0 ;
   input [7:0] \port$245$0 ;
   wire [7:0] \port$245$0 ;
-  input [7:0] \port$246$0 ;
-  wire [7:0] \port$246$0 ;
   output i__ready;
   wire i__ready;
   output peek__finished;
@@ -3401,12 +3389,12 @@ module \snnhw_core.core.layer0.neurons (rst, \port$243$0 , \port$244$0 , \port$2
     .op__valid(fetch__valid),
     .peek__finished(peek__finished),
     .peek__word(peek__word),
-    .\port$1406$0 (op__payload[5:2]),
-    .\port$1409$0 (\op__payload$11.word ),
+    .\port$1401$0 (op__payload[5:2]),
+    .\port$1404$0 (\op__payload$11.word ),
+    .\port$242$0 (\port$242$0 ),
     .\port$243$0 (\port$243$0 ),
     .\port$244$0 (\port$244$0 ),
     .\port$245$0 (\port$245$0 ),
-    .\port$246$0 (\port$246$0 ),
     .read__data(peek__potentials),
     .rst(rst),
     .stepped__payload(control__crossed),
@@ -3439,27 +3427,27 @@ module \snnhw_core.core.layer0.neurons (rst, \port$243$0 , \port$244$0 , \port$2
     .i__payload(i__payload),
     .i__ready(i__ready),
     .i__valid(i__valid),
-    .\port$1406$0 (op__payload[5:2]),
+    .\port$1401$0 (op__payload[5:2]),
+    .\port$242$0 (\port$242$0 ),
     .\port$243$0 (\port$243$0 ),
     .\port$244$0 (\port$244$0 ),
     .\port$245$0 (\port$245$0 ),
-    .\port$246$0 (\port$246$0 ),
     .rst(rst),
     .slot(\op__payload$11.word ),
     .start(start)
   );
-  assign \row$54[3]  = \port$246$0 ;
-  assign \row$54[2]  = \port$245$0 ;
-  assign \row$54[1]  = \port$244$0 ;
-  assign \row$54[0]  = \port$243$0 ;
-  assign \row$51[3]  = \port$246$0 ;
-  assign \row$51[2]  = \port$245$0 ;
-  assign \row$51[1]  = \port$244$0 ;
-  assign \row$51[0]  = \port$243$0 ;
-  assign \row[3]  = \port$246$0 ;
-  assign \row[2]  = \port$245$0 ;
-  assign \row[1]  = \port$244$0 ;
-  assign \row[0]  = \port$243$0 ;
+  assign \row$54[3]  = \port$245$0 ;
+  assign \row$54[2]  = \port$244$0 ;
+  assign \row$54[1]  = \port$243$0 ;
+  assign \row$54[0]  = \port$242$0 ;
+  assign \row$51[3]  = \port$245$0 ;
+  assign \row$51[2]  = \port$244$0 ;
+  assign \row$51[1]  = \port$243$0 ;
+  assign \row$51[0]  = \port$242$0 ;
+  assign \row[3]  = \port$245$0 ;
+  assign \row[2]  = \port$244$0 ;
+  assign \row[1]  = \port$243$0 ;
+  assign \row[0]  = \port$242$0 ;
   assign \scan__following__payload$37.label  = scan__following__payload[5:4];
   assign \scan__following__payload$37.neuron  = scan__following__payload[3:0];
   assign \scan__following__payload.label  = scan__following__payload[5:4];
@@ -3497,12 +3485,12 @@ module \snnhw_core.core.layer0.neurons (rst, \port$243$0 , \port$244$0 , \port$2
   assign \op__payload.leak  = op__payload[3];
   assign \op__payload.clear  = op__payload[2];
   assign \op__payload.word  = \op__payload$11.word ;
-  assign \addends[0]  = \port$243$0 ;
-  assign \addends[1]  = \port$244$0 ;
+  assign \addends[0]  = \port$242$0 ;
+  assign \addends[1]  = \port$243$0 ;
   assign \fetch__payload$7.wanted  = fetch__payload[13:10];
   assign \fetch__payload$7.address  = fetch__payload[9:0];
-  assign \addends[2]  = \port$245$0 ;
-  assign \addends[3]  = \port$246$0 ;
+  assign \addends[2]  = \port$244$0 ;
+  assign \addends[3]  = \port$245$0 ;
   assign \fetch__payload.wanted  = fetch__payload[13:10];
   assign \fetch__payload.address  = fetch__payload[9:0];
   assign \i__payload$1.ends_step  = i__payload[9];
@@ -3527,12 +3515,12 @@ module \snnhw_core.core.layer0.neurons (rst, \port$243$0 , \port$244$0 , \port$2
   assign stepped__valid = control__stepped;
   assign \threshold$57  = 13'h0000;
   assign threshold = 13'h0000;
-  assign addends = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
-  assign \row$54  = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
+  assign addends = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
+  assign \row$54  = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
   assign \again$53  = 1'h0;
   assign again = 1'h0;
-  assign \row$51  = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
-  assign row = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
+  assign \row$51  = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
+  assign row = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
   assign control__scan = pause;
   assign control__advance = advance;
   assign \start$45  = start;
@@ -3564,25 +3552,25 @@ module \snnhw_core.core.layer0.neurons (rst, \port$243$0 , \port$244$0 , \port$2
   assign \i__payload$1  = i__payload;
 endmodule
 
-module \snnhw_core.core.layer0.neurons.lanes (rst, \port$243$0 , \port$244$0 , \port$245$0 , \port$246$0 , peek__finished, read__data, \port$1406$0 , \port$1409$0 , op__valid, valid_1, stepped__valid, stepped__payload, written__payload, peek__word, clk);
+module \snnhw_core.core.layer0.neurons.lanes (rst, \port$242$0 , \port$243$0 , \port$244$0 , \port$245$0 , peek__finished, read__data, \port$1401$0 , \port$1404$0 , op__valid, valid_1, stepped__valid, stepped__payload, written__payload, peek__word, clk);
   input rst;
   wire rst;
+  input [7:0] \port$242$0 ;
+  wire [7:0] \port$242$0 ;
   input [7:0] \port$243$0 ;
   wire [7:0] \port$243$0 ;
   input [7:0] \port$244$0 ;
   wire [7:0] \port$244$0 ;
   input [7:0] \port$245$0 ;
   wire [7:0] \port$245$0 ;
-  input [7:0] \port$246$0 ;
-  wire [7:0] \port$246$0 ;
   output peek__finished;
   wire peek__finished;
   output [55:0] read__data;
   wire [55:0] read__data;
-  input [3:0] \port$1406$0 ;
-  wire [3:0] \port$1406$0 ;
-  input [1:0] \port$1409$0 ;
-  wire [1:0] \port$1409$0 ;
+  input [3:0] \port$1401$0 ;
+  wire [3:0] \port$1401$0 ;
+  input [1:0] \port$1404$0 ;
+  wire [1:0] \port$1404$0 ;
   input op__valid;
   wire op__valid;
   output valid_1;
@@ -3697,20 +3685,20 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, \port$243$0 , \port$244$0 , \
     _50_ <= potentials[read__addr];
   end
   assign read__data = _50_;
-  assign _07_ = $signed(read__data[13:0]) + $signed(\port$243$0 );
-  assign _09_ = op_2[2] ? { \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0  } : _07_;
-  assign _10_ = $signed(read__data[27:14]) + $signed(\port$244$0 );
-  assign _11_ = op_2[2] ? { \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0  } : _10_;
-  assign _12_ = $signed(read__data[41:28]) + $signed(\port$245$0 );
-  assign _13_ = op_2[2] ? { \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0  } : _12_;
-  assign _14_ = $signed(read__data[55:42]) + $signed(\port$246$0 );
-  assign _15_ = op_2[2] ? { \port$246$0 [7], \port$246$0 [7], \port$246$0 [7], \port$246$0 [7], \port$246$0 [7], \port$246$0 [7], \port$246$0 [7], \port$246$0  } : _14_;
+  assign _07_ = $signed(read__data[13:0]) + $signed(\port$242$0 );
+  assign _09_ = op_2[2] ? { \port$242$0 [7], \port$242$0 [7], \port$242$0 [7], \port$242$0 [7], \port$242$0 [7], \port$242$0 [7], \port$242$0 [7], \port$242$0  } : _07_;
+  assign _10_ = $signed(read__data[27:14]) + $signed(\port$243$0 );
+  assign _11_ = op_2[2] ? { \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0 [7], \port$243$0  } : _10_;
+  assign _12_ = $signed(read__data[41:28]) + $signed(\port$244$0 );
+  assign _13_ = op_2[2] ? { \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0 [7], \port$244$0  } : _12_;
+  assign _14_ = $signed(read__data[55:42]) + $signed(\port$245$0 );
+  assign _15_ = op_2[2] ? { \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0 [7], \port$245$0  } : _14_;
   assign _00_ = valid_4 & op_4[4];
   assign _01_ = _00_ & op_4[5];
   assign read__addr = valid_1 ? op_1[1:0] : peek__word;
   assign peek__finished = valid_3 & op_3[4];
   always @(posedge clk)
-    op_1 <= { \port$1406$0 , \port$1409$0  };
+    op_1 <= { \port$1401$0 , \port$1404$0  };
   always @(posedge clk)
     op_2 <= op_1;
   always @(posedge clk)
@@ -3752,10 +3740,10 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, \port$243$0 , \port$244$0 , \
   assign \peek__potentials[2]  = read__data[41:28];
   assign \peek__potentials[1]  = read__data[27:14];
   assign \peek__potentials[0]  = read__data[13:0];
-  assign \row[3]  = \port$246$0 ;
-  assign \row[2]  = \port$245$0 ;
-  assign \row[1]  = \port$244$0 ;
-  assign \row[0]  = \port$243$0 ;
+  assign \row[3]  = \port$245$0 ;
+  assign \row[2]  = \port$244$0 ;
+  assign \row[1]  = \port$243$0 ;
+  assign \row[0]  = \port$242$0 ;
   assign \read__data[3]  = read__data[55:42];
   assign \read__data[2]  = read__data[41:28];
   assign \read__data[1]  = read__data[27:14];
@@ -3775,11 +3763,11 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, \port$243$0 , \port$244$0 , \
   assign \op_2.leak  = op_2[3];
   assign \op_2.clear  = op_2[2];
   assign \op_2.word  = op_2[1:0];
-  assign \op__payload.last  = \port$1406$0 [3];
-  assign \op__payload.check  = \port$1406$0 [2];
-  assign \op__payload.leak  = \port$1406$0 [1];
-  assign \op__payload.clear  = \port$1406$0 [0];
-  assign \op__payload.word  = \port$1409$0 ;
+  assign \op__payload.last  = \port$1401$0 [3];
+  assign \op__payload.check  = \port$1401$0 [2];
+  assign \op__payload.leak  = \port$1401$0 [1];
+  assign \op__payload.clear  = \port$1401$0 [0];
+  assign \op__payload.word  = \port$1404$0 ;
   assign \op_1.last  = op_1[5];
   assign \op_1.check  = op_1[4];
   assign \op_1.leak  = op_1[3];
@@ -3795,10 +3783,10 @@ module \snnhw_core.core.layer0.neurons.lanes (rst, \port$243$0 , \port$244$0 , \
   assign written__valid = peek__finished;
   assign peek__potentials = read__data;
   assign peek__busy = valid_1;
-  assign row = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
+  assign row = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
   assign threshold = 13'h0000;
   assign \write__data[0]  = total_0_1;
-  assign op__payload = { \port$1406$0 , \port$1409$0  };
+  assign op__payload = { \port$1401$0 , \port$1404$0  };
 endmodule
 
 module \snnhw_core.core.layer0.neurons.scanner (rst, peek__potentials, scan__leads, scan__begins, peek__word, upcoming, valid_1, valid_2, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, request, clk);
@@ -4091,17 +4079,17 @@ module \snnhw_core.core.layer0.neurons.scanner.inhibition (rst, i__valid, leads,
   assign winner = { best[19:14], \winner.level  };
 endmodule
 
-module \snnhw_core.core.layer0.neurons.sweep (rst, \port$243$0 , \port$244$0 , \port$245$0 , \port$246$0 , i__ready, start, i__valid, i__payload, \port$1406$0 , fetch__payload, slot, fetch__valid, advance, clk);
+module \snnhw_core.core.layer0.neurons.sweep (rst, \port$242$0 , \port$243$0 , \port$244$0 , \port$245$0 , i__ready, start, i__valid, i__payload, \port$1401$0 , fetch__payload, slot, fetch__valid, advance, clk);
   input rst;
   wire rst;
+  input [7:0] \port$242$0 ;
+  wire [7:0] \port$242$0 ;
   input [7:0] \port$243$0 ;
   wire [7:0] \port$243$0 ;
   input [7:0] \port$244$0 ;
   wire [7:0] \port$244$0 ;
   input [7:0] \port$245$0 ;
   wire [7:0] \port$245$0 ;
-  input [7:0] \port$246$0 ;
-  wire [7:0] \port$246$0 ;
   output i__ready;
   wire i__ready;
   input start;
@@ -4110,8 +4098,8 @@ module \snnhw_core.core.layer0.neurons.sweep (rst, \port$243$0 , \port$244$0 , \
   wire i__valid;
   input [9:0] i__payload;
   wire [9:0] i__payload;
-  output [3:0] \port$1406$0 ;
-  reg [3:0] \port$1406$0  = 4'h0;
+  output [3:0] \port$1401$0 ;
+  reg [3:0] \port$1401$0  = 4'h0;
   output [13:0] fetch__payload;
   wire [13:0] fetch__payload;
   output [1:0] slot;
@@ -4184,18 +4172,18 @@ module \snnhw_core.core.layer0.neurons.sweep (rst, \port$243$0 , \port$244$0 , \
   reg spike = 1'h0;
   reg stepping = 1'h0;
   assign i__ready = stepping & free;
-  assign _00_ = \port$1406$0 [3] ? 5'h0f : 5'h1f;
+  assign _00_ = \port$1401$0 [3] ? 5'h0f : 5'h1f;
   assign _10_ = i__valid & i__ready;
   assign _12_ = ~ i__payload[9];
   assign _13_ = slot + 1'h1;
   assign _14_ = slot == 2'h2;
   assign _15_ = free | _14_;
   assign _16_ = address + 8'hf0;
-  assign _17_ = ~ \port$1406$0 [3];
+  assign _17_ = ~ \port$1401$0 [3];
   assign _18_ = fetch__valid & _17_;
   assign _01_ = slot == 2'h2;
   always @(posedge clk)
-    \port$1406$0  <= _02_;
+    \port$1401$0  <= _02_;
   always @(posedge clk)
     slot <= _03_;
   always @(posedge clk)
@@ -4233,38 +4221,38 @@ module \snnhw_core.core.layer0.neurons.sweep (rst, \port$243$0 , \port$244$0 , \
   assign \fetch__payload.wanted  = spike ? _00_[3:0] : 4'h0;
   assign _29_ = _10_ ? (* full_case = 1 *) 1'h0 : _01_;
   assign _02_[3] = rst ? 1'h0 : _29_;
-  assign _30_ = _10_ ? (* full_case = 1 *) \$signal$17  : \port$1406$0 [1];
+  assign _30_ = _10_ ? (* full_case = 1 *) \$signal$17  : \port$1401$0 [1];
   assign _02_[1] = rst ? 1'h0 : _30_;
-  assign _31_ = _10_ ? (* full_case = 1 *) \$signal  : \port$1406$0 [0];
+  assign _31_ = _10_ ? (* full_case = 1 *) \$signal  : \port$1401$0 [0];
   assign _02_[0] = rst ? 1'h0 : _31_;
-  assign _32_ = _10_ ? (* full_case = 1 *) i__payload[9] : \port$1406$0 [2];
+  assign _32_ = _10_ ? (* full_case = 1 *) i__payload[9] : \port$1401$0 [2];
   assign _02_[2] = rst ? 1'h0 : _32_;
   assign \i__payload.ends_step  = i__payload[9];
   assign \i__payload.spike  = i__payload[8];
   assign \i__payload.source  = i__payload[7:0];
-  assign \row[3]  = \port$246$0 ;
-  assign \row[2]  = \port$245$0 ;
-  assign \row[1]  = \port$244$0 ;
-  assign \row[0]  = \port$243$0 ;
-  assign \addends[3]  = \port$246$0 ;
-  assign \addends[2]  = \port$245$0 ;
-  assign \addends[1]  = \port$244$0 ;
-  assign \addends[0]  = \port$243$0 ;
+  assign \row[3]  = \port$245$0 ;
+  assign \row[2]  = \port$244$0 ;
+  assign \row[1]  = \port$243$0 ;
+  assign \row[0]  = \port$242$0 ;
+  assign \addends[3]  = \port$245$0 ;
+  assign \addends[2]  = \port$244$0 ;
+  assign \addends[1]  = \port$243$0 ;
+  assign \addends[0]  = \port$242$0 ;
   assign \fetch__payload.address  = address;
-  assign \op__payload.last  = \port$1406$0 [3];
-  assign \op__payload.check  = \port$1406$0 [2];
-  assign \op__payload.leak  = \port$1406$0 [1];
-  assign \op__payload.clear  = \port$1406$0 [0];
+  assign \op__payload.last  = \port$1401$0 [3];
+  assign \op__payload.check  = \port$1401$0 [2];
+  assign \op__payload.leak  = \port$1401$0 [1];
+  assign \op__payload.clear  = \port$1401$0 [0];
   assign \op__payload.word  = slot;
   assign fetch__payload = { \fetch__payload.wanted , address };
-  assign row = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
-  assign addends = { \port$246$0 , \port$245$0 , \port$244$0 , \port$243$0  };
+  assign row = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
+  assign addends = { \port$245$0 , \port$244$0 , \port$243$0 , \port$242$0  };
   assign op__valid = fetch__valid;
-  assign op__payload = { \port$1406$0 , slot };
+  assign op__payload = { \port$1401$0 , slot };
 endmodule
 
-module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan__leads, \host__reply$87 , \port$744$0 , table__write, \port$1174$25 , label, input__payload, count, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, edit__payload
-, preparing, done, edit__valid, table__reply, imprint, outcome, unused__done, \port$1560$0 , host__select, table__done, \host__select$82 , unused__select, imprint__done, clk);
+module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan__leads, \host__reply$87 , \port$743$0 , table__write, \port$1173$25 , label, input__payload, count, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, edit__payload
+, preparing, done, edit__valid, table__reply, imprint, outcome, unused__done, \port$1555$0 , host__select, table__done, \host__select$82 , unused__select, imprint__done, clk);
   input rst;
   wire rst;
   input input__valid;
@@ -4277,12 +4265,12 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
   wire scan__leads;
   output [15:0] \host__reply$87 ;
   wire [15:0] \host__reply$87 ;
-  output [4:0] \port$744$0 ;
-  wire [4:0] \port$744$0 ;
+  output [4:0] \port$743$0 ;
+  wire [4:0] \port$743$0 ;
   input table__write;
   wire table__write;
-  input [31:0] \port$1174$25 ;
-  wire [31:0] \port$1174$25 ;
+  input [31:0] \port$1173$25 ;
+  wire [31:0] \port$1173$25 ;
   input [1:0] label;
   wire [1:0] label;
   input [9:0] input__payload;
@@ -4321,8 +4309,8 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
   reg [1:0] outcome = 2'h0;
   output unused__done;
   wire unused__done;
-  output [14:0] \port$1560$0 ;
-  wire [14:0] \port$1560$0 ;
+  output [14:0] \port$1555$0 ;
+  wire [14:0] \port$1555$0 ;
   input host__select;
   wire host__select;
   input table__done;
@@ -4834,7 +4822,7 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
   assign _000_ = source + 1'h1;
   assign _004_ = ! outcome;
   assign _019_ = outcome == 2'h2;
-  assign _029_ = _019_ ? \port$744$0 [3:0] : target;
+  assign _029_ = _019_ ? \port$743$0 [3:0] : target;
   assign _040_ = - $signed(change);
   assign _048_ = outcome == 2'h2;
   assign _001_ = table__done & table__write;
@@ -5001,9 +4989,9 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
   assign _095_ = fsm_state == 4'h1;
   assign _096_ = ! fsm_state;
   assign _035_ = rst ? 8'h00 : _088_;
-  assign _097_ = _002_ ? \port$1174$25 [30:16] : imprint;
+  assign _097_ = _002_ ? \port$1173$25 [30:16] : imprint;
   assign _034_ = rst ? 15'h0fe0 : _097_;
-  assign _098_ = _001_ ? \port$1174$25 [31:16] : table__reply;
+  assign _098_ = _001_ ? \port$1173$25 [31:16] : table__reply;
   assign _033_ = rst ? 16'h05f8 : _098_;
   assign imprinted = _099_ ? _048_ : 1'h0;
   assign _099_ = fsm_state == 4'h5;
@@ -5120,9 +5108,9 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
     .imprinted(imprinted),
     .judged(judged),
     .label(label),
-    .\port$1174$25 (\port$1174$25 ),
-    .\port$1560$0 (\port$1560$0 ),
-    .read__data(\port$744$0 ),
+    .\port$1173$25 (\port$1173$25 ),
+    .\port$1555$0 (\port$1555$0 ),
+    .read__data(\port$743$0 ),
     .rst(rst),
     .scan__ended(scan__ended),
     .scan__following__payload(scan__following__payload),
@@ -5158,23 +5146,23 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
   assign \scan__best.neuron  = scan__best[17:14];
   assign \scan__best.level  = scan__best[13:0];
   assign edit__payload = { 2'h0, \edit__payload.change , source, \edit__payload.neuron  };
-  assign unused__reply = { 11'h000, \port$744$0  };
-  assign host__reply = { 1'h0, \port$1560$0  };
+  assign unused__reply = { 11'h000, \port$743$0  };
+  assign host__reply = { 1'h0, \port$1555$0  };
   assign \host__done$83  = \host__select$82 ;
   assign host__done = host__select;
-  assign unused__index = \port$1174$25 [15:0];
-  assign unused__word = \port$1174$25 [31:16];
+  assign unused__index = \port$1173$25 [15:0];
+  assign unused__word = \port$1173$25 [31:16];
   assign unused__write = table__write;
-  assign host__index = \port$1174$25 [15:0];
-  assign \host__word$75  = \port$1174$25 [31:16];
+  assign host__index = \port$1173$25 [15:0];
+  assign \host__word$75  = \port$1173$25 [31:16];
   assign \host__write$74  = table__write;
-  assign host__word = \port$1174$25 [31:16];
+  assign host__word = \port$1173$25 [31:16];
   assign host__write = table__write;
   assign \protected  = 1'h0;
-  assign imprint__word = \port$1174$25 [31:16];
+  assign imprint__word = \port$1173$25 [31:16];
   assign imprint__write = table__write;
-  assign table__word = \port$1174$25 [31:16];
-  assign unused = \port$744$0 [3:0];
+  assign table__word = \port$1173$25 [31:16];
+  assign unused = \port$743$0 [3:0];
   assign imprint__reply = { 1'h0, imprint };
   assign imprint__select = imprint__done;
   assign rate = table__reply;
@@ -5193,7 +5181,7 @@ module \snnhw_core.core.layer0.rule (rst, input__valid, start, edit__ready, scan
   assign \scan__begins$1  = scan__begins;
 endmodule
 
-module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$68 , read__data, unused__write, \port$1174$25 , label, count, clear, scan__following__valid, scan__ended, scan__following__payload, i__payload, \draw$47 , imprinted, unused__done, judged, verdict, \port$1560$0 , busy
+module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$68 , read__data, unused__write, \port$1173$25 , label, count, clear, scan__following__valid, scan__ended, scan__following__payload, i__payload, \draw$47 , imprinted, unused__done, judged, verdict, \port$1555$0 , busy
 , target, competitor, host__select, \host__select$65 , unused__select, clk);
   input rst;
   wire rst;
@@ -5207,8 +5195,8 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
   wire [4:0] read__data;
   input unused__write;
   wire unused__write;
-  input [31:0] \port$1174$25 ;
-  wire [31:0] \port$1174$25 ;
+  input [31:0] \port$1173$25 ;
+  wire [31:0] \port$1173$25 ;
   input [1:0] label;
   wire [1:0] label;
   input [5:0] count;
@@ -5233,8 +5221,8 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
   reg judged = 1'h0;
   output [1:0] verdict;
   wire [1:0] verdict;
-  output [14:0] \port$1560$0 ;
-  wire [14:0] \port$1560$0 ;
+  output [14:0] \port$1555$0 ;
+  wire [14:0] \port$1555$0 ;
   output busy;
   wire busy;
   output [3:0] target;
@@ -5430,9 +5418,9 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
   assign verdict = _033_ ? 2'h2 : _040_;
   assign _041_ = unused__select ? unused__write : 1'h0;
   assign write__en = imprinted ? 1'h1 : _041_;
-  assign _042_ = unused__select ? \port$1174$25 [20:16] : 5'h00;
+  assign _042_ = unused__select ? \port$1173$25 [20:16] : 5'h00;
   assign write__data = imprinted ? _030_[4:0] : _042_;
-  assign read__addr = unused__select ? \port$1174$25 [1:0] : label;
+  assign read__addr = unused__select ? \port$1173$25 [1:0] : label;
   assign _039_ = rst ? 1'h0 : ended_1;
   assign _038_ = rst ? 1'h0 : scan__ended;
   assign _037_ = rst ? 1'h0 : _023_;
@@ -5450,9 +5438,9 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
     .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$1560$0 ),
+    .factor(\port$1555$0 ),
     .host__done(host__select),
-    .host__word(\port$1174$25 [31:16]),
+    .host__word(\port$1173$25 [31:16]),
     .host__write(unused__write),
     .product(product),
     .rst(rst),
@@ -5464,7 +5452,7 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
     .host__done(\host__select$65 ),
     .host__reply(\host__reply$68 ),
     .host__write(unused__write),
-    .\port$1174$25 (\port$1174$25 ),
+    .\port$1173$25 (\port$1173$25 ),
     .rst(rst),
     .word(word)
   );
@@ -5495,13 +5483,13 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
   assign \winner$20.label  = \winner$20 [19:18];
   assign competitor = \winner$20 [17:14];
   assign target = winner[17:14];
-  assign host__reply = { 1'h0, \port$1560$0  };
+  assign host__reply = { 1'h0, \port$1555$0  };
   assign \host__done$66  = \host__select$65 ;
   assign host__done = host__select;
-  assign host__index = \port$1174$25 [15:0];
-  assign \host__word$61  = \port$1174$25 [31:16];
+  assign host__index = \port$1173$25 [15:0];
+  assign \host__word$61  = \port$1173$25 [31:16];
   assign \host__write$60  = unused__write;
-  assign host__word = \port$1174$25 [31:16];
+  assign host__word = \port$1173$25 [31:16];
   assign host__write = unused__write;
   assign \word$56  = word;
   assign unused = read__data[3:0];
@@ -5511,8 +5499,8 @@ module \snnhw_core.core.layer0.rule.competition (rst, start, word, \host__reply$
   assign forgets = 1'h0;
   assign \count$45  = count;
   assign \start$44  = start;
-  assign unused__word = \port$1174$25 [31:16];
-  assign unused__index = \port$1174$25 [15:0];
+  assign unused__word = \port$1173$25 [31:16];
+  assign unused__index = \port$1173$25 [15:0];
   assign unused__reply = { 11'h000, read__data };
   assign write__addr = read__addr;
   assign \i__payload$34  = i__payload;
@@ -5663,7 +5651,7 @@ module \snnhw_core.core.layer0.rule.competition.margin (rst, start, host__write,
   assign host__select = host__done;
 endmodule
 
-module \snnhw_core.core.layer0.rule.competition.random (rst, draw, word, host__reply, host__write, \port$1174$25 , host__done, clk);
+module \snnhw_core.core.layer0.rule.competition.random (rst, draw, word, host__reply, host__write, \port$1173$25 , host__done, clk);
   input rst;
   wire rst;
   input draw;
@@ -5674,8 +5662,8 @@ module \snnhw_core.core.layer0.rule.competition.random (rst, draw, word, host__r
   wire [15:0] host__reply;
   input host__write;
   wire host__write;
-  input [31:0] \port$1174$25 ;
-  wire [31:0] \port$1174$25 ;
+  input [31:0] \port$1173$25 ;
+  wire [31:0] \port$1173$25 ;
   input host__done;
   wire host__done;
   input clk;
@@ -5696,25 +5684,25 @@ module \snnhw_core.core.layer0.rule.competition.random (rst, draw, word, host__r
   wire host__select;
   wire [15:0] host__word;
   reg [15:0] older = 16'h0855;
-  assign host__reply = \port$1174$25 [0] ? older : \$signal ;
+  assign host__reply = \port$1173$25 [0] ? older : \$signal ;
   assign _00_ = host__done & host__write;
-  assign _01_ = ! \port$1174$25 [0];
+  assign _01_ = ! \port$1173$25 [0];
   assign _02_ = _00_ & _01_;
   assign _03_ = host__done & host__write;
-  assign _04_ = _03_ & \port$1174$25 [0];
+  assign _04_ = _03_ & \port$1173$25 [0];
   always @(posedge clk)
     \$signal  <= _05_;
   always @(posedge clk)
     older <= _06_;
   assign word = { older[14:0], \$signal [15] } ^ { older[11:0], \$signal [15:12] };
   assign _07_ = draw ? \$signal  : older;
-  assign _08_ = _04_ ? \port$1174$25 [31:16] : _07_;
+  assign _08_ = _04_ ? \port$1173$25 [31:16] : _07_;
   assign _06_ = rst ? 16'h0855 : _08_;
   assign _09_ = draw ? word : \$signal ;
-  assign _10_ = _02_ ? \port$1174$25 [31:16] : _09_;
+  assign _10_ = _02_ ? \port$1173$25 [31:16] : _09_;
   assign _05_ = rst ? 16'hc0f9 : _10_;
-  assign host__word = \port$1174$25 [31:16];
-  assign host__index = \port$1174$25 [15:0];
+  assign host__word = \port$1173$25 [31:16];
+  assign host__index = \port$1173$25 [15:0];
   assign host__select = host__done;
 endmodule
 
@@ -5993,7 +5981,7 @@ module \snnhw_core.core.layer0.store.meter (rst, i__payload, i__valid, clear, co
   assign \i__payload.source  = i__payload[7:0];
 endmodule
 
-module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \port$1174$9 , host__done, row, edited__payload, edited__valid, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
+module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \port$1173$9 , host__done, row, edited__payload, edited__valid, fetch__payload, \edit__payload$1 , \edit__valid$5 , host__select, clk);
   input rst;
   wire rst;
   output idle;
@@ -6002,8 +5990,8 @@ module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \p
   wire edit__ready;
   input host__write;
   wire host__write;
-  input [47:0] \port$1174$9 ;
-  wire [47:0] \port$1174$9 ;
+  input [47:0] \port$1173$9 ;
+  wire [47:0] \port$1173$9 ;
   output host__done;
   wire host__done;
   output [31:0] row;
@@ -6319,7 +6307,7 @@ module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \p
     edited_source_5 <= _064_;
   always @(posedge clk)
     edited_source_7 <= _065_;
-  assign _000_ = host__write ? \port$1174$9 [39:32] : 8'h00;
+  assign _000_ = host__write ? \port$1173$9 [39:32] : 8'h00;
   assign _004_ = host__select & host__write;
   assign _012_ = host__select & idle;
   assign _023_ = | { edited__valid, editing_6, editing_5, editing_4, editing_3, editing_2, editing_1 };
@@ -6370,8 +6358,8 @@ module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \p
   assign edit__valid = reading ? \edit__valid$5  : _071_;
   assign \edit__payload.replace  = host__select ? host__write : \edit__payload$1 [21];
   assign \edit__payload.change  = host__select ? { _000_[7], _000_ } : \edit__payload$1 [20:12];
-  assign \edit__payload.source  = host__select ? \port$1174$9 [23:16] : \edit__payload$1 [11:4];
-  assign \edit__payload.neuron  = host__select ? \port$1174$9 [3:0] : \edit__payload$1 [3:0];
+  assign \edit__payload.source  = host__select ? \port$1173$9 [23:16] : \edit__payload$1 [11:4];
+  assign \edit__payload.neuron  = host__select ? \port$1173$9 [3:0] : \edit__payload$1 [3:0];
   assign \fetch__payload.address  = fetch__payload[9:0];
   assign \edited__payload.weight  = \new ;
   assign \edited__payload.source  = edited_source_7;
@@ -6397,15 +6385,15 @@ module \snnhw_core.core.layer0.synapses (rst, idle, edit__ready, host__write, \p
   assign lookup__addr = \edit__payload.neuron ;
   assign editing_7 = edited__valid;
   assign host__reply = { \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new [7], \new  };
-  assign host__word = \port$1174$9 [47:32];
-  assign host__index = \port$1174$9 [31:16];
-  assign host__row = \port$1174$9 [15:0];
+  assign host__word = \port$1173$9 [47:32];
+  assign host__index = \port$1173$9 [31:16];
+  assign host__row = \port$1173$9 [15:0];
   assign \edit__ready$3  = edit__ready;
   assign edit__payload = { \edit__payload$1 [22], \edit__payload.replace , \edit__payload.change , \edit__payload.source , \edit__payload.neuron  };
 endmodule
 
 module \snnhw_core.core.readout (clk, rst, spike, scan__leads, i__ready, host__write, host__word, i__payload, i__valid, count, scan__begins, scan__following__valid, scan__candidates__valid, scan__ended, scan__following__payload, scan__candidates__payload, scan__best, scan__found, step, decided__valid, decided__payload
-, \port$1606$0 , host__select, decided__ready);
+, \port$1601$0 , host__select, decided__ready);
   input clk;
   wire clk;
   input rst;
@@ -6448,8 +6436,8 @@ module \snnhw_core.core.readout (clk, rst, spike, scan__leads, i__ready, host__w
   reg decided__valid = 1'h0;
   output [59:0] decided__payload;
   wire [59:0] decided__payload;
-  output [14:0] \port$1606$0 ;
-  wire [14:0] \port$1606$0 ;
+  output [14:0] \port$1601$0 ;
+  wire [14:0] \port$1601$0 ;
   input host__select;
   wire host__select;
   input decided__ready;
@@ -6552,7 +6540,7 @@ module \snnhw_core.core.readout (clk, rst, spike, scan__leads, i__ready, host__w
     .busy(busy),
     .clk(clk),
     .count(count),
-    .factor(\port$1606$0 ),
+    .factor(\port$1601$0 ),
     .host__done(host__select),
     .host__word(host__word),
     .host__write(host__write),
@@ -6604,7 +6592,7 @@ module \snnhw_core.core.readout (clk, rst, spike, scan__leads, i__ready, host__w
   assign \o__payload.learned  = i__payload;
   assign \o__payload.fired  = fired;
   assign decided__payload = { unsure, 10'h000, lead, i__payload, fired, 7'h00, deciding_step, 12'h000, scan__best[17:14], 6'h00, winning_label };
-  assign host__reply = { 1'h0, \port$1606$0  };
+  assign host__reply = { 1'h0, \port$1601$0  };
   assign host__done = host__select;
   assign o__valid = decided__valid;
   assign o__ready = decided__ready;
@@ -6804,7 +6792,7 @@ module \snnhw_core.core.readout.ranking (rst, scan__leads, scan__begins, scan__c
   assign label = scan__candidates__payload[19:18];
 endmodule
 
-module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \encoder.edges__reply , \host__reply$63 , \port$744$0 , access__payload, \encoder.edges__done , \host__done$45 , \port$1334$12 , table__reply, \port$1506$0 , unused__done, \port$1560$0 , \port$1606$0 , host__select, \encoder.edges__select , \host__select$44 , \host__select$46 , table__select
+module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \encoder.edges__reply , \host__reply$63 , \port$743$0 , access__payload, \encoder.edges__done , \host__done$45 , \port$1329$12 , table__reply, \port$1501$0 , unused__done, \port$1555$0 , \port$1601$0 , host__select, \encoder.edges__select , \host__select$44 , \host__select$46 , table__select
 , \host__select$50 , unused__select, imprint__select, access__ready, reply__payload, reply__valid, access__valid);
   input reply__ready;
   wire reply__ready;
@@ -6818,26 +6806,26 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \encoder.edg
   wire [15:0] \encoder.edges__reply ;
   input [15:0] \host__reply$63 ;
   wire [15:0] \host__reply$63 ;
-  input [4:0] \port$744$0 ;
-  wire [4:0] \port$744$0 ;
+  input [4:0] \port$743$0 ;
+  wire [4:0] \port$743$0 ;
   input [56:0] access__payload;
   wire [56:0] access__payload;
   input \encoder.edges__done ;
   wire \encoder.edges__done ;
   input \host__done$45 ;
   wire \host__done$45 ;
-  input [7:0] \port$1334$12 ;
-  wire [7:0] \port$1334$12 ;
+  input [7:0] \port$1329$12 ;
+  wire [7:0] \port$1329$12 ;
   input [15:0] table__reply;
   wire [15:0] table__reply;
-  input [14:0] \port$1506$0 ;
-  wire [14:0] \port$1506$0 ;
+  input [14:0] \port$1501$0 ;
+  wire [14:0] \port$1501$0 ;
   input unused__done;
   wire unused__done;
-  input [14:0] \port$1560$0 ;
-  wire [14:0] \port$1560$0 ;
-  input [14:0] \port$1606$0 ;
-  wire [14:0] \port$1606$0 ;
+  input [14:0] \port$1555$0 ;
+  wire [14:0] \port$1555$0 ;
+  input [14:0] \port$1601$0 ;
+  wire [14:0] \port$1601$0 ;
   output host__select;
   reg host__select = 1'h0;
   output \encoder.edges__select ;
@@ -7321,19 +7309,19 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \encoder.edg
   assign _128_ = unused__select & _127_;
   assign _130_ = | { 1'h0, _128_, 3'h0, _126_, _123_, 1'h0 };
   assign _131_ = _121_ | _130_;
-  assign _132_ = host__select ? { 1'h0, \port$1606$0  } : 16'h0000;
+  assign _132_ = host__select ? { 1'h0, \port$1601$0  } : 16'h0000;
   assign _133_ = \encoder.edges__select  ? \encoder.edges__reply  : 16'h0000;
   assign _134_ = _132_ | _133_;
-  assign _135_ = \host__select$44  ? { \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12  } : 16'h0000;
+  assign _135_ = \host__select$44  ? { \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12  } : 16'h0000;
   assign _136_ = _134_ | _135_;
-  assign _137_ = \host__select$46  ? { 1'h0, \port$1560$0  } : 16'h0000;
+  assign _137_ = \host__select$46  ? { 1'h0, \port$1555$0  } : 16'h0000;
   assign _138_ = _136_ | _137_;
   assign _140_ = table__select ? table__reply : 16'h0000;
   assign _141_ = \host__select$50  ? \host__reply$63  : 16'h0000;
   assign _142_ = _140_ | _141_;
-  assign _143_ = unused__select ? { 11'h000, \port$744$0  } : 16'h0000;
+  assign _143_ = unused__select ? { 11'h000, \port$743$0  } : 16'h0000;
   assign _144_ = _142_ | _143_;
-  assign _145_ = imprint__select ? { 1'h0, \port$1506$0  } : 16'h0000;
+  assign _145_ = imprint__select ? { 1'h0, \port$1501$0  } : 16'h0000;
   assign _146_ = _144_ | _145_;
   assign _147_ = gathered | \gathered$61 ;
   assign _149_ = ~ access__payload[0];
@@ -7395,11 +7383,11 @@ module \snnhw_core.core.registers (reply__ready, clk, rst, allowed, \encoder.edg
   assign \access__payload.index  = access__payload[40:25];
   assign \access__payload.word  = access__payload[56:41];
   assign \reply__payload.word  = reply__payload;
-  assign imprint__reply = { 1'h0, \port$1506$0  };
-  assign unused__reply = { 11'h000, \port$744$0  };
-  assign \host__reply$60  = { 1'h0, \port$1560$0  };
-  assign \host__reply$59  = { \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12 [7], \port$1334$12  };
-  assign host__reply = { 1'h0, \port$1606$0  };
+  assign imprint__reply = { 1'h0, \port$1501$0  };
+  assign unused__reply = { 11'h000, \port$743$0  };
+  assign \host__reply$60  = { 1'h0, \port$1555$0  };
+  assign \host__reply$59  = { \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12 [7], \port$1329$12  };
+  assign host__reply = { 1'h0, \port$1601$0  };
   assign imprint__done = imprint__select;
   assign \host__done$51  = \host__select$50 ;
   assign table__done = table__select;

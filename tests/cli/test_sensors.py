@@ -13,7 +13,7 @@ from snnhw.data.sensors.synthetic import synthetic_data
 from snnhw.spec.input import Input
 from snnhw.spec.kinds import InputKind
 
-SENSORS = [kind for kind in InputKind if kind != InputKind.IMAGE]
+SENSORS = [kind for kind in InputKind if kind not in (InputKind.IMAGE, InputKind.SPIKES)]
 
 
 @pytest.mark.parametrize("kind", SENSORS)

@@ -158,13 +158,13 @@ class LevelCoder(wiring.Component):
                 position.eq(Mux(fresh, 0, position + 1)),
                 surplus.eq(~fresh & (surplus | (position == encoder.values - 1))),
             ]
-        too_early = register(m, register(m, position, "position_1") < back, "too_early")
 
         if not (reach := max(tap.reach for tap in encoder.taps)):
             held = Signal.like(value, reset_less=True)
             with m.If(moves(values)):
                 m.d.sync += held.eq(value)
-            return delays(m, held, SUBTRACT, "value")[-1], too_early
+            return delays(m, held, SUBTRACT, "value")[-1], Const(0)
+        too_early = register(m, register(m, position, "position_1") < back, "too_early")
         # The next value is written while the last steps of this one still read.
         read, write = ram(m, "history", value.shape(), 1 << (reach + 2).bit_length())
         newest = Signal.like(write.addr, init=2 ** len(write.addr) - 1)
