@@ -8,6 +8,7 @@ from pathlib import Path
 from snnhw.data.sources import Data
 from snnhw.flows.comparison import Comparison, compare
 from snnhw.flows.descriptions import description_files
+from snnhw.flows.estimation import estimate_cycles
 from snnhw.flows.hardware import (
     DESCRIPTION,
     Built,
@@ -33,7 +34,8 @@ from snnhw.report.weights import weight_maps
 from snnhw.sim.compiler import find_compiler
 from snnhw.spec.files import about_to_write, write_all, write_atomically
 
-VERIFIED_IMAGES = 5000
+# Each of the two lockstep runs gets as many samples as fit into these cycles, within these bounds.
+VERIFIED_CYCLES, FEWEST_VERIFIED, MOST_VERIFIED = 25_000_000, 100, 5000
 REPORT, MISMATCH_REPORT, PLOT = "report.html", "mismatch.html", "weights.png"
 WAVEFORMS = {True: "mismatch-learning.vcd", False: "mismatch-inference.vcd"}  # By `learn`.
 
@@ -84,6 +86,8 @@ def run(
 
     comparison = compare(network, dataset, seeds=1)
     model = comparison.fixed.model
+    cycles = estimate_cycles(model, target, dataset.test.images[:8], lanes=lanes)
+    verified = min(max(int(VERIFIED_CYCLES / cycles), FEWEST_VERIFIED), MOST_VERIFIED)
     learning, inference = (
         verify(
             net,
@@ -91,7 +95,7 @@ def run(
             board=board,
             lanes=lanes,
             learn=learn,
-            images=VERIFIED_IMAGES if len(split) > VERIFIED_IMAGES else None,
+            images=verified if len(split) > verified else None,
             waveform=out / WAVEFORMS[learn],
         )
         for net, learn, split in ((network, True, dataset.train), (model, False, dataset.test))
