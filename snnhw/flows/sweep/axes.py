@@ -74,7 +74,7 @@ def usual_axes(network: Network, ranges: bool) -> list[Axis]:
             "neurons": f"{neurons[0]}..{neurons[-1]}:{unit}",
             "weight_bits": f"{bits[0]}..{bits[-1]}",
         }
-    if ranges and not isinstance(layer.threshold, NoThreshold):
+    if ranges and not isinstance(layer.threshold, NoThreshold) and layer.threshold.gain:
         gain, limit = layer.threshold.gain, layer.weight_max * 2**layer.threshold.bits
         vary["threshold.gain"] = f"{gain / 2}..{min(gain * 2, limit)}"
     return read_axes(network, {f"{path}.{name}": values for name, values in vary.items()})
