@@ -8,7 +8,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from snnhw.hdl import streams
-from snnhw.hdl.lib.logic import choose, exceeds
+from snnhw.hdl.lib.logic import exceeds, look_up
 from snnhw.hdl.lib.pipeline import delays, register
 from snnhw.hdl.lib.queue import Queue
 from snnhw.hdl.lib.ram import ram
@@ -112,7 +112,7 @@ class LevelCoder(wiring.Component):
             column = [int(getattr(step, name)) for step in self.steps]
             if len(set(column)) == 1:
                 return Const(column[0])
-            return register(m, choose(list(map(Const, column)), numbers[stage - 1]), name)
+            return register(m, look_up(numbers[stage - 1], column), name)
 
         found, too_early = self._look_back(m, values, beat.surplus, field("back", ADDRESS))
         before = register(m, found, "before")
